@@ -1,0 +1,55 @@
+"""Whole-process times of tilegen, each as a ratio to a yardstick from the same run."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+IMPORTS = ["-c", "import ruamel.yaml, jinja2.sandbox, jsonschema"]
+ONE_SPEC = ["-m", "gen", "specs/i8_hpa.yaml", "-o", "OUT/"]
+
+
+def sweep(buffers: int) -> list[str]:
+    axes = ["tile_m=1..10", "tile_n=1..10", "unroll=1..5", f"buffer=0..{buffers - 1}"]
+    return [*ONE_SPEC, *(f"-D{axis}" for axis in axes)]
+
+
+def run(arguments: list[str], scratch: Path) -> tuple[float, float]:
+    """Seconds and peak megabytes of one process. OUT stands for a folder that is not there yet."""
+    out = Path(tempfile.mkdtemp(dir=scratch)) / "out"
+    command = [sys.executable, *(word.replace("OUT", str(out)) for word in arguments)]
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    quiet = subprocess.DEVNULL
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=ROOT, env=environment, stdout=quiet, stderr=quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds = time.perf_counter() - start
+    if status:
+        sys.exit(f"failed: {' '.join(command)}")
+    return seconds, usage.ru_maxrss / 1024
+
+
+def compare(what: str, ours: list[str], yardstick: list[str], goal: str, rounds: int) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        pairs = [(run(ours, Path(scratch)), run(yardstick, Path(scratch))) for _ in range(rounds)]
+    ratio = statistics.median(a[0] / b[0] for a, b in pairs)
+    seconds, base = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
+    peak = max(a[1] for a, _ in pairs)
+    print(f"| {what} | {seconds:.2f} s | {base:.2f} s | {ratio:.2f}× | {goal} | {peak:.0f} MB |")
+
+
+def main() -> None:
+    print("| Job, and its yardstick | Time | Yardstick | Ratio | Goal | Memory |")
+    print("|---|---|---|---|---|---|")
+    compare("One spec; importing the three libraries", ONE_SPEC, IMPORTS, "1.5×", 21)
+    bare = ["benchmarks/bare_sweep.py", "OUT", "2"]
+    compare("1,000 files; bare f-strings", sweep(2), bare, "5×", 9)
+    compare("10,000 files; 1,000 files", sweep(20), sweep(2), "10×", 3)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,14 @@
+"""Bounds on input: far above real use, and low enough that passing one is refused at once."""
+
+FILE_BYTES = 256 * 1024
+NESTING = 40  # of YAML collections, of expressions, and of steps and snippets
+LOOPS = 16  # one inside another
+STEPS = 10_000  # lines in a pattern, with its snippets written out
+NODES = 20_000  # in one file, an alias counting as all that it stands for
+EXTENDS = 16  # files in one chain
+INTEGER_BITS = 1024
+TEXT = 2_000  # characters in an expression, a string value or a line of assembly
+ITEMS = 10_000  # in a list
+ITERATIONS = 250_000  # loop passes in one block, and lines in it
+REGISTERS = 65_536  # in a register file that has no `count`
+VARIANTS = 100_000  # in one sweep

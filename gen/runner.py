@@ -1,0 +1,75 @@
+"""Runs a compiled pattern, collecting its lines within the limits."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Sequence
+from types import FunctionType
+from typing import Any
+
+from gen import limits
+from gen.errors import SpecError
+from gen.expr import FAILURES, Expr, Scope
+from gen.listing import Line, Listing, Point, loop_values
+from gen.program import FILE_NAME, Program, compile_steps
+from gen.steps import AsmLine, Step
+from gen.values import loop_items
+
+MNEMONIC = re.compile(r"[A-Za-z_][\w.]*")
+TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, and as many lines"
+
+
+def run_steps(steps: tuple[Step, ...], listing: Listing) -> None:
+    runner = Runner(listing)
+    runner.run(steps, listing.scope)
+    listing.lines = runner.lines
+    if renames := listing.target.renames:
+        listing.lines = [
+            (MNEMONIC.sub(lambda word: renames.get(word[0], word[0]), text, 1), source, point)
+            for text, source, point in runner.lines
+        ]
+
+
+class Runner:
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
+        self.lines: list[Line] = []
+        self.reached: set[int] = set()  # the `once` steps
+        self.passes_left = limits.ITERATIONS
+
+    def run(self, steps: tuple[Step, ...], scope: Scope) -> None:
+        program = compile_steps(steps, self.listing.body, self.listing.target)
+        try:
+            FunctionType(program.code, scope)(self, self.emit, program.constants)
+        except FAILURES as error:
+            raise _located(error, program, scope) from None
+
+    def passes(self, over: Any) -> Sequence[Any]:
+        items = loop_items(over)
+        self.passes_left -= len(items[: limits.ITERATIONS + 1])
+        if self.passes_left < 0:
+            raise SpecError(TOO_LONG)
+        return items
+
+    def emit(self, text: str, source: AsmLine, point: Point) -> None:
+        if len(text) > limits.TEXT:
+            raise SpecError(f"a line is limited to {limits.TEXT:,} characters")
+        if len(self.lines) == limits.ITERATIONS:
+            raise SpecError(TOO_LONG)
+        self.lines.append((text, source, point))
+
+    def fail(self, message: str) -> None:
+        raise SpecError(message)
+
+
+def _located(error: Exception, program: Program, scope: Scope) -> SpecError:
+    frames = traceback.walk_tb(error.__traceback__)
+    frame, line = next(item for item in frames if item[0].f_code.co_filename == FILE_NAME)
+    origin, place = program.origins[line - 2]  # line 1 is the `def`
+    loop = loop_values(frame.f_locals.get(place.point))
+    if isinstance(origin, Expr):
+        return origin.explain(error, {**scope, **place.names}).within(None, loop)
+    if isinstance(error, SpecError):
+        return error.within(origin, loop)
+    raise error

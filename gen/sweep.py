@@ -1,0 +1,118 @@
+"""Reads -t, -p, -D and --base, and crosses them into variants."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+from typing import Any
+
+from gen import limits
+from gen.block import Selection
+from gen.data import FLAGS, INTEGER, integer
+from gen.errors import SpecError
+from gen.target import Target, load_target
+from gen.values import show
+
+TOP_LEVEL_COMMA = re.compile(r",(?![^\[]*\])")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    targets: Sequence[Target | None]
+    patterns: Sequence[str | None]
+    params: dict[str, list[Any]]
+    bases: dict[str, int]
+
+    @property
+    def size(self) -> int:
+        return prod(map(len, [self.targets, self.patterns, *self.params.values()]))
+
+    @property
+    def selects(self) -> bool:
+        return any([self.targets[0], self.patterns[0], self.params, self.bases])
+
+    def variants(self) -> Iterator[tuple[Selection, str]]:
+        """Each selection, with the tag that tells its file from the others'."""
+        swept = [name for name, choices in self.params.items() if len(choices) > 1]
+        for target, pattern, *row in product(self.targets, self.patterns, *self.params.values()):
+            params = dict(zip(self.params, row, strict=True))
+            tag = "".join([f".{name}-{_tag(params[name])}" for name in swept])
+            if len(self.patterns) > 1:
+                tag = f".{pattern}{tag}"
+            yield Selection(target, pattern, params, self.bases), tag
+
+
+def read_sweep(
+    targets: list[str], patterns: list[str], defines: list[str], bases: list[str]
+) -> Sweep:
+    placed = _assignments([pair for text in bases for pair in text.split(",")], "--base", "C=32")
+    for name, text in placed.items():
+        if not INTEGER.fullmatch(text):
+            raise SpecError(f"--base {name} takes a register's number, not '{text}'")
+    pairs = _assignments(defines, "-D", "tile_m=8")
+    sweep = Sweep(
+        targets=[load_target(name) for name in _names(targets)] or [None],
+        patterns=[*_names(patterns)] or [None],
+        params={name: _choices(name, text) for name, text in pairs.items()},
+        bases={name: int(integer(text)) for name, text in placed.items()},
+    )
+    if sweep.size > limits.VARIANTS:
+        raise _too_many()
+    return sweep
+
+
+def _too_many() -> SpecError:
+    return SpecError(f"a sweep is limited to {limits.VARIANTS:,} variants")
+
+
+def _names(options: list[str]) -> list[str]:
+    return list(dict.fromkeys(name.strip() for option in options for name in option.split(",")))
+
+
+def _assignments(options: list[str], flag: str, example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for option in options:
+        name, _, value = (part.strip() for part in option.partition("="))
+        if not name or not value:
+            raise SpecError(f"{flag} takes name=value, as in {flag} {example}; not '{option}'")
+        if pairs.setdefault(name, value) != value:
+            raise SpecError(f"{flag} {name} is given twice, as {pairs[name]} and as {value}")
+    return pairs
+
+
+def _choices(name: str, text: str) -> list[Any]:
+    if len(text) > limits.TEXT:
+        raise SpecError(f"-D {name} is limited to {limits.TEXT:,} characters")
+    choices: list[Any] = []
+    for item in [text] if text.count("[") > 1 and "],[" not in text else TOP_LEVEL_COMMA.split(text):
+        first, dots, last = (part.strip() for part in item.partition(".."))
+        if not (dots and INTEGER.fullmatch(first) and INTEGER.fullmatch(last)):
+            choices.append(_value(name, item.strip()))
+        elif (count := integer(last) - integer(first) + 1) < 1:
+            raise SpecError(f"-D {name}={item} is empty; write the smaller end first")
+        elif len(choices) + count > limits.VARIANTS:
+            raise _too_many()
+        else:
+            choices += range(integer(first), integer(last) + 1)
+    distinct = list({show(choice): choice for choice in choices}.values())
+    if len(set(map(_tag, distinct))) < len(distinct):
+        raise SpecError(f"two values of -D {name} would give the same file name")
+    return distinct
+
+
+def _value(name: str, text: str) -> Any:
+    if not text:
+        raise SpecError(f"-D {name} has an empty value between its commas")
+    if text.startswith("[") and text.endswith("]"):
+        items = TOP_LEVEL_COMMA.split(text[1:-1]) if text[1:-1].strip() else []
+        if any(item.strip().startswith("[") for item in items):
+            raise SpecError(f"-D {name}: a list cannot hold lists")
+        return [_value(name, item.strip()) for item in items]
+    return integer(text) if INTEGER.fullmatch(text) else FLAGS.get(text.lower(), text)
+
+
+def _tag(value: Any) -> str:
+    return str(value) if type(value) is int else re.sub(r"\W+", "_", show(value)).strip("_")
