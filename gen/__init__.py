@@ -1,7 +1,19 @@
 """tilegen expands YAML specs into GPU assembly."""
 
-from gen.api import generate
-from gen.errors import SpecError
-from gen.specs import load
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["SpecError", "generate", "load"]
+from gen.errors import SpecError
+
+if TYPE_CHECKING:
+    from gen.api import check, generate, load
+
+__all__ = ["SpecError", "check", "generate", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """Import the engine on first use, so that the command line can start without it."""
+    if name not in __all__:
+        raise AttributeError(f"module 'gen' has no attribute '{name}'")
+    from gen import api
+
+    return getattr(api, name)

@@ -1,5 +1,5 @@
 import sys
 
-from gen.cli import main
+from gen.cli import start
 
-sys.exit(main())
+sys.exit(start())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -74,6 +75,14 @@ def _with_command(words: list[str]) -> list[str]:
     if "did you mean" in (message := unknown("command", words[0], COMMANDS)) and words[0].isalpha():
         raise SpecError(message)
     return ["generate", *words]
+
+
+def start() -> int:
+    """The process's entry point."""
+    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
+    status = main()
+    gc.freeze()  # nor is there any point in collecting on the way out
+    return status
 
 
 def main(argv: Sequence[str] | None = None) -> int:

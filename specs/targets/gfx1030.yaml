@@ -5,3 +5,11 @@ doc: RDNA 2.
 extends: amdgpu
 cpu: gfx1030
 lanes: 32
+features: {dot4: true, dot2_f16: true, vop3_literal: true}
+files:
+  s: {count: 106}
+snippets:
+  dot4:
+    - asm: v_dot4c_i32_i8 {{ c }}, {{ a }}, {{ b }}
+  dot2_f16:
+    - asm: v_dot2c_f32_f16 {{ c }}, {{ a }}, {{ b }}

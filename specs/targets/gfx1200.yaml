@@ -2,6 +2,11 @@
 version: 1
 kind: target
 doc: RDNA 4.
-extends: amdgpu
+extends: gfx11
 cpu: gfx1200
-lanes: 32
+features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true}
+snippets:
+  dot2_f16:
+    - asm: v_dot2_f32_f16 {{ c }}, {{ a }}, {{ b }}, {{ c }}
+  dot2_bf16:
+    - asm: v_dot2_f32_bf16 {{ c }}, {{ a }}, {{ b }}, {{ c }}

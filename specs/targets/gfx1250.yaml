@@ -1,9 +1,10 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
 version: 1
 kind: target
-doc: The first chip with a Tensor Data Mover.
-extends: amdgpu
+doc: The chip with the Tensor Data Mover.
+extends: gfx11
 cpu: gfx1250
-lanes: 32
+# It assembles v_dual_dot2acc_f32_f16, but has no dot2.
+features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true}
 files:
   v: {align: "min(size, 2)"}

@@ -5,3 +5,9 @@ doc: Vega 20.
 extends: amdgpu
 cpu: gfx906
 lanes: 64
+features: {dot4: true, dot2_f16: true}
+snippets:
+  dot4:
+    - asm: v_dot4_i32_i8 {{ c }}, {{ a }}, {{ b }}, {{ c }}
+  dot2_f16:
+    - asm: v_dot2_f32_f16 {{ c }}, {{ a }}, {{ b }}, {{ c }}

@@ -2,6 +2,9 @@
 version: 1
 kind: target
 doc: CDNA 1 (MI100).
-extends: amdgpu
+extends: cdna
 cpu: gfx908
-lanes: 64
+features: {fmac_f64: false, pk_fma_f32: false}
+files:
+  v: {align: 1}
+  a: {align: 1}

@@ -2,8 +2,5 @@
 version: 1
 kind: target
 doc: CDNA 2 (MI200).
-extends: amdgpu
+extends: cdna
 cpu: gfx90a
-lanes: 64
-files:
-  v: {align: "min(size, 2)"}

@@ -2,8 +2,6 @@
 version: 1
 kind: target
 doc: CDNA 3 (MI300).
-extends: amdgpu
+extends: cdna
 cpu: gfx942
-lanes: 64
-files:
-  v: {align: "min(size, 2)"}
+features: {packed_hazard: true}

@@ -2,8 +2,9 @@
 version: 1
 kind: target
 doc: CDNA 4 (MI350).
-extends: amdgpu
+extends: cdna
 cpu: gfx950
-lanes: 64
-files:
-  v: {align: "min(size, 2)"}
+features: {packed_hazard: true, dot2_bf16: true}
+snippets:
+  dot2_bf16:
+    - asm: v_dot2c_f32_bf16 {{ c }}, {{ a }}, {{ b }}

@@ -15,3 +15,16 @@ operand:
   many: "{{ file }}[{{ symbol }}+{{ offset }}:{{ symbol }}+{{ offset + size - 1 }}]"
   one_fixed: "{{ file }}{{ number }}"
   many_fixed: "{{ file }}[{{ number }}:{{ number + size - 1 }}]"
+
+features:
+  fmac_f32: true
+  fmac_f64: false
+  pk_fma_f32: false
+  dual_issue: false
+  dot4: false
+  dot2_f16: false
+  dot2_bf16: false
+  dual_dot2: false
+  mix_bf16: false
+  vop3_literal: false     # v_perm_b32 can take its selector as a literal
+  packed_hazard: false    # a packed result cannot be used by the next instruction

@@ -1,0 +1,15 @@
+# yaml-language-server: $schema=../../../schema/target.schema.json
+version: 1
+kind: target
+doc: What the CDNA chips share.
+extends: amdgpu
+lanes: 64
+features: {dot4: true, dot2_f16: true, fmac_f64: true, pk_fma_f32: true}
+files:
+  v: {align: "min(size, 2)"}
+  a: {bits: 32, count: 256, align: "min(size, 2)"}
+snippets:
+  dot4:
+    - asm: v_dot4c_i32_i8 {{ c }}, {{ a }}, {{ b }}
+  dot2_f16:
+    - asm: v_dot2c_f32_f16 {{ c }}, {{ a }}, {{ b }}
