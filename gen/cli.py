@@ -15,12 +15,15 @@ from gen.output import say
 
 COMMANDS = {
     "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
+    "check": "assemble, run on an emulator and look for hazards",
     "snapshot": "compare every case with its snapshot, or rewrite the snapshots",
 }
 EXAMPLES = """examples:
   tilegen i8_hpa                              a shipped spec, into build/
   tilegen my.yaml -t gfx942 -D tile_m=8 -o -  a variant, on stdout
   tilegen i8_hpa -D unroll=1..4 -o out/       a sweep
+  tilegen check my.yaml                       does it compute what it promises?
+  tilegen check f32 --asm tuned.s -t gfx942   does this?
   tilegen snapshot --update                   accept the changes to specs/
 
 exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input, or a missing tool"""
@@ -59,6 +62,12 @@ def _parser() -> argparse.ArgumentParser:
     _add_selection(sub["generate"])
     add("-o", "--output", default="build/", help="FILE, DIR/ or - for stdout (default: build/)")
     add("--template", metavar="NAME_OR_FILE", help="how to lay the file out")
+
+    add = sub["check"].add_argument
+    add("specs", nargs="+", metavar="SPEC_OR_DIR", help="with no selection: every case and pattern")
+    _add_selection(sub["check"])
+    add("--asm", metavar="FILE", help="check this assembly against the spec's contract")
+    add("--json", action="store_true", help="print the results for a script")
 
     add = sub["snapshot"].add_argument
     add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")

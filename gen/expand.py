@@ -68,7 +68,7 @@ def _bind_arrays(body: Body, target: Target, selection: Selection, scope: Scope)
     return arrays
 
 
-def choose_pattern(block: Block, target: Target, selection: Selection) -> Pattern:
+def choose_pattern(block: Block, target: Target, selection: Selection, explain: bool = True) -> Pattern:
     name = selection.pattern or block.default_pattern
     if not block.patterns:
         raise SpecError(f"{block.name} has no 'patterns'", block.data.loc)
@@ -78,7 +78,7 @@ def choose_pattern(block: Block, target: Target, selection: Selection) -> Patter
     candidates = list(block.patterns.values()) if name == "best" else [block.patterns[name]]
     pattern, scope = _first_applying(block, candidates, target, selection)
     if pattern is None:
-        raise _refusal(block, candidates, target, selection, scope)
+        raise _refusal(block, candidates, target, selection, scope) if explain else Refused(name)
     return pattern
 
 

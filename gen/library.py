@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from gen import limits
 from gen.data import Map, merge
-from gen.errors import Loc, SpecError, short_path, unknown
+from gen.errors import Loc, Source, SpecError, short_path, unknown
 from gen.reader import read
 from gen.schema import SHIPPED, kind_of, validate
 
@@ -26,10 +26,11 @@ files_read: dict[Path, None] = {}
 
 @dataclass(frozen=True)
 class Document:
-    """A file with its parents merged in."""
+    """A file with its parents merged in. Two are equal while none of those files has changed."""
 
     path: Path
-    data: Map
+    sources: tuple[Source, ...]
+    data: Map = field(compare=False)
 
     @property
     def name(self) -> str:
@@ -90,7 +91,7 @@ def open_document(path: Path, kind: str | None = None, loc: Loc | None = None) -
     merged = Map(data.loc)
     for layer in reversed(chain.values()):
         merged = merge(merged, layer)
-    return Document(path, merged)
+    return Document(path, tuple(layer.loc.source for layer in chain.values()), merged)
 
 
 def open_named(reference: str | Path, kind: str, loc: Loc | None = None) -> Document:

@@ -12,3 +12,7 @@ ITEMS = 10_000  # in a list
 ITERATIONS = 250_000  # loop passes in one block, and lines in it
 REGISTERS = 65_536  # in a register file that has no `count`
 VARIANTS = 100_000  # in one sweep
+
+POINTS = 100_000_000  # of a `for` in `computes`
+ASSEMBLY_BYTES = 4 * 1024 * 1024  # in a file given to `check --asm`
+ASSEMBLER_SECONDS = 30

@@ -9,12 +9,13 @@ from gen import limits
 from gen.errors import Problem, Refused, SpecError
 from gen.expr import Scope
 from gen.registers import Array
+from gen.target import RegisterFile
 
 SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-def budget(array: Array, scope: Scope) -> int:
-    count = array.file.count
+def budget(file: RegisterFile, scope: Scope) -> int:
+    count = file.count
     return min(count.integer(scope, "'count'"), limits.REGISTERS) if count else limits.REGISTERS
 
 
@@ -28,7 +29,7 @@ def place(arrays: Sequence[Array], bases: Mapping[str, int], scope: Scope) -> No
 
 
 def _place_in_file(arrays: list[Array], bases: Mapping[str, int], scope: Scope) -> None:
-    available = budget(arrays[0], scope)
+    available = budget(arrays[0].file, scope)
     if sum(array.span for array in arrays) > available:
         raise _over_budget(arrays, available)
     taken: dict[Array, range] = {}

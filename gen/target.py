@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -85,7 +85,10 @@ def _read_file(name: str, data: Map) -> RegisterFile:
 
 
 def load_target(reference: str | Path, loc: Loc | None = None) -> Target:
-    return Target(library.open_named(reference, "target", loc))
+    return _target_of(library.open_named(reference, "target", loc))
+
+
+_target_of = lru_cache(maxsize=64)(Target)
 
 
 def shipped_targets(instruction_set: str | None = None) -> list[Target]:

@@ -4,6 +4,8 @@ kind: target
 doc: What all AMD chips share.
 instruction_set: amdgpu
 template: amdgpu
+assembler: llvm-mc
+isa: {numbers: numbers, vector: amd_vector, scalar: amd_scalar}
 
 files:
   v: {bits: 32, count: 256}
@@ -27,4 +29,5 @@ features:
   dual_dot2: false
   mix_bf16: false
   vop3_literal: false     # v_perm_b32 can take its selector as a literal
+  zeroes_high_half: false # most 16-bit results clear the rest of their register
   packed_hazard: false    # a packed result cannot be used by the next instruction

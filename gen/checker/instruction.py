@@ -1,0 +1,94 @@
+"""Instructions as an assembler resolved them, whatever the vendor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from gen.errors import Loc, Problem, SpecError, unknown
+from gen.values import Value
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The line that a person wrote, and the loop values that made an instruction of it."""
+
+    loc: Loc
+    loop: dict[str, str] = field(default_factory=dict)
+    index: int = -1  # in the listing
+
+    def problem(self, message: str, *related: tuple[str, Origin]) -> Problem:
+        return Problem(message, self.loc, self.loop, tuple((n, o.loc) for n, o in related))
+
+
+Origins = Callable[[int], Origin]  # from a line number of the assembled text
+
+
+@dataclass
+class Operand(Value):
+    text: str
+    file: str | None = None  # None for a constant
+    number: int = 0
+    size: int = 0  # in registers; 0 where only the instruction's row can tell
+    offset: int = 0  # in bits, from the start of the first register
+    stride: int = 1  # in slots
+    type: str = ""
+    constant: int | float = 0
+    negated: bool = False
+    absolute: bool = False
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        return self.text
+
+    def member(self, name: str) -> Any:
+        names = ("file", "number", "size", "offset", "stride", "type", "constant")
+        if name not in names:
+            raise SpecError(unknown("attribute of an operand:", name, names))
+        return getattr(self, name)
+
+    def overlaps(self, other: Operand) -> bool:
+        return (
+            self.file is not None
+            and self.file == other.file
+            and self.number < other.number + other.size
+            and other.number < self.number + self.size
+        )
+
+    def same_registers(self, other: Operand) -> bool:
+        return (self.file, self.number, self.size) == (other.file, other.number, other.size)
+
+
+@dataclass
+class Instruction:
+    mnemonic: str
+    operands: list[Operand]
+    modifiers: dict[str, Any]
+    origin: Origin
+    with_next: bool = False  # dual issue: both read before either writes
+
+
+@dataclass
+class Assembly:
+    """What came of running an assembler."""
+
+    summary: str  # what ran, for the report
+    problems: list[Problem] = field(default_factory=list)
+    instructions: list[Instruction] | None = None  # None where its output cannot be read back
+    symbols: dict[str, int] = field(default_factory=dict)
+    caveats: list[str] = field(default_factory=list)
+    assembled: bool = True
+
+
+def once_a_line(problems: Iterable[Problem]) -> list[Problem]:
+    """Keep the first problem of each place, and count the iterations that repeat it."""
+    groups: dict[object, list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault(problem.loc or problem.message, []).append(problem)
+    return [
+        replace(first, message=f"{first.message} (and {len(rest)} more on this line)")
+        if rest
+        else first
+        for first, *rest in groups.values()
+    ]

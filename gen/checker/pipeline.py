@@ -1,0 +1,142 @@
+"""The steps of a check, in order: assemble, find each instruction's row, look for hazards, run."""
+
+from __future__ import annotations
+
+import importlib
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gen import limits
+from gen.checker import dataflow, emulator
+from gen.checker.contract import Contract
+from gen.checker.instruction import Assembly, Origin, Origins, once_a_line
+from gen.checker.isa import Isa, isa_of
+from gen.checker.ops import Binder, Op
+from gen.checker.report import Report
+from gen.checker.results import wrong_results
+from gen.errors import Loc, Problem, SpecError, plural
+from gen.listing import Listing
+from gen.reader import read_source
+from gen.render import Renderer
+
+RANDOM_TRIALS = 32
+RANDOM_TRIALS_ACROSS_LANES = 2  # one such trial already fills hundreds of elements
+BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
+
+_render = Renderer()
+
+
+def check_listing(listing: Listing) -> Report:
+    text = _render(listing)
+    first_line = text.count("\n", 0, text.rfind(listing.code)) + 1
+
+    def origins(line: int) -> Origin:
+        if 0 <= (index := line - first_line) < len(listing.lines):
+            return Origin(*listing.origin(index), index)
+        return Origin(listing.spec.data.loc)
+
+    return _check(listing, _assemble(text, listing, origins))
+
+
+def check_file(listing: Listing, path: Path) -> Report:
+    """Hold a file to a listing's contract. Symbols that it does not set keep the spec's places."""
+    source = read_source(path.absolute(), limits.ASSEMBLY_BYTES)
+    text = "\n".join(source.lines)
+    defined = re.findall(r"(?m)^\s*(?:\.(?:set|equ|equiv)\s+(\w+)|(\w+)\s*=)", text)
+    symbols = {s: n for a in listing.arrays for s, n in zip(a.symbols, a.starts, strict=True) if s}
+    absent = symbols.keys() - {name for pair in defined for name in pair}
+    prologue = "".join(f".set {symbol}, {symbols[symbol]}\n" for symbol in absent)
+
+    def origins(line: int) -> Origin:
+        loc = Loc(source, max(1, line - len(absent)))
+        return Origin(replace(loc, column=len(loc.text) - len(loc.text.lstrip()) + 1))
+
+    assembly = _assemble(prologue + text, listing, origins)
+    if not assembly.problems:
+        assembly.problems += _follow_symbols(listing, assembly.symbols, Loc(source, 1))
+    return _check(listing, assembly)
+
+
+def _follow_symbols(listing: Listing, symbols: dict[str, int], loc: Loc) -> Iterable[Problem]:
+    owners: dict[tuple[str, int], str] = {}
+    for array in listing.arrays:
+        for run, symbol in enumerate(array.symbols):
+            start = array.starts[run] = symbols.get(symbol, array.starts[run])
+            if not 0 <= start <= limits.REGISTERS:
+                raise SpecError(f"{symbol} is set to {start}, which is no register", loc)
+            for number in range(start, start + array.run_length):
+                name = symbol or array.name
+                if (other := owners.setdefault((array.file.name, number), name)) != name:
+                    return [Problem(f"{name} overlaps {other} at {array.file.name}{number}", loc)]
+    return []
+
+
+def _assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
+    name = listing.target.data.need("assembler", f"to be checked, {listing.target.name}")
+    module = importlib.import_module(f"gen.checker.{name.replace('-', '_')}")  # the schema's enum
+    assembly: Assembly = module.assemble(text, listing, origins)
+    return assembly
+
+
+def _check(listing: Listing, assembly: Assembly) -> Report:
+    pattern = listing.pattern.name if listing.pattern else None
+    report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
+    report.not_checked += assembly.caveats
+    if assembly.assembled:
+        _step(report, "assembled", assembly.summary, assembly.problems)
+    else:
+        report.problems += assembly.problems
+    if not report.ok:
+        return report
+    if assembly.instructions is None:
+        report.not_checked.append("results: this instruction set is only assembled")
+        return report
+
+    isa = isa_of(listing.target)
+    binder = Binder(listing, isa)
+    ops = binder.bind_all(assembly.instructions)
+    report.problems += once_a_line(binder.problems)
+    report.not_checked += dict.fromkeys(op.row.caveat for op in ops if op.row.caveat)
+    if "computes" not in listing.body.data:
+        report.not_checked.append("results: the spec has no 'computes', so it was only assembled")
+        return report
+    report.problems += once_a_line(binder.unknown)
+    if report.ok:
+        with np.errstate(all="ignore"):  # random bits make infinities and NaNs
+            _run(listing, isa, ops, report)
+    return report
+
+
+def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> None:
+    if found := once_a_line(problems):
+        report.problems += found
+    else:
+        report.checked[name] = what
+
+
+def _run(listing: Listing, isa: Isa, ops: list[Op], report: Report) -> None:
+    contract = Contract(listing, isa.formats)
+    places = [access.place for op in ops for access in op.accesses]
+    across = contract.across_lanes or any(place.lane is not None for place in places)
+    lanes = listing.target.lanes if across else 1
+    trials = (RANDOM_TRIALS_ACROSS_LANES if lanes > 2 else RANDOM_TRIALS) + 2
+    state = emulator.random_state(listing, ops, lanes, trials)
+    contract.fill(state)
+    wanted = contract.expected(state)
+    faults = emulator.run(ops, state, listing.target)
+
+    inputs = contract.words(contract.inputs)
+    misuse = [
+        *dataflow.unset_reads(listing, ops, inputs),
+        *dataflow.stray_writes(listing, ops, state, wanted, contract, isa.flags),
+    ]
+    promise = "; ".join(formula.text for formula in contract.meaning.formulas)
+    what = f"{promise}, exactly, in {plural(trials, 'trial')} on the emulator"
+    what += f", across {lanes} lanes" if lanes > 1 else ""
+    _step(report, "results", what, [*faults, *wrong_results(contract, ops, state, wanted)])
+    _step(report, "registers", "none is read unset; only outputs and clobbered ones change", misuse)
+    report.not_checked.append(BLIND_SPOTS)

@@ -1,0 +1,45 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: AMD's scalar instructions, waits and memory accesses.
+
+flags: [scc]
+
+instructions:
+  s_setprio:   {operands: [N]}
+  s_nop:       {operands: [N], wait_states: (N.constant & 15) + 1}
+  s_mov_b32:   {operands: [D, A], type: u32, formula: d = a}
+  s_mov_b64:   {like: s_mov_b32, type: u64}
+  s_movk_i32:  {like: s_mov_b32, values: {a: {type: i16}}}
+  s_mul_i32:   {operands: [D, A, B], type: u32, formula: d = a * b}
+
+  sets_scc:    {operands: [D, A, B], implicit: {SCC: scc}, type: u32}
+  s_and_b32:   {like: sets_scc, formula: d = a & b; scc = a & b != 0}
+  s_or_b32:    {like: sets_scc, formula: d = a | b; scc = a | b != 0}
+  s_xor_b32:   {like: sets_scc, formula: d = a ^ b; scc = a != b}
+  s_lshl_b32:  {like: sets_scc, formula: d = a << (b & 31); scc = a << (b & 31) & 0xffffffff != 0}
+  s_lshr_b32:  {like: sets_scc, formula: d = a >> (b & 31); scc = a >> (b & 31) != 0}
+  s_ashr_i32:  {like: s_lshr_b32, type: i32}
+  s_add_u32:   {like: sets_scc, formula: d = a + b; scc = a + b >> 32}
+  s_addc_u32:  {like: sets_scc, formula: d = a + b + scc; scc = a + b + scc >> 32}
+  s_sub_u32:   {like: sets_scc, formula: d = a - b; scc = a < b}
+  s_bfe_u32:
+    like: sets_scc
+    formula: >
+      d = a >> (b & 31) & (1 << min(b >> 16 & 127, 32)) - 1;
+      scc = a >> (b & 31) & (1 << min(b >> 16 & 127, 32)) - 1 != 0
+  s_add_co_u32:    {like: s_add_u32}
+  s_add_co_ci_u32: {like: s_addc_u32}
+  s_sub_co_u32:    {like: s_sub_u32}
+  s_add_nc_u64:    {like: s_mul_i32, type: u64, formula: d = a + b}
+
+  s_pack_ll_b32_b16: {like: s_mul_i32, formula: d = a & 0xffff | b << 16}
+  s_pack_lh_b32_b16: {like: s_mul_i32, formula: d = a & 0xffff | b & 0xffff0000}
+  s_pack_hl_b32_b16: {like: s_mul_i32, formula: d = a >> 16 | b << 16}
+  s_pack_hh_b32_b16: {like: s_mul_i32, formula: d = a >> 16 | b & 0xffff0000}
+  s_ff1_i32_b32:
+    like: s_mov_b32
+    formula: >
+      d = -1 if a == 0 else 16 * (a & -a & 0xffff0000 != 0) + 8 * (a & -a & 0xff00ff00 != 0)
+      + 4 * (a & -a & 0xf0f0f0f0 != 0) + 2 * (a & -a & 0xcccccccc != 0) + (a & -a & 0xaaaaaaaa != 0)
+  s_ctz_i32_b32: {like: s_ff1_i32_b32}
