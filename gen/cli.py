@@ -17,6 +17,8 @@ COMMANDS = {
     "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
     "check": "assemble, run on an emulator and look for hazards",
     "snapshot": "compare every case with its snapshot, or rewrite the snapshots",
+    "encode": "print a layout's words, from its fields",
+    "decode": "print a layout's fields, from its words",
 }
 EXAMPLES = """examples:
   tilegen i8_hpa                              a shipped spec, into build/
@@ -24,6 +26,7 @@ EXAMPLES = """examples:
   tilegen i8_hpa -D unroll=1..4 -o out/       a sweep
   tilegen check my.yaml                       does it compute what it promises?
   tilegen check f32 --asm tuned.s -t gfx942   does this?
+  tilegen encode tdm -D tile_dim0=64          the words of a descriptor
   tilegen snapshot --update                   accept the changes to specs/
 
 exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input, or a missing tool"""
@@ -44,7 +47,7 @@ def _add_selection(parser: argparse.ArgumentParser) -> None:
     add("--base", dest="bases", metavar="ARRAY=N", doc="start an array at register N")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
     parser = argparse.ArgumentParser(
         prog=program(),
         description="Expand YAML specs into GPU assembly, and check it without a GPU.",
@@ -73,7 +76,14 @@ def _parser() -> argparse.ArgumentParser:
     add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")
     add("--update", action="store_true", help="rewrite the snapshots")
     add("--dir", default="tests/snapshots", help="where they are (default: tests/snapshots)")
-    return parser
+
+    for name in ("encode", "decode"):
+        sub[name].add_argument("layout", metavar="LAYOUT", help="a file or a shipped name")
+        sub[name].add_argument("--json", action="store_true", help="print the result for a script")
+    add = sub["encode"].add_argument
+    add("-D", dest="defines", metavar="FIELD=VALUE", action="append", default=[], help="set a field")
+    sub["decode"].add_argument("words", nargs="*", metavar="WORD", help="in hex; default: stdin")
+    return parser, sub
 
 
 def _with_command(words: list[str]) -> list[str]:
@@ -86,6 +96,13 @@ def _with_command(words: list[str]) -> list[str]:
     return ["generate", *words]
 
 
+def _parse(words: list[str]) -> argparse.Namespace:
+    parser, commands = _parsers()
+    if words and words[0] in commands:  # so that options may stand among the other arguments
+        return commands[words[0]].parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
+    return parser.parse_args(words)
+
+
 def start() -> int:
     """The process's entry point."""
     gc.set_threshold(200_000)  # start-up makes many objects and no garbage
@@ -96,7 +113,7 @@ def start() -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        args = _parser().parse_args(_with_command(list(sys.argv[1:] if argv is None else argv)))
+        args = _parse(_with_command(list(sys.argv[1:] if argv is None else argv)))
         status: int = importlib.import_module(f"gen.commands.{args.command}").run(args)
         sys.stdout.flush()
         return status

@@ -111,3 +111,11 @@ def integer(text: str) -> int:
     spelled = Spelled(value)
     spelled.spelling = text.replace("_", "")
     return spelled
+
+
+def located(plain: dict[str, Any], loc: Loc) -> Map:
+    """Data that the engine makes up, as if it were written at `loc`."""
+    data = Map(loc)
+    for key, value in plain.items():
+        data.put(key, located(value, loc) if isinstance(value, dict) else value, loc, loc)
+    return data

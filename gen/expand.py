@@ -12,7 +12,7 @@ from gen.listing import Listing
 from gen.params import bind_params
 from gen.placement import place
 from gen.registers import Array
-from gen.runner import run_steps
+from gen.runner import Runner
 from gen.target import Target, shipped_targets
 from gen.values import show
 
@@ -21,7 +21,7 @@ def expand(block: Block, selection: Selection) -> Listing:
     target = block.choose_target(selection.target)
     pattern = choose_pattern(block, target, selection)
     listing = bind(block, target, pattern, selection)
-    run_steps(pattern.steps, listing)
+    Runner(listing).run(pattern.steps, listing.scope)
     return listing
 
 

@@ -11,6 +11,8 @@ TEXT = 2_000  # characters in an expression, a string value or a line of assembl
 ITEMS = 10_000  # in a list
 ITERATIONS = 250_000  # loop passes in one block, and lines in it
 REGISTERS = 65_536  # in a register file that has no `count`
+LAYOUT_BITS = 8_192
+MODES = 256  # of a layout
 VARIANTS = 100_000  # in one sweep
 
 POINTS = 100_000_000  # of a `for` in `computes`

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gen.block import Body, Pattern, Spec
 from gen.errors import Loc
@@ -15,6 +15,9 @@ from gen.registers import Array
 from gen.steps import AsmLine
 from gen.target import Target
 from gen.values import show
+
+if TYPE_CHECKING:
+    from gen.layout.pack import Pack
 
 # Blank, a comment, a directive or an assignment, perhaps after a label.
 NO_INSTRUCTION = re.compile(r"\s*+([\w.$]++:\s*+)?+([/;#.]|[\w$]+\s*=|$)")
@@ -41,6 +44,7 @@ class Listing:
     params: dict[str, Any]
     arrays: list[Array]
     lines: list[Line] = field(default_factory=list)
+    packs: list[Pack] = field(default_factory=list)
 
     @cached_property
     def code(self) -> str:
@@ -62,6 +66,13 @@ class Listing:
     @property
     def register_summary(self) -> str:
         return " + ".join(f"{count} {file}" for file, count in self.registers.items()) or "no"
+
+    @property
+    def flags(self) -> list[str]:
+        """The target's flags that some line sets."""
+        used = set(re.findall(r"(?m)^\s*(\w+)", self.code))
+        setters = self.target.data.section("flags")
+        return [flag for flag, mnemonics in setters.items() if used.intersection(mnemonics)]
 
     def origin(self, index: int) -> tuple[Loc, dict[str, str]]:
         _, source, point = self.lines[index]

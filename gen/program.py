@@ -15,7 +15,7 @@ from types import CodeType
 from gen import limits
 from gen.block import Body
 from gen.errors import Loc, SpecError, unknown
-from gen.expr import Expr
+from gen.expr import Expr, expr_at
 from gen.steps import Step
 from gen.target import Target
 
@@ -44,7 +44,6 @@ class Program:
         self.origins: list[tuple[Expr | Loc, Place]] = []
         self.constants: list[object] = []
         self._lines = ["def block(_run, _emit, _constants):"]
-        self._once: dict[Step, int] = {}
         self._steps(steps, Place(), 0)
         with warnings.catch_warnings(action="ignore"):
             module = compile("\n".join([*self._lines, " pass"]), FILE_NAME, "exec")
@@ -76,7 +75,7 @@ class Program:
             self._add(f"if _condition({step.when.python(place.names)}):", step.when, place)
             place = place.inside()
         if step.once:
-            key = self._once.setdefault(step, len(self._once))
+            key = id(step)  # the same wherever a snippet is used
             self._add(f"if {key} not in _run.reached:", step.data.loc, place)
             place = place.inside()
             self._add(f"_run.reached.add({key})", step.data.loc, place)
@@ -108,6 +107,24 @@ class Program:
             self._steps(step.children, place, depth)
         elif step.action == "use":
             self._use(step, self._bind(step.arguments.items(), place), depth)
+        elif step.action == "interleave" and step.children:
+            starts = f"_{len(self._lines)}"
+            self._add(f"{starts} = []", step.data.loc, place)
+            for child in step.children:
+                self._add(f"{starts}.append(_len(_run.lines))", step.data.loc, place)
+                self._steps([child], place, depth)
+            self._add(f"_run.interleave({starts})", step.data.loc, place)
+        elif step.action == "pack":
+            self._pack(step, place)
+
+    def _pack(self, step: Step, place: Place) -> None:
+        def local(value: Expr) -> str:
+            return self._bind([("value", value)], place).names["value"]
+
+        data = step.data["pack"]
+        into, scratch = (local(expr_at(data, key)) for key in ("into", "scratch"))
+        fields = ", ".join(f"{name!r}: {local(value)}" for name, value in step.arguments.items())
+        self._add(f"_run.pack({self._constant(data)}, {into}, {scratch}, {{{fields}}})", data.loc, place)
 
     def _use(self, step: Step, place: Place, depth: int) -> None:
         name, loc = step.data["use"], step.data.locs["use"]

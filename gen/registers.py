@@ -30,6 +30,7 @@ class ArrayDecl:
     align: Expr | None
     base: Expr | None
     clobbered: Expr
+    is_input: bool
 
 
 def read_arrays(section: Map) -> dict[str, ArrayDecl]:
@@ -50,6 +51,7 @@ def read_arrays(section: Map) -> dict[str, ArrayDecl]:
             align=expr_at(data, "align") if "align" in data else None,
             base=expr_at(data, "base") if "base" in data else None,
             clobbered=expr_at(data, "clobbered", False),
+            is_input=data.get("input", False),
         )
     return arrays
 
@@ -123,6 +125,11 @@ class Array(Value):
         name = f"{self.name}[{', '.join(self.axes)}]" if self.axes else self.name
         return f"{where:10} {name:9} {', '.join(facts)}".rstrip()
 
+    def whole(self) -> Register:
+        if self.runs != 1:
+            raise SpecError(f"{self.name} is not one run of registers; give an index")
+        return Register(self, (), "", 0, 0, self.run_length)
+
     def member(self, name: str) -> Any:
         own = {"shape": self.shape, "size": self.size, "base": self.starts[0] if self.runs else 0}
         if name in own and name not in self.parts:
@@ -193,6 +200,10 @@ class Register(Value):
     @property
     def label(self) -> str:  # type: ignore[override]
         return _label(self.array.name, self.key) + self.suffix
+
+    def overlaps(self, other: Register) -> bool:
+        reach = self.number < other.number + other.size and other.number < self.number + self.size
+        return reach and self.array.file is other.array.file
 
     def _part(self, suffix: str, offset: int, size: int) -> Register:
         suffix = self.suffix + suffix

@@ -118,6 +118,7 @@ def variables(listing: Listing) -> dict[str, Any]:
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
         "arrays": [_array_variables(array) for array in listing.arrays],
         "run_lengths": _run_lengths(listing.arrays),
+        "flags": listing.flags if listing.packs else None,
         "registers": listing.registers,
         "instructions": listing.instructions,
         "code": listing.code,

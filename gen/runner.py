@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 import traceback
 from collections.abc import Sequence
+from itertools import pairwise
 from types import FunctionType
 from typing import Any
 
-from gen import limits
+from gen import library, limits
+from gen.data import Map
 from gen.errors import SpecError
 from gen.expr import FAILURES, Expr, Scope
 from gen.listing import Line, Listing, Point, loop_values
@@ -20,21 +22,11 @@ MNEMONIC = re.compile(r"[A-Za-z_][\w.]*")
 TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, and as many lines"
 
 
-def run_steps(steps: tuple[Step, ...], listing: Listing) -> None:
-    runner = Runner(listing)
-    runner.run(steps, listing.scope)
-    listing.lines = runner.lines
-    if renames := listing.target.renames:
-        listing.lines = [
-            (MNEMONIC.sub(lambda word: renames.get(word[0], word[0]), text, 1), source, point)
-            for text, source, point in runner.lines
-        ]
-
-
 class Runner:
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
-        self.lines: list[Line] = []
+        self.lines = listing.lines
+        self.renames = listing.target.renames
         self.reached: set[int] = set()  # the `once` steps
         self.passes_left = limits.ITERATIONS
 
@@ -57,7 +49,28 @@ class Runner:
             raise SpecError(f"a line is limited to {limits.TEXT:,} characters")
         if len(self.lines) == limits.ITERATIONS:
             raise SpecError(TOO_LONG)
+        if self.renames:
+            text = MNEMONIC.sub(lambda word: self.renames.get(word[0], word[0]), text, 1)
         self.lines.append((text, source, point))
+
+    def interleave(self, starts: list[int]) -> None:
+        """Merge evenly the runs of lines that begin at `starts`. One `asm` stays whole."""
+        placed: list[tuple[float, list[Line]]] = []
+        for start, end in pairwise([*starts, len(self.lines)]):
+            chunks: list[list[Line]] = []
+            for line in self.lines[start:end]:
+                if line[1].first:
+                    chunks.append([])
+                chunks[-1].append(line)
+            placed += [(n / len(chunks), chunk) for n, chunk in enumerate(chunks)]
+        placed.sort(key=lambda item: item[0])
+        self.lines[starts[0] :] = [line for _, chunk in placed for line in chunk]
+
+    def pack(self, data: Map, into: Any, scratch: Any, fields: dict[str, Any]) -> None:
+        from gen.layout.pack import layout_of, pack
+
+        layout = layout_of(library.open_named(data["layout"], "layout", data.locs["layout"]))
+        pack(self, layout, data.loc, into, scratch, fields, whole="set" in data)
 
     def fail(self, message: str) -> None:
         raise SpecError(message)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 from gen import library
 from gen.block import Block, Selection, Spec
@@ -11,14 +12,27 @@ from gen.errors import SpecError, short_path
 from gen.expand import expand
 from gen.listing import Listing
 
+if TYPE_CHECKING:  # most runs have no layout, so that package is imported on first use
+    from gen.layout.spec import Layout
+
 
 def load(spec: str | Path) -> Spec:
     """Read a spec, by path or by shipped name. Raises SpecError if it has mistakes."""
     document = library.open_document(library.locate(spec, "block"))
     if document.kind == "block":
         return Block(document)
+    if document.kind == "layout":
+        from gen.layout.pack import layout_of
+
+        return layout_of(document)
     hint = "; choose it with -t" if document.kind == "target" else ""
     raise SpecError(f"{short_path(document.path)} is of kind {document.kind}, not a spec{hint}")
+
+
+def load_layout(spec: str | Path) -> Layout:
+    from gen.layout.pack import layout_of
+
+    return layout_of(library.open_named(spec, "layout"))
 
 
 def load_all(references: Iterable[str]) -> list[Spec]:
@@ -53,5 +67,8 @@ def _load_folder(folder: Path) -> list[Spec]:
 
 
 def make_listing(spec: Spec, selection: Selection) -> Listing:
-    assert isinstance(spec, Block)
-    return expand(spec, selection)
+    if isinstance(spec, Block):
+        return expand(spec, selection)
+    from gen.layout.build import build
+
+    return build(cast("Layout", spec), selection)

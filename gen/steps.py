@@ -31,7 +31,7 @@ class Step:
     action: str
     asm: tuple[AsmLine, ...]
     children: tuple[Step, ...]
-    arguments: dict[str, Expr]  # `with`
+    arguments: dict[str, Expr]  # `with`, or the fields of a `pack`
 
 
 def read_steps(items: Seq | None) -> tuple[Step, ...]:
@@ -50,6 +50,11 @@ def _read_step(data: Map) -> Step:
         raise SpecError(f"a step has one action, of {', '.join(ACTIONS)}; {found}", loc)
     if "with" in data and "use" not in data:
         raise SpecError("'with' goes with 'use'; here, write 'let'", data.key_locs["with"])
+    arguments = data.section("with")
+    if pack := data.get("pack"):
+        if ("set" in pack) == ("update" in pack):
+            raise SpecError("'pack' takes either 'set' or 'update'", pack.loc)
+        arguments = pack.section("set" if "set" in pack else "update")
     return Step(
         data=data,
         loops=tuple(expressions(data.section("for")).items()),
@@ -59,7 +64,7 @@ def _read_step(data: Map) -> Step:
         action=actions[0],
         asm=_asm_lines(data["asm"], data.locs["asm"]) if "asm" in data else (),
         children=read_steps(data.get("steps") or data.get("interleave")),
-        arguments=expressions(data.section("with")),
+        arguments=expressions(arguments),
     )
 
 

@@ -32,7 +32,6 @@ class Contract:
         }
         sums = [name for name, formula in self.outputs.items() if formula.accumulates]
         self.inputs = list(dict.fromkeys([*sums, *self.meaning.inputs]))
-        self.across_lanes = any(place.lane is not None for place in self.places.values())
 
     def _place(self, value: ValueDecl, formats: Formats) -> Place:
         value.data.need("at", f"value '{value.name}'")
@@ -57,8 +56,8 @@ class Contract:
             raise SpecError(message, value.data.loc)
         return place.moved(array.file.name, bit)
 
-    def words(self, names: list[str]) -> set[tuple[str, int]]:
-        return {(self.places[n].file, word) for n in names for word in words_of(self.places[n])}
+    def input_words(self) -> set[tuple[str, int]]:
+        return {(self.places[n].file, word) for n in self.inputs for word in words_of(self.places[n])}
 
     def fill(self, state: State) -> None:
         """Give floats values for which every order of summing is exact.

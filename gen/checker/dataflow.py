@@ -27,9 +27,10 @@ def array_words(arrays: Iterable[Array]) -> dict[Word, Array]:
     return words
 
 
-def unset_reads(listing: Listing, ops: Sequence[Op], inputs: set[Word]) -> Iterator[Problem]:
-    """A block is given its `inputs`, and all of each array that it may not clobber."""
-    known = inputs | set(array_words(a for a in listing.arrays if not a.clobbered))
+def unset_reads(listing: Listing, ops: Sequence[Op], contract: Contract | None) -> Iterator[Problem]:
+    """Of a clobbered array, only the contract's inputs are set. With no contract, all may be."""
+    given = (a for a in listing.arrays if not (contract and a.clobbered) or a.decl.is_input)
+    known = set(array_words(given)) | (contract.input_words() if contract else set())
     written: set[Word] = set()
     for op in ops:
         for file, word in sorted(_words(op, listing, writes=False) - known)[:1]:
@@ -56,6 +57,8 @@ def stray_writes(
         if file not in (*flags, "null")
         for word in np.flatnonzero((words != wanted.words[file]).any(axis=(1, 2)))
     } - set(array_words(array for array in listing.arrays if array.clobbered))
+    for into in (pack.into for pack in listing.packs):
+        changed -= {(into.array.file.name, into.number + n) for n in range(into.size)}
     for op in ops:
         if hit := changed & _words(op, listing, writes=True):
             changed -= hit

@@ -114,13 +114,15 @@ class Binder:
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
         for row, placeholders in self.isa.rows_for(name):
-            if len(row.operands) != len(instruction.operands):
+            absent = len(row.operands) - len(instruction.operands)
+            if not 0 <= absent <= row.data.get("optional", 0):
                 message = f"the row of {name} has {len(row.operands)} operands, not these"
             elif extra := [key for key in instruction.modifiers if key not in row.modifiers]:
                 message = f"the row of {name} has no meaning for '{extra[0]}'"
             else:
                 scope = {**self._scope, **placeholders, **row.modifiers, **instruction.modifiers}
-                scope |= dict(zip(row.operands, instruction.operands, strict=True))
+                operands = [*instruction.operands, *[Operand("nothing")] * absent]
+                scope |= dict(zip(row.operands, operands, strict=True))
                 scope |= {key: Operand(file, file, size=1) for key, file in row.implicit.items()}
                 scope["mnemonic"] = name
                 if row.when.holds(scope):

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gen import limits
-from gen.checker import dataflow, emulator
+from gen.checker import dataflow, emulator, packs
 from gen.checker.contract import Contract
 from gen.checker.instruction import Assembly, Origin, Origins, once_a_line
 from gen.checker.isa import Isa, isa_of
@@ -101,7 +101,7 @@ def _check(listing: Listing, assembly: Assembly) -> Report:
     ops = binder.bind_all(assembly.instructions)
     report.problems += once_a_line(binder.problems)
     report.not_checked += dict.fromkeys(op.row.caveat for op in ops if op.row.caveat)
-    if "computes" not in listing.body.data:
+    if "computes" not in listing.body.data and not listing.packs:
         report.not_checked.append("results: the spec has no 'computes', so it was only assembled")
         return report
     report.problems += once_a_line(binder.unknown)
@@ -119,24 +119,31 @@ def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> 
 
 
 def _run(listing: Listing, isa: Isa, ops: list[Op], report: Report) -> None:
-    contract = Contract(listing, isa.formats)
+    contract = Contract(listing, isa.formats) if "computes" in listing.body.data else None
     places = [access.place for op in ops for access in op.accesses]
-    across = contract.across_lanes or any(place.lane is not None for place in places)
-    lanes = listing.target.lanes if across else 1
+    places += contract.places.values() if contract else ()
+    lanes = listing.target.lanes if any(place.lane is not None for place in places) else 1
     trials = (RANDOM_TRIALS_ACROSS_LANES if lanes > 2 else RANDOM_TRIALS) + 2
     state = emulator.random_state(listing, ops, lanes, trials)
-    contract.fill(state)
-    wanted = contract.expected(state)
-    faults = emulator.run(ops, state, listing.target)
+    packs.fill_sources(listing.packs, state)
+    if contract:
+        contract.fill(state)
+    wanted = contract.expected(state) if contract else state.copy()
+    faults = list(packs.run_with_packs(listing, ops, state))
 
-    inputs = contract.words(contract.inputs)
+    promises = []
+    if contract:
+        faults += wrong_results(contract, ops, state, wanted)
+        promises.append("; ".join(formula.text for formula in contract.meaning.formulas))
+        report.not_checked.append(BLIND_SPOTS)
+    if listing.packs:
+        promises.append(f"{plural(len(listing.packs), 'pack')} against encode")
+        report.not_checked.append("what the hardware does with a descriptor")
+    how = f"exactly, in {plural(trials, 'trial')} on the emulator"
+    how += f", across {lanes} lanes" if lanes > 1 else ""
+    _step(report, "results", f"{' and '.join(promises)}, {how}", faults)
     misuse = [
-        *dataflow.unset_reads(listing, ops, inputs),
+        *dataflow.unset_reads(listing, ops, contract),
         *dataflow.stray_writes(listing, ops, state, wanted, contract, isa.flags),
     ]
-    promise = "; ".join(formula.text for formula in contract.meaning.formulas)
-    what = f"{promise}, exactly, in {plural(trials, 'trial')} on the emulator"
-    what += f", across {lanes} lanes" if lanes > 1 else ""
-    _step(report, "results", what, [*faults, *wrong_results(contract, ops, state, wanted)])
     _step(report, "registers", "none is read unset; only outputs and clobbered ones change", misuse)
-    report.not_checked.append(BLIND_SPOTS)

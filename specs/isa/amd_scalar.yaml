@@ -43,3 +43,46 @@ instructions:
       d = -1 if a == 0 else 16 * (a & -a & 0xffff0000 != 0) + 8 * (a & -a & 0xff00ff00 != 0)
       + 4 * (a & -a & 0xf0f0f0f0 != 0) + 2 * (a & -a & 0xcccccccc != 0) + (a & -a & 0xaaaaaaaa != 0)
   s_ctz_i32_b32: {like: s_ff1_i32_b32}
+
+  # LDS accesses complete in order.
+  lds:
+    tags: {memory: true}
+    modifiers: {offset: 0, offset0: 0, offset1: 0}
+    joins: {queue: lds}
+  ds_read_{width}:   {like: lds, operands: [D, Address], reads: [Address], writes: [D]}
+  ds_read2_{width}:  {like: "ds_read_{width}"}
+  ds_load_{width}:   {like: "ds_read_{width}"}
+  ds_write_{width}:  {like: lds, operands: [Address, Data], reads: [Address, Data]}
+  ds_store_{width}:  {like: "ds_write_{width}"}
+  s_waitcnt:
+    modifiers: {vmcnt: 0, expcnt: 0, lgkmcnt: 256}   # a count that is left out waits for nothing
+    waits: {lds: {queue: lds, leave: lgkmcnt}}
+  s_wait_dscnt:
+    operands: [N]
+    waits: {lds: {queue: lds, leave: N.constant}}
+
+  # The Tensor Data Mover takes two groups of its descriptor, or four.
+  tensor_load_to_lds:
+    operands: [Group0, Group1, Group2, Group3]
+    optional: 2
+    modifiers: {th: "", scope: ""}
+    reads: [Group0, Group1, Group2, Group3]
+    joins: {queue: tensor}
+    require:
+      - that: >
+          not (overlap(Group0, Group1) or overlap(Group0, Group2) or overlap(Group0, Group3)
+          or overlap(Group1, Group2) or overlap(Group1, Group3) or overlap(Group2, Group3))
+        message: the groups of the descriptor overlap
+  tensor_store_from_lds: {like: tensor_load_to_lds}
+  s_wait_tensorcnt:
+    operands: [N]
+    waits: {tensor: {queue: tensor, leave: N.constant}}
+
+queues:
+  lds:
+    what: LDS access
+    cure: >
+      {{ 's_wait_dscnt ' if has('split_waits') else 's_waitcnt lgkmcnt(' }}{{ min(leave, target.most_lds_waits) }}{{ '' if has('split_waits') else ')' }}
+  tensor:
+    what: tensor transfer
+    cure: s_wait_tensorcnt {{ leave }}

@@ -6,6 +6,7 @@ extends: amdgpu
 cpu: gfx1030
 lanes: 32
 features: {dot4: true, dot2_f16: true, vop3_literal: true}
+tables: {most_lds_waits: 63}
 files:
   s: {count: 106}
 snippets:

@@ -4,7 +4,7 @@ kind: target
 doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
-features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true}
+features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
   dot2_f16:
     - asm: v_dot2_f32_f16 {{ c }}, {{ a }}, {{ b }}, {{ c }}

@@ -6,6 +6,9 @@ instruction_set: amdgpu
 template: amdgpu
 assembler: llvm-mc
 isa: {numbers: numbers, vector: amd_vector, scalar: amd_scalar}
+packing: amd_packing
+flags:
+  scc: [s_and_b32, s_or_b32, s_lshl_b32, s_lshr_b32, s_bfe_u32, s_add_u32, s_sub_u32]
 
 files:
   v: {bits: 32, count: 256}
@@ -17,6 +20,8 @@ operand:
   many: "{{ file }}[{{ symbol }}+{{ offset }}:{{ symbol }}+{{ offset + size - 1 }}]"
   one_fixed: "{{ file }}{{ number }}"
   many_fixed: "{{ file }}[{{ number }}:{{ number + size - 1 }}]"
+
+tables: {most_lds_waits: 15}
 
 features:
   fmac_f32: true
@@ -30,4 +35,7 @@ features:
   mix_bf16: false
   vop3_literal: false     # v_perm_b32 can take its selector as a literal
   zeroes_high_half: false # most 16-bit results clear the rest of their register
+  pack_hl: false          # s_pack_hl_b32_b16
+  split_waits: false      # s_wait_dscnt, in place of s_waitcnt lgkmcnt
+  tdm: false
   packed_hazard: false    # a packed result cannot be used by the next instruction

@@ -1,0 +1,1 @@
+"""Bitfield layouts: their fields, their words, and the code that builds them."""
