@@ -111,10 +111,13 @@ class Array(Value):
         return self[()].text
 
     @property
+    def where(self) -> str:
+        file, first = self.file.name, self.starts[0]
+        return f"{file}{first}" + (f"-{file}{first + self.span - 1}" if self.span > 1 else "")
+
+    @property
     def summary(self) -> str:
         """A line of the register map."""
-        file, first = self.file.name, self.starts[0]
-        where = f"{file}{first}" + (f"-{file}{first + self.span - 1}" if self.span > 1 else "")
         facts = [" x ".join(map(str, self.shape))] if self.shape else []
         if self.size > 1 and self.shape:
             facts.append(f"{self.size} registers each")
@@ -123,7 +126,8 @@ class Array(Value):
         if self.clobbered:
             facts.append("clobbered")
         name = f"{self.name}[{', '.join(self.axes)}]" if self.axes else self.name
-        return f"{where:10} {name:9} {', '.join(facts)}".rstrip()
+        about = ". ".join(filter(None, (", ".join(facts), self.decl.doc.strip())))
+        return f"{self.where:10} {name:9} {about}".rstrip()
 
     def whole(self) -> Register:
         if self.runs != 1:

@@ -137,6 +137,7 @@ def _array_variables(array: Array) -> dict[str, Any]:
         "last": array.starts[0] + array.span - 1,
         "run_length": array.run_length,
         "symbols": dict(zip(array.symbols, array.starts, strict=True)) if array.decl.symbol else {},
+        "where": array.where,
         "summary": array.summary,
     }
 

@@ -90,8 +90,8 @@ def _read(access: Access, state: State) -> Numbers:
 
 def _constant(access: Access) -> Numbers:
     form, value = access.place.format, access.operand.constant
-    if access.operand.type or access.place.lane is not None:  # typed, or spread over a matrix
-        if access.operand.type or isinstance(value, float):
+    if access.operand.type or access.place.lane is not None:  # the same in every element
+        if isinstance(value, float) or not access.operand.as_bits:
             return np.full((1, 1), value)
         return form.decode(np.full((1, 1), value % (1 << form.bits), np.uint64))
     if isinstance(value, float):  # an inline constant, in the format that reads it

@@ -32,9 +32,11 @@ class Operand(Value):
     number: int = 0
     size: int = 0  # in registers; 0 where only the instruction's row can tell
     offset: int = 0  # in bits, from the start of the first register
-    stride: int = 1  # in slots
+    element: int = 0  # further on by this many elements of `type`
+    stride: int = 1  # in elements
     type: str = ""
     constant: int | float = 0
+    as_bits: bool = True  # an integer constant is a bit pattern, not a value
     negated: bool = False
     absolute: bool = False
 
@@ -78,7 +80,6 @@ class Assembly:
     instructions: list[Instruction] | None = None  # None where its output cannot be read back
     symbols: dict[str, int] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
-    assembled: bool = True
 
 
 def once_a_line(problems: Iterable[Problem]) -> list[Problem]:

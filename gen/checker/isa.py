@@ -102,7 +102,11 @@ class Isa:
             raise SpecError(unknown("row", data["like"], self.entries), data.locs["like"])
         if name in chain:
             raise SpecError(f"'like' goes round in a cycle: {' → '.join(chain)}", data.locs["like"])
-        return merge(self._merged(data["like"], (*chain, name)), data)
+        base = self._merged(data["like"], (*chain, name))
+        merged = merge(base, data)
+        if data.get("require"):  # a special case keeps the rules of the general one
+            merged["require"] = [*base.get("require", ()), *data["require"]]
+        return merged
 
 
 _merged_isa = lru_cache(maxsize=64)(Isa)

@@ -19,7 +19,7 @@ TRIPLE = "-triple=amdgcn-amd-amdhsa"
 STRING_OR_COMMENT = re.compile(r'("[^"\n]*")|/\*(?s:.*?)\*/|(?://|;|^[ \t]*#).*', re.MULTILINE)
 DIAGNOSTIC = re.compile(r"^(\S+?):(\d+):\d+: (error|warning|note): (.*)", re.MULTILINE)
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+):(\d+)\])(?:\.([lh]))?")
-MODIFIER = re.compile(r"(?<!\S)(\w+)(?::(\S+)|\((\d+)\))")
+MODIFIER = re.compile(r"(?<!\S)(?!neg\(|lit)(\w+)(?::(\S+)|\((\d+)\))")
 # Directives that put nothing among the instructions.
 QUIET = re.compile(r"\.(set|text|file|amdgcn_target|amdhsa_code_object_version|no_dead_strip"
                    r"|globl|protected|hidden|type|size|p2align|equ)\b")  # fmt: skip
@@ -111,8 +111,8 @@ def _read_back(output: str, assembly: Assembly, origins: Origins) -> None:
 
 def _instruction(text: str, origin: Origin, symbols: dict[str, int]) -> Instruction:
     mnemonic, _, rest = text.replace("\t", " ").partition(" ")
-    modifiers = {m[1]: _modifier(m[2] or m[3]) for m in MODIFIER.finditer(rest) if m[1] != "neg"}
-    *operands, last = MODIFIER.sub(lambda m: m[0] * (m[1] == "neg"), rest).split(", ")
+    modifiers = {m[1]: _modifier(m[2] or m[3]) for m in MODIFIER.finditer(rest)}
+    *operands, last = MODIFIER.sub("", rest).split(", ")
     operands += last.split()[:1]
     modifiers |= dict.fromkeys(last.split()[1:], True)
     # Where op_sel is printed, it repeats what .h and .l say.
@@ -130,6 +130,7 @@ def _operand(text: str, symbols: dict[str, int], halves: bool) -> Operand:
     operand, core = Operand(text), text
     if negated := re.fullmatch(r"neg\((.*)\)|-([^\d].*)", core):
         operand.negated, core = True, negated[1] or negated[2]
+    core = re.sub(r"^lit(?:64)?\((.*)\)$", r"\1", core)
     if core.startswith("|"):
         operand.absolute, core = True, core.strip("|")
     if core in symbols:  # set after its use

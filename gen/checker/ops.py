@@ -164,7 +164,7 @@ class Binder:
 
     def _plan(self, op: Op, meaning: Meaning) -> _Plan:
         instruction = op.instruction
-        kinds = [(o.type, o.size, o.file is None) for o in instruction.operands]
+        kinds = [(o.type, o.stride, o.size) for o in instruction.operands]
         lets = [op.scope[name] for name in op.row.lets]
         key = (op.row, instruction.mnemonic, repr((instruction.modifiers, kinds, lets)))
         if key not in self._plans:
@@ -185,11 +185,13 @@ class Binder:
             return place
         file = self.target.files.get(operand.file)
         bits = file.bits if file else WORD
-        within = np.asarray(place.bit * operand.stride + operand.offset)
+        if operand.element:
+            operand.offset = operand.element * self.isa.formats[operand.type].bits
+        within = np.asarray(place.bit + operand.offset)
         size = -(-(int(within.max()) + place.width) // bits)
-        if operand.size and size > operand.size:
+        if operand.size and size > operand.size and not operand.type:
             raise Refused(f"{operand.text} is too short: its row reaches into register {size}")
-        operand.size = operand.size or size
+        operand.size = max(operand.size, size)
         if file and operand.number + size > (count := budget(file, self.listing.scope)):
             last = f"{file.name}{count - 1}"
             raise Refused(f"{operand.text} takes {size} registers, and runs past {last}, the last")

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from gen import limits
-from gen.checker import dataflow, emulator, packs
+from gen.checker import dataflow, emulator, hazards, packs, queues
 from gen.checker.contract import Contract
 from gen.checker.instruction import Assembly, Origin, Origins, once_a_line
 from gen.checker.isa import Isa, isa_of
@@ -86,10 +86,7 @@ def _check(listing: Listing, assembly: Assembly) -> Report:
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
     report.not_checked += assembly.caveats
-    if assembly.assembled:
-        _step(report, "assembled", assembly.summary, assembly.problems)
-    else:
-        report.problems += assembly.problems
+    _step(report, "assembled", assembly.summary, assembly.problems)
     if not report.ok:
         return report
     if assembly.instructions is None:
@@ -101,14 +98,27 @@ def _check(listing: Listing, assembly: Assembly) -> Report:
     ops = binder.bind_all(assembly.instructions)
     report.problems += once_a_line(binder.problems)
     report.not_checked += dict.fromkeys(op.row.caveat for op in ops if op.row.caveat)
-    if "computes" not in listing.body.data and not listing.packs:
+    promises = "computes" in listing.body.data or listing.packs
+    if promises:
+        report.problems += once_a_line(binder.unknown)
+    else:
         report.not_checked.append("results: the spec has no 'computes', so it was only assembled")
-        return report
-    report.problems += once_a_line(binder.unknown)
-    if report.ok:
-        with np.errstate(all="ignore"):  # random bits make infinities and NaNs
-            _run(listing, isa, ops, report)
+        report.not_checked += [f"hazards: {problem.message}" for problem in binder.unknown[:1]]
+    if report.ok and not binder.unknown:
+        if promises:
+            with np.errstate(all="ignore"):  # random bits make infinities and NaNs
+                _run(listing, isa, ops, report)
+        _look_for_hazards(isa, ops, report)
     return report
+
+
+def _look_for_hazards(isa: Isa, ops: list[Op], report: Report) -> None:
+    problems = []
+    for find in (hazards.find, queues.find):
+        found, afterwards = find(ops, isa)
+        problems += found
+        report.afterwards += afterwards
+    _step(report, "hazards", "no wait is missing inside the block", problems)
 
 
 def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> None:

@@ -37,7 +37,7 @@ def build(layout: Layout, selection: Selection) -> Listing:
 
     arrays: dict[str, Any] = {DESCRIPTOR: {"shape": {"word": size}, "base": base}}
     for name, span in _merged(spans).items():
-        arrays[name] = {"file": file, "shape": {"n": len(span)}, "base": span.start}
+        arrays[name] = {"file": file, "size": len(span), "base": span.start, "align": 1}
     symbol = {"symbol": f"{into['symbol']}Scratch"} if "symbol" in into else {}
     arrays[SCRATCH] = {"file": file, "clobbered": True, **symbol}
     data = located({"registers": arrays}, into.loc)
@@ -104,4 +104,4 @@ def _operand(layout: Layout, name: str, value: Any, file: str, sources: list[Arr
     if not (span := _span(layout, name, value, file)):
         return value
     array = next(a for a in reversed(sources) if a.starts[0] <= span.start)
-    return array[range(span.start - array.starts[0], span.stop - array.starts[0])]
+    return array.whole()[range(span.start - array.starts[0], span.stop - array.starts[0])]

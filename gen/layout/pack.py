@@ -18,7 +18,7 @@ from gen.listing import Line
 from gen.registers import Array, Register
 from gen.steps import Step, read_snippets
 from gen.target import Target
-from gen.values import describe
+from gen.values import Value, describe
 
 if TYPE_CHECKING:
     from gen.runner import Runner
@@ -39,6 +39,15 @@ class Pack:
     given: Mapping[str, Any]
     whole: bool
     lines: list[Line]
+
+
+@dataclass
+class _NoScratch(Value):
+    loc: Loc
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        raise SpecError("a word is made of several values: give 'pack' a 'scratch' register", self.loc)
 
 
 def pack(
@@ -62,9 +71,7 @@ def pack(
     for n in range(into.size):
         names = _word(into[n], [part for part in parts if _touches(part, n)], n * WORD)
         if names["keep"] != FULL:
-            if not scratch and not names["halves"] and len(names["pieces"]) + bool(names["keep"]) > 1 and names["pieces"]:
-                raise SpecError(f"word {n} is built from several values: give 'pack' a 'scratch' register")
-            runner.run(steps, new_scope({**names, "scratch": scratch, "target": target}, has=target.has))
+            runner.run(steps, new_scope({**names, "scratch": scratch or _NoScratch(loc), "target": target}, has=target.has))
     runner.listing.packs.append(Pack(loc, layout, into, given, whole, runner.lines[first:]))
 
 

@@ -81,6 +81,7 @@ instructions:
 queues:
   lds:
     what: LDS access
+    counted: true
     cure: >
       {{ 's_wait_dscnt ' if has('split_waits') else 's_waitcnt lgkmcnt(' }}{{ min(leave, target.most_lds_waits) }}{{ '' if has('split_waits') else ')' }}
   tensor:

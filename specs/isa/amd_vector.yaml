@@ -4,7 +4,8 @@ kind: isa
 doc: AMD's vector instructions. The assembler decides which of them a chip has.
 
 instructions:
-  unary:   {operands: [D, A], type: u32, tags: {valu: true}}
+  # `late` marks a result that gfx942 and gfx950 cannot forward to the next instruction.
+  unary:   {operands: [D, A], type: u32, tags: {valu: true}, let: {late: false}}
   binary:  {like: unary, operands: [D, A, B]}
   ternary: {like: unary, operands: [D, A, B, C]}
   v_nop:   {like: unary, operands: []}
@@ -12,6 +13,9 @@ instructions:
   # Moves and bits
   v_mov_b32:      {like: unary, formula: d = a}
   v_mov_b64:      {like: v_mov_b32, type: u64}
+  v_accvgpr_read_b32:  {like: v_mov_b32}
+  v_accvgpr_write_b32: {like: v_mov_b32}
+  v_accvgpr_mov_b32:   {like: v_mov_b32}
   v_not_b32:      {like: unary, formula: d = ~a}
   v_and_b32:      {like: binary, formula: d = a & b}
   v_or_b32:       {like: binary, formula: d = a | b}
@@ -80,6 +84,7 @@ instructions:
     like: binary
     type: f16
     modifiers: {op_sel: [0, 0, 0, 0]}
+    let: {late: "op_sel[len(op_sel) - 1]"}
     values:
       a: {slot: "op_sel[0]"}
       b: {slot: "op_sel[1]"}
@@ -117,7 +122,7 @@ instructions:
   v_fma_mix_f32:
     like: v_fma_f32
     modifiers: {op_sel: [0, 0, 0], op_sel_hi: [0, 0, 0]}
-    let: {half: ('f16')}
+    let: {half: ('f16'), late: "op_sel_hi[0]"}
     values:
       a: {type: "{{ half if op_sel_hi[0] else 'f32' }}", slot: "op_sel[0] & op_sel_hi[0]"}
       b: {type: "{{ half if op_sel_hi[1] else 'f32' }}", slot: "op_sel[1] & op_sel_hi[1]"}
@@ -128,7 +133,7 @@ instructions:
   # Packed: the low result follows op_sel and neg_lo, the high one op_sel_hi and neg_hi.
   packed:
     like: binary
-    tags: {packed: true}
+    let: {late: true}
     modifiers: {op_sel: [0, 0, 0], op_sel_hi: [1, 1, 1], neg_lo: [0, 0, 0], neg_hi: [0, 0, 0]}
     for: {h: 2}
     values:
@@ -165,7 +170,7 @@ instructions:
   v_dot2_f32_f16:
     like: v_dot2c_f32_f16
     operands: [D, A, B, C]
-    tags: {packed: true}
+    let: {late: true}
     modifiers: {op_sel_hi: [1, 1, 1], neg_lo: [0, 0, 0], neg_hi: [0, 0, 0]}
     when: op_sel_hi == [1, 1, 1] and neg_lo[2] + neg_hi[2] == 0
     values:

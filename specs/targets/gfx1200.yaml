@@ -4,8 +4,12 @@ kind: target
 doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
+isa: {matrix: amd_wmma12}
+tables: {matrix: gfx1200}   # its rows in matrix.yaml
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
+  wait_for_lds:
+    - asm: s_wait_dscnt 0
   dot2_f16:
     - asm: v_dot2_f32_f16 {{ c }}, {{ a }}, {{ b }}, {{ c }}
   dot2_bf16:

@@ -4,6 +4,8 @@ kind: target
 doc: CDNA 1 (MI100).
 extends: cdna
 cpu: gfx908
+isa: {matrix: amd_cdna1}
+tables: {matrix: gfx908}   # its rows in matrix.yaml
 features: {fmac_f64: false, pk_fma_f32: false}
 files:
   v: {align: 1}

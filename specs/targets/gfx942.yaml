@@ -4,4 +4,6 @@ kind: target
 doc: CDNA 3 (MI300).
 extends: cdna
 cpu: gfx942
+isa: {matrix: amd_cdna3}
+tables: {matrix: gfx942}   # its rows in matrix.yaml
 features: {packed_hazard: true}

@@ -4,7 +4,9 @@ kind: target
 doc: CDNA 4 (MI350).
 extends: cdna
 cpu: gfx950
-features: {packed_hazard: true, dot2_bf16: true}
+isa: {matrix: amd_cdna4}
+tables: {matrix: gfx950}   # its rows in matrix.yaml
+features: {packed_hazard: true, dot2_bf16: true, mx: true}
 snippets:
   dot2_bf16:
     - asm: v_dot2c_f32_bf16 {{ c }}, {{ a }}, {{ b }}

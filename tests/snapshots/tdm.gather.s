@@ -8,7 +8,7 @@
 // Instructions: 20
 // Registers:
 //   s0-s19     D[word]   20
-//   s20-s21    gather_rows[n] 2
+//   s20-s21    gather_rows
 // Scratch:      none
 // Flags set:    none
 

@@ -8,10 +8,10 @@
 // Instructions: 23
 // Registers:
 //   s0-s19     D[word]   20
-//   s20        iterate_count[n] 1
-//   s22-s23    global_increment[n] 2
+//   s20        iterate_count
+//   s22-s23    global_increment
 //   s24        T         clobbered
-// Scratch:      T
+// Scratch:      s24
 // Flags set:    scc
 
 .ifndef sgprTdm

@@ -8,15 +8,15 @@
 // Instructions: 20
 // Registers:
 //   s0-s11     D[word]   12
-//   s20-s21    global_address[n] 2
-//   s22        tensor_dim0[n] 1
-//   s23        tensor_dim1[n] 1
-//   s24-s25    tensor_dim0_stride[n] 2
-//   s26-s27    tensor_dim1_stride[n] 2
-//   s28        pad_interval[n] 1
-//   s29        pad_amount[n] 1
+//   s20-s21    global_address
+//   s22        tensor_dim0
+//   s23        tensor_dim1
+//   s24-s25    tensor_dim0_stride
+//   s26-s27    tensor_dim1_stride
+//   s28        pad_interval
+//   s29        pad_amount
 //   s30        T         clobbered
-// Scratch:      T
+// Scratch:      s30
 // Flags set:    scc
 
 .ifndef sgprTdm

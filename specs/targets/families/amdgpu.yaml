@@ -21,7 +21,7 @@ operand:
   one_fixed: "{{ file }}{{ number }}"
   many_fixed: "{{ file }}[{{ number }}:{{ number + size - 1 }}]"
 
-tables: {most_lds_waits: 15}
+tables: {most_lds_waits: 15, matrix: none}
 
 features:
   fmac_f32: true
@@ -38,4 +38,9 @@ features:
   pack_hl: false          # s_pack_hl_b32_b16
   split_waits: false      # s_wait_dscnt, in place of s_waitcnt lgkmcnt
   tdm: false
+  mx: false               # the f8f6f4 matrix instructions
   packed_hazard: false    # a packed result cannot be used by the next instruction
+
+snippets:
+  wait_for_lds:
+    - asm: s_waitcnt lgkmcnt(0)

@@ -1,0 +1,27 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: gfx908's wait states.
+extends: amd_mfma
+
+instructions:
+  mfma:
+    let:
+      passes: M / 2
+      until_overlap: 2
+      until_factor: 4
+      until_read: passes + 2
+      until_write: passes - 1
+      until_c_is_free: passes - 3
+
+hazards:
+  vector_to_matrix:
+    then: {uses: [read]}
+    wait: 3 if mnemonic == 'v_accvgpr_write_b32' else 2
+  write_to_sum:
+    before: a matrix instruction adds to an AGPR that was just written
+    first: {is: [valu], uses: [write]}
+    then: {is: [mfma], uses: [accumulate]}
+    wait: 1
+    cure: "`s_nop 0`"
+  result_to_memory: null   # only VGPRs can be stored

@@ -1,0 +1,32 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: gfx90a's wait states.
+extends: amd_mfma
+
+instructions:
+  mfma:
+    let:
+      passes: M / 2
+      double: type_d == 'f64'
+      until_overlap: passes + double
+      until_factor: passes + 3
+      until_read: until_factor
+      until_write: until_factor
+      until_store: 18 if double else until_factor
+      until_c_is_free: 0 if double else passes - 1
+
+hazards:
+  dot_to_other:
+    before: another opcode uses a dot product's result
+    first: {is: [dot], uses: [write]}
+    then: {is: [valu, memory]}
+    when: first.mnemonic != then.mnemonic
+    wait: 3
+    cure: "`s_nop {{ missing - 1 }}`"
+  dot_to_factor:
+    before: a dot product's result is a dot product's A or B
+    first: {is: [dot], uses: [write]}
+    then: {is: [dot], uses: [read]}
+    wait: 3
+    cure: "`s_nop {{ missing - 1 }}`"

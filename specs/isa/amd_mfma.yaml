@@ -1,0 +1,71 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: |
+  MFMA, for all CDNA chips. The wait states are those of LLVM 22's hazard recogniser;
+  each chip's file gives its own, as `let` names on the row `mfma`.
+extends: amd_matrix
+
+tables:
+  sizes: {f64: 64, f32: 32, xf32: 32, i32: 32, f16: 16, bf16: 16, i8: 8, fp8: 8, bf8: 8}
+
+instructions:
+  mfma:
+    like: matrix
+    tags: {mfma: true}
+    # Forms that do several small products at once have the same kind of name, and no row.
+    when: M == N and type_d in sizes and D.size * 64 * 32 == M * N * sizes[type_d]
+    let:
+      run_a: K / groups
+      run_b: K / groups
+      run_d: 1 if type_d == 'f64' else 4
+  v_mfma_{type_d}_{M}x{N}x{K}{type}:              {like: one_type}
+  v_mfma_{type_d}_{M}x{N}x{K}{type}_1k:           {like: one_type}
+  v_mfma_{type_d}_{M}x{N}x{K}_{type}:             {like: one_type}
+  v_mfma_{type_d}_{M}x{N}x{K}_{type}_{type_b}:    {like: mfma, let: {type_a: type}}
+  one_type: {like: mfma, let: {type_a: type, type_b: type}}
+
+hazards:
+  vector_to_matrix:
+    before: a matrix instruction reads a vector instruction's result
+    first: {is: [valu], uses: [write]}
+    then: {is: [mfma], uses: [read, accumulate]}
+    wait: 2
+    cure: &nop "{{ '`s_nop 15` and ' if missing > 16 else '' }}`s_nop {{ (missing - 1) % 16 }}`"
+  result_to_other_sum:
+    before: a matrix instruction adds to part of a matrix result
+    first: {is: [mfma], uses: [write]}
+    then: {is: [mfma], uses: [accumulate]}
+    when: not same
+    wait: until_overlap
+    cure: *nop
+  result_to_factor:
+    before: a matrix result is a matrix instruction's A or B
+    first: {is: [mfma], uses: [write]}
+    then: {is: [mfma], uses: [read]}
+    wait: until_factor
+    cure: *nop
+  result_to_vector:
+    before: a vector instruction reads a matrix result
+    first: {is: [mfma], uses: [write]}
+    then: {is: [valu], uses: [read, accumulate]}
+    wait: until_read
+    cure: *nop
+  result_overwritten:
+    before: a matrix result is overwritten
+    first: {is: [mfma], uses: [write]}
+    then: {is: [valu, memory], uses: [write]}
+    wait: until_write
+    cure: *nop
+  sum_overwritten:
+    before: a matrix instruction's C is overwritten
+    first: {is: [mfma], uses: [accumulate]}
+    then: {is: [valu, memory], uses: [write]}
+    wait: until_c_is_free
+    cure: *nop
+  result_to_memory:
+    before: a matrix result is stored
+    first: {is: [mfma], uses: [write]}
+    then: {is: [memory], uses: [read]}
+    wait: until_store
+    cure: *nop

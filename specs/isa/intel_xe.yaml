@@ -1,0 +1,183 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: Intel Xe's multiply-add instructions, the rules that iga64 leaves out, and the scoreboard.
+
+types:
+  s2: {bits: 2}
+  s4: {bits: 4}
+  b:  {bits: 8}
+  ub: {bits: 8, signed: false}
+  w:  {bits: 16}
+  uw: {bits: 16, signed: false}
+  d:  {bits: 32}
+  ud: {bits: 32, signed: false}
+  q:  {bits: 64}
+  uq: {bits: 64, signed: false}
+  hf: {bits: 16, dtype: float16}
+  bf: {bits: 16, dtype: float32, shift: 16}
+  f:  {bits: 32, dtype: float32}
+  df: {bits: 64, dtype: float64}
+
+tables:
+  pipe_of: {hf: F, bf: F, f: F, tf32: F, df: L, q: L, uq: L}   # the rest are I
+  per_dword: {tf32: 1, hf: 2, bf: 2, b: 4, ub: 4, s4: 8, u4: 8, s2: 16, u2: 16}
+
+instructions:
+  scoreboard:
+    modifiers: {simd: 1, distance: 0, on_pipe: "", wait_dst: -1, wait_src: -1}
+    let: {pipe: ('A')}
+    waits:
+      distance:
+        when: distance
+        queue: pipe
+        index: none if (on_pipe or pipe) == 'A' or not has('pipes') else on_pipe or pipe
+        leave: distance - 1
+      result:  {when: wait_dst >= 0, queue: token, index: wait_dst}
+      sources: {when: wait_src >= 0, queue: token, index: wait_src, sources: true}
+    require:
+      - that: max(wait_dst, wait_src) < tokens
+        message: "{{ target.name }} has {{ tokens }} tokens in this register mode"
+
+  sync.nop:   {like: scoreboard, operands: [Nothing]}
+  sync.allwr:
+    like: sync.nop
+    modifiers: {listed: []}
+    waits: {all: {queue: token, index: listed or none}}
+  sync.allrd: {like: sync.allwr, waits: {all: {sources: true}}}
+
+  # In order
+  mov:
+    like: scoreboard
+    operands: [D, A]
+    modifiers: {token: -1}
+    let:
+      pipe: ('' if not has('pipes') else pipe_of[D.type] if D.type in pipe_of else 'I')
+    joins: {queue: pipe, index: pipe}
+    for: {n: simd}
+    formula: d = a
+    values:
+      d: {type: "{{ D.type }}", slot: n * D.stride}
+      a: {type: "{{ A.type }}", slot: n * A.stride}
+    require:
+      - that: token < 0
+        message: an in-order instruction claims no token
+      - that: max(D.size, A.size) <= 2
+        message: an operand may not pass two registers
+      - that: has('f64') or 'df' not in [D.type, A.type]
+        message: "{{ target.name }} has no f64"
+  add:
+    like: mov
+    operands: [D, A, B]
+    formula: d = a + b
+    values:
+      b: {type: "{{ B.type }}", slot: n * B.stride}
+    require:
+      - that: B.size <= 2
+        message: an operand may not pass two registers
+  mul: {like: add, formula: d = a * b}
+  and: {like: add, formula: d = a & b}
+  or:  {like: add, formula: d = a | b}
+  xor: {like: add, formula: d = a ^ b}
+  shl: {like: add, formula: d = a << (b & 31)}
+  asr: {like: add, formula: d = a >> (b & 31)}
+
+  three_sources:
+    like: add
+    operands: [D, C, A, B]
+    values:
+      c: {type: "{{ C.type }}", slot: n * C.stride}
+    require:
+      - that: C.size <= 2
+        message: an operand may not pass two registers
+      - that: >
+          (C.offset == D.offset or not (C.file and C.stride))
+          and (A.offset == D.offset or not A.stride) and (B.offset == D.offset or not (B.file and B.stride))
+        message: a source that is not broadcast must sit at the same offset in its register as dst
+  mad:
+    like: three_sources
+    formula: d = c + a * b
+    require:
+      - that: B.type not in ['d', 'ud', 'q', 'uq', 'bf']
+        message: mad's src2 cannot be of type {{ B.type }}
+      - that: D.type not in ['b', 'ub', 'q', 'uq']
+        message: mad's dst cannot be of type {{ D.type }}
+  dp4a:
+    like: three_sources
+    for: {n: simd, byte: 4}
+    formula: d += a * b
+    values:
+      d: {from: C}
+      a: {type: "{{ 'i8' if A.type == 'd' else 'u8' }}", slot: 4 * n * A.stride + byte}
+      b: {type: "{{ 'i8' if B.type == 'd' else 'u8' }}", slot: 4 * n * B.stride + byte}
+    when: not C.file or C.stride == D.stride
+    require:
+      - that: A.type in ['d', 'ud'] and B.type in ['d', 'ud']
+        message: dp4a's factors must be of type d or ud
+
+  # Out of order
+  dpas.{depth}x{R}:
+    like: scoreboard
+    operands: [D, C, A, B]
+    modifiers: {atomic: false, token: -1, chain_token: -1, chain_position: 0}
+    when: A.type in per_dword and B.type in per_dword
+    let:
+      pipe: pipe_of[A.type] if A.type in pipe_of else 'I'
+      q: per_dword[A.type]
+      K: 8 * min(q, per_dword[B.type], 8)
+      types: [D.type, A.type, B.type]
+    waits:
+      claim: {when: token >= 0, queue: token, index: token, leave: chain_position}
+    joins: {queue: token, index: "max(token, chain_token)"}
+    for: {r: R, e: simd, k: K}
+    formula: d += a * b
+    values:
+      a: {type: "{{ A.type }}", slot: k // q * simd * q + e * q + k % q}
+      b: {type: "{{ B.type }}", slot: r * K + k}
+      d: {type: "{{ D.type }}", slot: r * simd + e, from: C}
+    require:
+      - that: has('dpas') and (has('tf32') or A.type != 'tf32')
+        message: "{{ target.name }} has no such systolic instruction"
+      - that: depth == 8
+        message: the systolic depth must be 8
+      - that: simd == grf_bytes / 4
+        message: the execution size must be {{ grf_bytes / 4 }} on {{ target.name }}, not {{ simd }}
+      - that: D.offset == C.offset == A.offset == 0 and B.offset % (32 * K / per_dword[B.type]) == 0
+        message: dst, src0 and src1 must start a register, and src2 a row
+      - that: not (overlap(D, A) or overlap(D, B)) and (C.number == D.number or not overlap(C, D))
+        message: dst overlaps src1 or src2, or part of src0
+      - that: A.type == B.type or pipe == 'I'
+        message: float factors must be of one type
+      - that: C.type == D.type and (D.type == 'f' or pipe == 'I' or has('short_chains'))
+        message: "{{ target.name }} cannot accumulate in these types"
+      - that: D.type != 'ud' or A.type[0] == B.type[0] == 'u'
+        message: signed factors need a signed dst
+      - that: token < tokens
+        message: "{{ target.name }} has {{ tokens }} tokens in this register mode"
+      - that: atomic != (token >= 0)
+        message: a systolic instruction either claims a token, or is {Atomic} and leaves that to its chain's last
+      - that: not atomic or (next and next.mnemonic[0:6] == mnemonic[0:6] and next.types == types)
+        message: "{Atomic} needs another instruction of the same kind and types right after it"
+      - that: chain_position == 0 or not (distance or wait_dst >= 0 or wait_src >= 0)
+        message: a chain's waits go before its first instruction
+
+  # Each thread holds half of src2's rows, and both use them all.
+  dpasw.{depth}x{R}:
+    like: dpas.{depth}x{R}
+    let: {rows: "ceil_div(R, 2)"}
+    for: {thread: 2, r: R, e: simd, k: K}
+    values:
+      a: {lane: thread}
+      b: {lane: r // rows, slot: r % rows * K + k}
+      d: {lane: thread}
+
+queues:
+  pipe:
+    what: instruction{{ ' of pipe ' + index if index else '' }}
+    depth: 14 if index == 'L' else 10
+    holds_sources: true
+    cure: "{{{ index }}@{{ min(leave + 1, 7) }}}"
+  token:
+    what: systolic instruction
+    holds_sources: true
+    cure: sync.nop null {${{ index }}.dst}

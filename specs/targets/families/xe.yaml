@@ -1,0 +1,30 @@
+# yaml-language-server: $schema=../../../schema/target.schema.json
+version: 1
+kind: target
+doc: What all Intel Xe chips share.
+instruction_set: xe
+assembler: iga64
+isa: {numbers: numbers, core: intel_xe}
+lanes: 2   # two threads, since dpasw shares an operand between them
+
+params:
+  grfs: {default: 128, choices: [128, 256], doc: "The register mode: how many registers a thread has"}
+
+let:
+  grf_bytes: target.files.r.bits / 8
+  tokens: 16
+
+files:
+  r: {bits: 256, count: grfs, hint: -D grfs=256 gives the large register mode}
+
+operand:
+  one: r{{ number }}
+  many: r{{ number }}
+
+features:
+  dpas: false
+  dpasw: false
+  tf32: false
+  f64: false
+  pipes: true            # float, integer and 64-bit instructions have their own distances
+  short_chains: false    # an {Atomic} chain may have a repeat count below 8

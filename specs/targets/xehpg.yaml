@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=../../schema/target.schema.json
+version: 1
+kind: target
+doc: Xe-HPG (Alchemist).
+extends: xe
+cpu: 12p71
+features: {dpas: true, dpasw: true}

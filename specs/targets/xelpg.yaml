@@ -1,0 +1,6 @@
+# yaml-language-server: $schema=../../schema/target.schema.json
+version: 1
+kind: target
+doc: Xe-LPG (Meteor Lake), which is Xe-HPG without the systolic array.
+extends: xe
+cpu: 12p71
