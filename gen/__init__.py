@@ -7,6 +7,7 @@ from gen.errors import SpecError
 if TYPE_CHECKING:
     from gen.api import check, generate, load
 
+__version__ = "0.1.0"
 __all__ = ["SpecError", "check", "generate", "load"]
 
 

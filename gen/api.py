@@ -28,7 +28,8 @@ def generate(
 ) -> str:
     """Return the text of one variant of a spec. Raises SpecError on bad input."""
     selection = _selection(target, pattern, params, bases)
-    return Renderer(template)(make_listing(_loaded(spec), selection))
+    spec, render = _loaded(spec), Renderer(template)
+    return render.description(spec) or render(make_listing(spec, selection))
 
 
 def check(

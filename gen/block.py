@@ -15,7 +15,7 @@ from gen.library import Document
 from gen.params import Param, Requirement, read_params, read_requirements, schedule
 from gen.registers import ArrayDecl, read_arrays
 from gen.steps import Step, read_snippets, read_steps
-from gen.target import Target, load_target
+from gen.target import Target, load_target, shipped_targets
 
 PATTERN_KEYS = ("doc", "when", "steps")
 
@@ -98,6 +98,12 @@ class Block(Spec):
             raise SpecError(message, section.key_locs["best"])
         self.patterns = {name: self._read_pattern(name, section[name]) for name in section}
         self.default_pattern: str = self.data.get("default_pattern", "best")
+
+    @property
+    def targets(self) -> list[Target]:
+        """The shipped targets of its instruction set, and those that it names."""
+        own = [self.target, *(case.target for case, _ in self.cases.values() if case.target)]
+        return list({t.path: t for t in [*shipped_targets(self.target.instruction_set), *own]}.values())
 
     def _read_pattern(self, name: str, data: Map) -> Pattern:
         return Pattern(

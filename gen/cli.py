@@ -7,29 +7,40 @@ import gc
 import importlib
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from gen.errors import SpecError, unknown
-from gen.output import say
+from gen.terminal import say
 
 COMMANDS = {
     "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
     "check": "assemble, run on an emulator and look for hazards",
     "snapshot": "compare every case with its snapshot, or rewrite the snapshots",
+    "show": "list what is shipped, or describe one spec",
+    "init": "start a project here: copy the schemas, and any shipped specs that you name",
     "encode": "print a layout's words, from its fields",
     "decode": "print a layout's fields, from its words",
 }
-EXAMPLES = """examples:
-  tilegen i8_hpa                              a shipped spec, into build/
-  tilegen my.yaml -t gfx942 -D tile_m=8 -o -  a variant, on stdout
-  tilegen i8_hpa -D unroll=1..4 -o out/       a sweep
-  tilegen check my.yaml                       does it compute what it promises?
-  tilegen check f32 --asm tuned.s -t gfx942   does this?
-  tilegen encode tdm -D tile_dim0=64          the words of a descriptor
-  tilegen snapshot --update                   accept the changes to specs/
+EXAMPLES = [
+    ("generate", "i8_hpa", "a shipped spec, into build/"),
+    ("generate", "my.yaml -t gfx942 -D tile_m=8 -o -", "one variant, on stdout"),
+    ("generate", "f32 -D unroll=1..4 -o out/ --csv f32.csv", "a sweep"),
+    ("generate", "tdm --template c -o tdm.h", "a layout as a C header"),
+    ("check", "check my.yaml --watch", "does it compute what it promises?"),
+    ("check", "check f32 --asm tuned.s -t gfx942", "does this?"),
+    ("snapshot", "snapshot --update", "accept the changes to specs/"),
+    ("show", "show matrix", "parameters, patterns and registers"),
+    ("init", "init i8_hpa", "a copy to edit, in specs/"),
+    ("encode", "encode tdm -D tile_dim0=64", "the words of a descriptor"),
+    ("decode", "decode tdm < words.txt", "its fields"),
+]
+EXIT_STATUS = "exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input or no tool"
 
-exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input, or a missing tool"""
+
+def _examples(*commands: str) -> str:
+    lines = [f"  tilegen {line:42}{doc}" for command, line, doc in EXAMPLES if command in commands]
+    return "\n".join(["examples:", *lines])
 
 
 def program() -> str:
@@ -51,12 +62,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     parser = argparse.ArgumentParser(
         prog=program(),
         description="Expand YAML specs into GPU assembly, and check it without a GPU.",
-        epilog=EXAMPLES,
+        epilog=f"{_examples(*COMMANDS)}\n\n{EXIT_STATUS}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     sub = {
-        name: commands.add_parser(name, help=doc, description=doc, allow_abbrev=False)
+        name: commands.add_parser(name, help=doc, description=doc, epilog=_examples(name), formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
         for name, doc in COMMANDS.items()
     }
 
@@ -65,6 +77,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     _add_selection(sub["generate"])
     add("-o", "--output", default="build/", help="FILE, DIR/ or - for stdout (default: build/)")
     add("--template", metavar="NAME_OR_FILE", help="how to lay the file out")
+    add("--annotate", action="store_true", help="end each line with its spec line and loop values")
+    add("--depfile", metavar="FILE", help="list every file read, for Make, Ninja or CMake")
+    add("--csv", metavar="FILE", help="write a row for each variant of a sweep")
 
     add = sub["check"].add_argument
     add("specs", nargs="+", metavar="SPEC_OR_DIR", help="with no selection: every case and pattern")
@@ -76,6 +91,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")
     add("--update", action="store_true", help="rewrite the snapshots")
     add("--dir", default="tests/snapshots", help="where they are (default: tests/snapshots)")
+    add("--markdown", action="store_true", help="print the table and diffs for a pull request")
+    for name in ("generate", "check"):
+        sub[name].add_argument("--watch", action="store_true", help="run again on every save")
+
+    sub["show"].add_argument("spec", nargs="?", metavar="SPEC", help="a file or a shipped name")
+    _add_selection(sub["show"])
+    sub["init"].add_argument("specs", nargs="*", metavar="SPEC", help="shipped specs to copy")
 
     for name in ("encode", "decode"):
         sub[name].add_argument("layout", metavar="LAYOUT", help="a file or a shipped name")
@@ -86,35 +108,38 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     return parser, sub
 
 
-def _with_command(words: list[str]) -> list[str]:
-    if not words or words[0] in ("-h", "--help"):
-        return ["--help"] if words else words
-    if words[0] in COMMANDS:
-        return words
-    if "did you mean" in (message := unknown("command", words[0], COMMANDS)) and words[0].isalpha():
-        raise SpecError(message)
-    return ["generate", *words]
-
-
 def _parse(words: list[str]) -> argparse.Namespace:
     parser, commands = _parsers()
-    if words and words[0] in commands:  # so that options may stand among the other arguments
-        return commands[words[0]].parse_intermixed_args(words[1:], argparse.Namespace(command=words[0]))
-    return parser.parse_args(words)
+    if not words or words[0] in ("-h", "--help", "--version"):
+        return parser.parse_args(words[:1] or ["--help"])
+    name, rest = (words[0], words[1:]) if words[0] in commands else ("generate", words)
+    if rest is words and words[0].isalpha():
+        message = unknown("command", words[0], COMMANDS)
+        if "did you mean" in message and not Path(words[0]).exists():
+            raise SpecError(message)
+    return commands[name].parse_intermixed_args(rest, argparse.Namespace(command=name))
 
 
-def start() -> int:
-    """The process's entry point."""
-    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
-    status = main()
-    gc.freeze()  # nor is there any point in collecting on the way out
-    return status
+def _dispatch(words: list[str]) -> int:
+    args = _parse(words)
+    if args.command is None:
+        from gen import __version__
+
+        print(f"tilegen {__version__}")
+        return 0
+    command: Callable[[argparse.Namespace], int]
+    command = importlib.import_module(f"gen.commands.{args.command}").run
+    if getattr(args, "watch", False):
+        from gen.watch import watch
+
+        folders = [Path(spec) for spec in args.specs if Path(spec).is_dir()]
+        watch(lambda: _reporting(lambda: command(args)), folders)
+    return command(args)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _reporting(action: Callable[[], int]) -> int:
     try:
-        args = _parse(_with_command(list(sys.argv[1:] if argv is None else argv)))
-        status: int = importlib.import_module(f"gen.commands.{args.command}").run(args)
+        status = action()
         sys.stdout.flush()
         return status
     except SpecError as error:
@@ -123,7 +148,23 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        say(f"error: {error.filename or ''}: {error.strerror}")
+        say(f"error: {error.filename or 'cannot go on'}: {error.strerror}")
+    except UnicodeError as error:
+        say(f"error: {error}")
+    return 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        return _reporting(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
     except KeyboardInterrupt:
         return 130
-    return 2
+
+
+def start() -> int:
+    """The process's entry point."""
+    gc.set_threshold(200_000)  # start-up makes many objects and no garbage
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # `check` runs a process a core instead
+    status = main()
+    gc.freeze()  # nor is there any point in collecting on the way out
+    return status

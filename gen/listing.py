@@ -65,7 +65,8 @@ class Listing:
 
     @property
     def register_summary(self) -> str:
-        return " + ".join(f"{count} {file}" for file, count in self.registers.items()) or "no"
+        counts = " + ".join(f"{count} {file}" for file, count in self.registers.items())
+        return f"{counts or 'no'} registers"
 
     @property
     def flags(self) -> list[str]:

@@ -1,17 +1,11 @@
-"""Writes files whole or not at all, and shows progress."""
+"""Writes files whole or not at all."""
 
 from __future__ import annotations
 
 import os
-import sys
-import time
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TypeVar
 
 from gen.errors import SpecError, short_path
-
-T = TypeVar("T")
 
 
 def write(path: Path, text: str) -> bool:
@@ -45,23 +39,3 @@ def _replace(path: Path, content: bytes, mode: int | None) -> None:
     except BaseException:
         scratch.unlink(missing_ok=True)
         raise
-
-
-def say(message: object) -> None:
-    """Tell the user, over any progress line."""
-    sys.stderr.write(f"\r\x1b[K{message}\n" if sys.stderr.isatty() else f"{message}\n")
-
-
-def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
-    if not sys.stderr.isatty():
-        yield from items
-        return
-    shown = time.monotonic()
-    try:
-        for done, item in enumerate(items):
-            if time.monotonic() - shown > 0.1:
-                shown = time.monotonic()
-                print(f"\r\x1b[K{verb} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
-            yield item
-    finally:
-        print("\r\x1b[K", end="", file=sys.stderr, flush=True)

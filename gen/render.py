@@ -4,50 +4,72 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, NoReturn
 
 import jinja2
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2.bccache import Bucket
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
-from gen import library
-from gen.errors import Loc, SpecError, assignments, unknown
+from gen import escapes, library, variables
+from gen.block import Spec
+from gen.errors import Loc, SpecError, unknown
 from gen.listing import Listing
 from gen.reader import read_source
-from gen.registers import Array
 from gen.schema import SHIPPED
 from gen.values import show
 
 TEMPLATES = SHIPPED / "templates"
 
 
-def comment(text: str, prefix: str) -> str:
-    """Make every line of `text` a comment, whatever it holds."""
-    lines = (line if line.isprintable() else repr(line)[1:-1] for line in str(text).splitlines())
-    # To a C preprocessor, a final backslash would pull the next line into the comment.
-    return "\n".join([f"{prefix} {line}".rstrip(" \\") for line in lines])
+def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
+    names = set(symbols)
+    return re.sub(r"[\w.$]+", lambda word: prefix * (word[0] in names) + word[0], code)
+
+
+def _fail(message: str) -> NoReturn:
+    raise SpecError(message)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    "comment": comment,
-    "identifier": lambda text: re.sub(r"^(?=\d)|\W", "_", str(text), flags=re.ASCII),
+    "comment": escapes.comment,
+    "identifier": escapes.identifier,
+    "markdown": escapes.markdown,
+    "printable": escapes.printable,
+    "prefixed": _prefixed,
     "show": show,
 }
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Keeps compiled templates from one run of --watch to the next."""
+
+    code: ClassVar[dict[tuple[str, str], Any]] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self.code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self.code[bucket.key, bucket.checksum] = bucket.code
+
+
+def shipped_templates() -> dict[str, Path]:
+    return {path.name.split(".")[0]: path for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
 class Template:
     """A shipped template by name, or a file. `x.svg.j2` writes `.svg` files."""
 
     def __init__(self, reference: str | Path) -> None:
-        shipped = {path.name.split(".")[0]: path for path in sorted(TEMPLATES.glob("*.j2"))}
-        self.path = shipped.get(str(reference), Path(reference).absolute())
+        self.path = shipped_templates().get(str(reference), Path(reference).absolute())
         if not self.path.is_file():
-            raise SpecError(unknown("template", reference, shipped))
+            raise SpecError(unknown("template", reference, shipped_templates()))
         suffixes = [s for s in self.path.suffixes if s not in (".j2", ".jinja", ".jinja2")]
         self.suffix = suffixes[-1] if suffixes else ".s"
-        self.environment = SandboxedEnvironment(
+        self.environment = ImmutableSandboxedEnvironment(
             loader=jinja2.FunctionLoader(self._source),
+            bytecode_cache=_Compiled(),
             undefined=jinja2.StrictUndefined,
             autoescape=self.suffix in (".svg", ".html", ".xml"),
             trim_blocks=True,
@@ -56,7 +78,20 @@ class Template:
             auto_reload=False,
         )
         self.environment.filters.update(FILTERS)
+        self.environment.globals["fail"] = _fail
         self._paths: set[str] = set()
+
+    @property
+    def needs_code(self) -> bool:
+        """A template that only describes a layout needs no target, and no field values."""
+        from jinja2 import meta, nodes
+
+        try:
+            tree = self.environment.parse("\n".join(read_source(self.path).lines))
+            names = meta.find_undeclared_variables(tree)
+        except jinja2.TemplateSyntaxError:  # which rendering reports, with its line
+            return False
+        return "layout" not in names or "code" in names or bool(tree.find(nodes.Extends))
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         """A template may include `.j2` files from its own folder and from the shipped one."""
@@ -69,9 +104,9 @@ class Template:
                 return "\n".join(read_source(path).lines), str(path), None
         return None
 
-    def render(self, variables: dict[str, Any]) -> str:
+    def render(self, names: dict[str, Any]) -> str:
         try:
-            return self.environment.get_template(self.path.name).render(variables)
+            return self.environment.get_template(self.path.name).render(names)
         except SpecError:
             raise
         except Exception as error:  # a template can raise whatever its expressions do
@@ -82,70 +117,34 @@ class Template:
             if isinstance(error, jinja2.TemplateNotFound):
                 message = f"there is no .j2 file '{error.name}' beside the template"
             elif missing := re.fullmatch(r"'(\w+)' is undefined", str(error)):
-                message = unknown("template variable", missing[1], variables)
+                message = unknown("template variable", missing[1], names)
             raise SpecError(message, Loc(read_source(Path(path)), line or 1)) from None
 
 
 class Renderer:
-    """Renders listings, compiling each template once."""
+    """Renders listings with the chosen template, or else with their targets' own."""
 
-    def __init__(self, template: str | Path | None = None) -> None:
-        self.chosen = template
-        self._templates: dict[str | Path, Template] = {}
+    def __init__(self, template: str | Path | None = None, annotate: bool = False) -> None:
+        self.chosen = Template(template) if template else None
+        self.annotate = annotate
+        self._defaults: dict[str, Template] = {}
 
     def template(self, listing: Listing) -> Template:
-        reference = self.chosen or listing.target.data.get("template", "plain")
-        if reference not in self._templates:
-            self._templates[reference] = Template(reference)
-        return self._templates[reference]
+        if self.chosen:
+            return self.chosen
+        name = listing.target.data.get("template", "plain")
+        if name not in self._defaults:
+            if name not in shipped_templates():  # a spec cannot name a file that is not YAML
+                message = unknown("template", name, shipped_templates())
+                raise SpecError(message, listing.target.data.locs["template"])
+            self._defaults[name] = Template(name)
+        return self._defaults[name]
 
     def __call__(self, listing: Listing) -> str:
-        return self.template(listing).render(variables(listing))
+        return self.template(listing).render(variables.of_listing(listing, self.annotate))
 
-
-def variables(listing: Listing) -> dict[str, Any]:
-    """What a template sees. It is all plain data, and docs/templates.md lists it."""
-    pattern = listing.pattern
-    return {
-        "name": listing.spec.name,
-        "doc": listing.spec.doc,
-        "target": listing.target.members,
-        "comment_prefix": listing.target.comment,
-        "pattern": pattern.name if pattern else "",
-        "pattern_doc": pattern.doc if pattern else "",
-        "params": listing.params,
-        "settings": assignments({name: show(value) for name, value in listing.params.items()}),
-        "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
-        "arrays": [_array_variables(array) for array in listing.arrays],
-        "run_lengths": _run_lengths(listing.arrays),
-        "flags": listing.flags if listing.packs else None,
-        "registers": listing.registers,
-        "instructions": listing.instructions,
-        "code": listing.code,
-    }
-
-
-def _array_variables(array: Array) -> dict[str, Any]:
-    return {
-        "name": array.name,
-        "doc": array.decl.doc,
-        "file": array.file.name,
-        "shape": dict(zip(array.axes, array.shape, strict=True)),
-        "size": array.size,
-        "clobbered": array.clobbered,
-        "first": array.starts[0],
-        "last": array.starts[0] + array.span - 1,
-        "run_length": array.run_length,
-        "symbols": dict(zip(array.symbols, array.starts, strict=True)) if array.decl.symbol else {},
-        "where": array.where,
-        "summary": array.summary,
-    }
-
-
-def _run_lengths(arrays: list[Array]) -> dict[str, dict[str | int, int]]:
-    """By file, where each run starts (a symbol, or else a number) and how long it is."""
-    lengths: dict[str, dict[str | int, int]] = {}
-    for array in arrays:
-        starts = array.symbols if array.decl.symbol else array.starts
-        lengths.setdefault(array.file.name, {}).update(dict.fromkeys(starts, array.run_length))
-    return lengths
+    def description(self, spec: Spec) -> str | None:
+        """The file for a layout, if the chosen template needs no code."""
+        if spec.data["kind"] == "layout" and self.chosen and not self.chosen.needs_code:
+            return self.chosen.render(variables.of_spec(spec))
+        return None

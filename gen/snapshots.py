@@ -9,9 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.block import Spec
-from gen.errors import SpecError
 from gen.render import Renderer
-from gen.specs import make_listing
+from gen.specs import case_listing
 
 # The first line of a snapshot. Only a file that has it, under the name it gives, is ever removed.
 MARK = re.compile(r"\S+ Snapshot (?P<spec>.+)\.(?P<case>\w+), kept by `tilegen snapshot`\.")
@@ -29,10 +28,27 @@ class Snapshot:
             return "missing" if self.old is None else "orphaned"
         return "same" if self.old == self.new else "changed"
 
+    @property
+    def only_comments(self) -> bool:
+        return _code(self.old or "") == _code(self.new or "")
+
     def diff(self) -> str:
         old, new = (self.old or "").splitlines(), (self.new or "").splitlines()
         lines = difflib.unified_diff(old, new, f"a/{self.path}", f"b/{self.path}", lineterm="")
         return "\n".join(lines)
+
+
+def _code(text: str) -> list[list[str]]:
+    prefix = text.partition(" ")[0] if MARK.match(text) else "//"
+    comments = f"{re.escape(prefix)}.*" + (r"|;.*" if ".ifndef" in text else "")
+    return [words for line in text.splitlines() if (words := re.sub(comments, "", line).split())]
+
+
+def figures(text: str | None) -> tuple[str, str]:
+    """The instructions and the registers, as a snapshot's header states them."""
+    instructions = re.search(r"Instructions: +(\d+)$", text or "", re.MULTILINE)
+    registers = re.search(r"Registers: +(.*)$", text or "", re.MULTILINE)
+    return instructions[1] if instructions else "-", registers[1] if registers else "-"
 
 
 def compare(specs: list[Spec], folder: Path, owns: Callable[[str], bool]) -> list[Snapshot]:
@@ -40,11 +56,8 @@ def compare(specs: list[Spec], folder: Path, owns: Callable[[str], bool]) -> lis
     render = Renderer()
     snapshots = {}
     for spec in specs:
-        for case, (selection, loc) in spec.cases.items():
-            try:
-                listing = make_listing(spec, selection)
-            except SpecError as error:
-                raise error.within(loc).noting(f"in case '{case}'", loc) from None
+        for case in spec.cases:
+            listing = case_listing(spec, case)
             name = f"{spec.name}.{case}"
             mark = f"{listing.target.comment} Snapshot {name}, kept by `tilegen snapshot`."
             path = folder / (name + render.template(listing).suffix)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from gen import library
 from gen.block import Block, Selection, Spec
-from gen.errors import SpecError, short_path
-from gen.expand import expand
+from gen.errors import Refused, SpecError, short_path
+from gen.expand import choose_pattern, expand
 from gen.listing import Listing
 
 if TYPE_CHECKING:  # most runs have no layout, so that package is imported on first use
@@ -22,17 +23,15 @@ def load(spec: str | Path) -> Spec:
     if document.kind == "block":
         return Block(document)
     if document.kind == "layout":
-        from gen.layout.pack import layout_of
-
-        return layout_of(document)
+        return load_layout(document.path)
     hint = "; choose it with -t" if document.kind == "target" else ""
     raise SpecError(f"{short_path(document.path)} is of kind {document.kind}, not a spec{hint}")
 
 
 def load_layout(spec: str | Path) -> Layout:
-    from gen.layout.pack import layout_of
+    from gen.layout.spec import Layout
 
-    return layout_of(library.open_named(spec, "layout"))
+    return Layout(library.open_named(spec, "layout"))
 
 
 def load_all(references: Iterable[str]) -> list[Spec]:
@@ -72,3 +71,26 @@ def make_listing(spec: Spec, selection: Selection) -> Listing:
     from gen.layout.build import build
 
     return build(cast("Layout", spec), selection)
+
+
+def case_listing(spec: Spec, case: str) -> Listing:
+    selection, loc = spec.cases[case]
+    try:
+        return make_listing(spec, selection)
+    except SpecError as error:
+        raise error.within(loc).noting(f"in case '{case}'", loc) from None
+
+
+def suitable_listing(block: Block, selection: Selection) -> tuple[str | None, Listing] | None:
+    """A listing for the selection; or else with the parameters of the first case that suits it."""
+    target = block.choose_target(selection.target)
+    cases = {name: case for name, (case, _) in block.cases.items()}
+    for name, case in [(None, selection), *cases.items()]:
+        candidate = replace(selection, params=case.params, bases=case.bases)
+        try:
+            choose_pattern(block, target, candidate, explain=False)
+            return name, expand(block, candidate)
+        except SpecError as error:  # a case may have parameters of another pattern or target
+            if name is None and not isinstance(error, Refused):
+                raise
+    return None

@@ -58,6 +58,10 @@ let:
   b_bytes: rows * K * bytes[type_b]
   c_bytes: E * R * bytes[type_c]
   per_reg: 1 if systolic else grf_bytes / b_bytes   # broadcast operands share a register
+  a_regs: ceil_div(a_bytes, grf_bytes)
+  b_regs: ceil_div(b_bytes, grf_bytes)
+  c_regs: ceil_div(c_bytes, grf_bytes)
+  total: unroll * (tile_m * a_regs + ceil_div(tile_n, per_reg) * b_regs) + tile_m * tile_n * c_regs
   name: op + ('.8x' + join(R) if systolic else '')
 
 require:
@@ -65,7 +69,7 @@ require:
     message: >
       {{ target.name }} cannot multiply {{ type_a }} x {{ type_b }} into {{ type_c }}: {{ obstacle }}.
       As type_a, type_b and type_c it has: {{ join(distinct(here, 'a', 'b', 'c'), '; ', ' ', '/') }}
-  - that: simd in [none, 1, 2, 4, 8, 16, 32]
+  - that: simd == none or simd in [1, 2, 4, 8, 16, 32]
     message: simd must be a power of two, at most 32, not {{ simd }}
   - that: not systolic or C.size * grf_bytes == c_bytes == R * grf_bytes
     message: the execution size of {{ op }} on {{ target.name }} is {{ grf_bytes / 4 }}, not {{ E }}
@@ -82,15 +86,16 @@ registers:
   A:
     file: r
     shape: {m: tile_m, step: unroll}
-    size: ceil_div(a_bytes, grf_bytes)
+    size: a_regs
+    base: 4 if total + 4 <= grfs else 0   # a thread's header and arguments lie below
   B:
     file: r
     shape: {n: "ceil_div(tile_n, per_reg)", step: unroll}
-    size: ceil_div(b_bytes, grf_bytes)
+    size: b_regs
   C:
     file: r
     shape: {m: tile_m, n: tile_n}
-    size: ceil_div(c_bytes, grf_bytes)
+    size: c_regs
 
 computes:
   for: {thread: 2, m: tile_m, n: tile_n, step: unroll, e: E, r: R, k: K}

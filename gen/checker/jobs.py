@@ -1,19 +1,22 @@
-"""Decides which variants of a spec to check, and checks them."""
+"""Decides which variants of a spec to check, and checks them on every core."""
 
 from __future__ import annotations
 
+import multiprocessing
+import os
+import signal
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from gen.block import Block, Selection, Spec
 from gen.checker.pipeline import check_file, check_listing
 from gen.checker.report import Report
-from gen.errors import Refused, SpecError
+from gen.errors import SpecError
 from gen.expand import bind, choose_pattern
-from gen.listing import Listing
-from gen.specs import make_listing
-from gen.target import Target, shipped_targets
+from gen.specs import case_listing, make_listing, suitable_listing
+
+JOBS_WORTH_A_POOL = 8
 
 
 @dataclass(frozen=True)
@@ -22,50 +25,46 @@ class Job:
     selection: Selection
     case: str | None = None
 
-    def listing(self) -> Listing:
-        try:
-            return make_listing(self.spec, self.selection)
-        except SpecError as error:
-            if self.case:
-                loc = self.spec.cases[self.case][1]
-                error.within(loc).noting(f"in case '{self.case}'", loc)
-            raise
-
     def run(self) -> Report:
-        report = check_listing(self.listing())
+        listing = case_listing(self.spec, self.case) if self.case else make_listing(self.spec, self.selection)
+        report = check_listing(listing)
         report.case = self.case
         return report
 
 
 def every_job(spec: Spec) -> Iterator[Job]:
     """Every case; then every pattern on every target, with the first parameters that suit it."""
-    has_cases = bool(spec.data.get("cases"))
-    if has_cases or not isinstance(spec, Block):
+    if spec.data.get("cases") or not isinstance(spec, Block):
         yield from (Job(spec, selection, case) for case, (selection, _) in spec.cases.items())
-    if not isinstance(spec, Block):
-        return
-    cases = [selection for selection, _ in spec.cases.values()]
-    own = [spec.target, *(case.target for case in cases if case.target)]
-    targets = {t.path: t for t in [*shipped_targets(spec.target.instruction_set), *own]}
-    if not has_cases:
+    else:
         make_listing(spec, Selection())  # a spec that refuses its own defaults is a mistake
-    for pattern in spec.patterns:
-        for target in targets.values():
-            if job := _first_suitable(spec, pattern, target, cases):
-                yield job
+    if isinstance(spec, Block):
+        for pattern in spec.patterns:
+            for target in spec.targets:
+                if found := suitable_listing(spec, Selection(target, pattern)):
+                    case = spec.cases[found[0]][0] if found[0] else Selection()
+                    yield Job(spec, Selection(target, pattern, case.params, case.bases))
 
 
-def _first_suitable(block: Block, pattern: str, target: Target, cases: list[Selection]) -> Job | None:
-    for case in [Selection(), *cases]:
-        selection = replace(case, target=target, pattern=pattern)
-        try:
-            bind(block, target, choose_pattern(block, target, selection, explain=False), selection)
-        except SpecError as error:
-            if isinstance(error, Refused) or case.params or case.bases:
-                continue
-            raise
-        return Job(block, selection)
-    return None
+_jobs: list[Job] = []  # compiled specs do not pickle, so forked workers find them here
+
+
+def run_all(jobs: list[Job]) -> Iterator[Report | SpecError]:
+    _jobs[:] = jobs
+    if len(jobs) < JOBS_WORTH_A_POOL or "fork" not in multiprocessing.get_all_start_methods():
+        yield from map(_attempt, range(len(jobs)))
+        return
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    ignore_interrupt = signal.SIGINT, signal.SIG_IGN
+    with multiprocessing.get_context("fork").Pool(cores, signal.signal, ignore_interrupt) as pool:
+        yield from pool.imap(_attempt, range(len(jobs)))
+
+
+def _attempt(index: int) -> Report | SpecError:
+    try:
+        return _jobs[index].run()
+    except SpecError as error:
+        return error
 
 
 def check_foreign(spec: Spec, selection: Selection, path: Path) -> Report:

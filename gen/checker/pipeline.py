@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gen import limits
+from gen import library, limits
 from gen.checker import dataflow, emulator, hazards, packs, queues
 from gen.checker.contract import Contract
 from gen.checker.instruction import Assembly, Origin, Origins, once_a_line
@@ -44,6 +45,7 @@ def check_listing(listing: Listing) -> Report:
 
 def check_file(listing: Listing, path: Path) -> Report:
     """Hold a file to a listing's contract. Symbols that it does not set keep the spec's places."""
+    library.files_read[path.absolute()] = None
     source = read_source(path.absolute(), limits.ASSEMBLY_BYTES)
     text = "\n".join(source.lines)
     defined = re.findall(r"(?m)^\s*(?:\.(?:set|equ|equiv)\s+(\w+)|(\w+)\s*=)", text)
@@ -84,7 +86,8 @@ def _assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
 
 def _check(listing: Listing, assembly: Assembly) -> Report:
     pattern = listing.pattern.name if listing.pattern else None
-    report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
+    params = json.loads(json.dumps(listing.params))  # plain values, without their positions
+    report = Report(listing.spec.name, listing.target.name, pattern, params)
     report.not_checked += assembly.caveats
     _step(report, "assembled", assembly.summary, assembly.problems)
     if not report.ok:

@@ -14,11 +14,15 @@ from gen.listing import Listing
 DIAGNOSTIC = re.compile(r"line (\d+); (?:error|fatal|warning)\s*: (.*)")
 
 
+class MissingPtxas(tools.MissingTool):
+    optional = True
+
+
 def find() -> str:
     from_pypi = sorted(Path(sysconfig.get_path("purelib")).glob("nvidia/*/bin"))
     if found := tools.candidates("ptxas", [*from_pypi, Path("/usr/local/cuda/bin")]):
         return found[0]
-    raise tools.MissingTool(
+    raise MissingPtxas(
         "checking needs NVIDIA's ptxas, and there is none on PATH (pip install "
         f"nvidia-cuda-nvcc-cu12). To name one elsewhere, set {tools.setting_for('ptxas')}"
     )

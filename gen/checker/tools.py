@@ -18,6 +18,8 @@ from gen.errors import SpecError
 class MissingTool(SpecError):
     """No assembler is at hand for a target."""
 
+    optional = False  # whether a check of many specs goes on without it
+
 
 def setting_for(name: str) -> str:
     return f"TILEGEN_{name.upper().replace('-', '_')}"

@@ -8,27 +8,30 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gen.block import Block, Spec
-from gen.checker.jobs import Job, check_foreign, every_job
+from gen.checker.jobs import Job, check_foreign, every_job, run_all
 from gen.checker.report import Report
+from gen.checker.tools import MissingTool
 from gen.errors import Refused, SpecError, assignments, plural
-from gen.output import progress, say
 from gen.specs import load_all
 from gen.sweep import Sweep, read_sweep
+from gen.terminal import progress, say, tell
 from gen.values import show
 
 
 def run(args: Namespace) -> int:
     specs = load_all(args.specs)
     sweep = read_sweep(args.targets, args.patterns, args.defines, args.bases)
+    unchecked: list[str] = []
     if args.asm:
         if len(specs) * sweep.size > 1:
             raise SpecError("--asm takes one spec and one variant of it")
         reports = [check_foreign(specs[0], next(sweep.variants())[0], Path(args.asm))]
     else:
-        reports = list(_reports(specs, sweep))
+        reports = list(_reports(specs, sweep, unchecked))
     if not reports:
         raise SpecError("every variant was refused")
-    unchecked = [] if sweep.selects or args.asm else list(_unreached_patterns(specs, reports))
+    if not sweep.selects and not args.asm:
+        unchecked += _unreached_patterns(specs, reports)
     passed = all(report.ok for report in reports)
     if args.json:
         checks = [report.as_json() for report in reports]
@@ -40,39 +43,41 @@ def run(args: Namespace) -> int:
     return 0 if passed else 1
 
 
-def _reports(specs: list[Spec], sweep: Sweep) -> Iterator[Report]:
+def _reports(specs: list[Spec], sweep: Sweep, unchecked: list[str]) -> Iterator[Report]:
     if sweep.selects:
         jobs = [Job(spec, selection) for spec in specs for selection, _ in sweep.variants()]
     else:
         jobs = [job for spec in specs for job in every_job(spec)]
-    for job in progress(jobs, len(jobs), "checked"):
-        try:
-            yield job.run()
-        except Refused as refusal:
-            if sweep.size == 1:
-                raise
-            say(f"skipped a variant of {job.spec.name}: {refusal.reason}")
+    for job, result in zip(jobs, progress(run_all(jobs), len(jobs), "checked"), strict=True):
+        if isinstance(result, Report):
+            yield result
+        elif isinstance(result, Refused) and sweep.size > 1:
+            say(f"skipped a variant of {job.spec.name}: {result.reason}")
+        elif isinstance(result, MissingTool) and result.optional and len(specs) > 1:
+            unchecked.append(f"{job.spec.name}: {result.reason}")
+        else:
+            raise result
 
 
 def _unreached_patterns(specs: list[Spec], reports: list[Report]) -> Iterator[str]:
     reached = {(report.spec, report.pattern) for report in reports}
     for spec in specs:
         for name in spec.patterns if isinstance(spec, Block) else ():
-            if (spec.name, name) not in reached:
+            if (spec.name, name) not in reached and spec.name in dict(reached):
                 yield f"pattern '{name}' of {spec.name}: it suits neither the defaults nor a case"
 
 
 def _print_one(report: Report, seen: set[object]) -> None:
     """A spec line that fails alike on ten targets is shown once."""
-    print(f"{'ok' if report.ok else 'FAILED'} {report.title}")
+    tell(f"{'ok' if report.ok else 'FAILED'} {report.title}")
     fresh = [p for p in report.problems if (p.loc or p.message) not in seen]
     seen.update(p.loc or p.message for p in fresh)
     if fresh:
-        print(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
+        tell(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
     for line in report.details() if report.ok else ():
-        print(f"  {line}")
+        tell(f"  {line}")
     for problem in fresh:
-        print(problem)
+        tell(problem)
 
 
 def _print_many(reports: list[Report], unchecked: list[str]) -> None:
@@ -83,10 +88,10 @@ def _print_many(reports: list[Report], unchecked: list[str]) -> None:
             groups.setdefault((report.spec, report.pattern, ", ".join(report.checked)), []).append(report)
     for (spec, pattern, steps), group in groups.items():
         targets = " ".join(dict.fromkeys(report.target for report in group))
-        print(f"ok {spec}{f' {pattern}' if pattern else ''} ({steps}): {targets}")
+        tell(f"ok {spec}{f' {pattern}' if pattern else ''} ({steps}): {targets}")
     for text in dict.fromkeys([*(t for r in reports if r.ok for t in r.not_checked), *unchecked]):
-        print(f"not checked: {text}")
+        tell(f"not checked: {text}")
     failed = [report for report in reports if not report.ok]
     for report in failed:
         _print_one(report, seen)
-    print(f"{plural(len(reports), 'check')}: {len(reports) - len(failed):,} passed, {len(failed):,} failed")
+    tell(f"{plural(len(reports), 'check')}: {len(reports) - len(failed):,} passed, {len(failed):,} failed")

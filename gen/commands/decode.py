@@ -8,8 +8,8 @@ from argparse import Namespace
 
 from gen import limits
 from gen.layout.decode import decode, read_words
-from gen.output import say
 from gen.specs import load_layout
+from gen.terminal import say
 from gen.values import show
 
 
@@ -28,7 +28,6 @@ def run(args: Namespace) -> int:
             as_hex = f"(0x{value:x})" if isinstance(value, int) and value > 255 else ""
             words = [show(value), layout.fields[name].unit, as_hex]
             print(f"{name:{width}}  {' '.join(filter(None, words))}")
-        sys.stdout.flush()
         for problem in decoded.problems:
             say(f"warning: {problem}")
     return 1 if decoded.problems else 0

@@ -50,6 +50,10 @@ class Field:
     def bits(self) -> str:
         return f"{self.high}:{self.low}" if self.width > 1 else str(self.low)
 
+    @property
+    def always_derived(self) -> bool:
+        return self.value is not None and not re.search(r"\bnone\b", self.value.source)
+
     @cached_property
     def depends_on(self) -> set[str]:
         """The fields that a derived value follows from."""

@@ -5,7 +5,7 @@ doc: RDNA 2.
 extends: amdgpu
 cpu: gfx1030
 lanes: 32
-features: {dot4: true, dot2_f16: true, vop3_literal: true}
+features: {dot4: true, dot2_f16: true, vop3_literal: true, wave_size_flag: true}
 tables: {most_lds_waits: 63}
 files:
   s: {count: 106}

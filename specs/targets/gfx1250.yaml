@@ -7,7 +7,7 @@ cpu: gfx1250
 isa: {matrix: amd_wmma125}
 tables: {matrix: gfx1250}   # its rows in matrix.yaml
 # It assembles v_dual_dot2acc_f32_f16, but has no dot2.
-features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true, mx: true, tdm: true, split_waits: true}
+features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true, wave_size_flag: false, mx: true, tdm: true, split_waits: true}
 files:
   v: {align: "min(size, 2)"}
   s: {count: 104}

@@ -6,7 +6,7 @@ extends: cdna
 cpu: gfx908
 isa: {matrix: amd_cdna1}
 tables: {matrix: gfx908}   # its rows in matrix.yaml
-features: {fmac_f64: false, pk_fma_f32: false}
+features: {fmac_f64: false, pk_fma_f32: false, shared_vgprs: false}
 files:
   v: {align: 1}
   a: {align: 1}

@@ -6,7 +6,7 @@
 // Pattern:      dual: Two FMAs an instruction, by dual issue.
 // Parameters:   tile_m = 4, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 12
-// Registers:
+// Registers:    14 v
 //   v0-v7      C[i, j]   4 x 2
 //   v8-v11     A[i, k]   4 x 1, clobbered
 //   v12-v13    B[j, k]   2 x 1, clobbered

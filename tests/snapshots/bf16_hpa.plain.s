@@ -6,7 +6,7 @@
 // Pattern:      plain: One FMA a term, in the short encoding where there is one.
 // Parameters:   tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 10
-// Registers:
+// Registers:    8 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1, clobbered
 //   v6-v7      B[j, k]   2 x 1, clobbered

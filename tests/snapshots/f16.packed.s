@@ -6,7 +6,7 @@
 // Pattern:      packed: Two rows an instruction; op_sel picks B's half.
 // Parameters:   tile_m = 4, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    7 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1
 //   v6         B[j, k]   1 x 1

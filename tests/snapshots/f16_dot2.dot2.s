@@ -6,7 +6,7 @@
 // Pattern:      dot2: One dot product a register.
 // Parameters:   tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    8 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1
 //   v6-v7      B[j, k]   2 x 1

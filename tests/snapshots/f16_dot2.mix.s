@@ -6,7 +6,7 @@
 // Pattern:      mix: Two mixed-precision FMAs a register. They may round otherwise than a dot product.
 // Parameters:   tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    5 v
 //   v0-v1      C[i, j]   2 x 1
 //   v2-v3      A[i, k]   2 x 1
 //   v4         B[j, k]   1 x 1

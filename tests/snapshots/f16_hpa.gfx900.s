@@ -6,7 +6,7 @@
 // Pattern:      mix: One mixed-precision FMA a term; op_sel picks the halves.
 // Parameters:   tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    6 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4         A[i, k]   1 x 1
 //   v5         B[j, k]   1 x 1

@@ -6,7 +6,7 @@
 // Pattern:      plain: One FMA a term, in the short encoding where there is one.
 // Parameters:   tile_m = 3, tile_n = 1, unroll = 1, buffer = 0, priority = true
 // Instructions: 5
-// Registers:
+// Registers:    7 v
 //   v0-v2      C[i, j]   3 x 1
 //   v3-v5      A[i, k]   3 x 1
 //   v6         B[j, k]   1 x 1

@@ -6,7 +6,7 @@
 // Pattern:      packed: Two rows an instruction; op_sel picks B's element from its pair.
 // Parameters:   tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    12 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v7      A[i, k]   2 x 2
 //   v8-v11     B[j, k]   2 x 2

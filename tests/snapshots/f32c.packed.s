@@ -6,7 +6,7 @@
 // Pattern:      packed: Both parts in one instruction; a pass for a.re * b, then one for a.im * b.
 // Parameters:   tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, conj_a = true, conj_b = false
 // Instructions: 6
-// Registers:
+// Registers:    10 v
 //   v0-v3      C[i, j]   2 x 1, 2 registers each, re then im
 //   v4-v7      A[i, k]   2 x 1, 2 registers each, re then im
 //   v8-v9      B[j, k]   1 x 1, 2 registers each, re then im

@@ -6,7 +6,7 @@
 // Pattern:      plain: Four passes, re * re, im * im, re * im and im * re. The 4-byte encoding has no negation.
 // Parameters:   tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, conj_a = false, conj_b = true
 // Instructions: 10
-// Registers:
+// Registers:    10 v
 //   v0-v3      C[i, j]   1 x 2, 2 registers each, re then im
 //   v4-v5      A[i, k]   1 x 1, 2 registers each, re then im
 //   v6-v9      B[j, k]   2 x 1, 2 registers each, re then im

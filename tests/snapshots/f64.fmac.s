@@ -6,7 +6,7 @@
 // Pattern:      fmac: One FMA a term, in the 4-byte encoding.
 // Parameters:   tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    16 v
 //   v0-v7      C[i, j]   2 x 2, 2 registers each
 //   v8-v11     A[i, k]   2 x 1, 2 registers each
 //   v12-v15    B[j, k]   2 x 1, 2 registers each

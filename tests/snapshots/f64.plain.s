@@ -6,7 +6,7 @@
 // Pattern:      plain: One FMA a term.
 // Parameters:   tile_m = 2, tile_n = 1, unroll = 2, buffer = 0, priority = true
 // Instructions: 6
-// Registers:
+// Registers:    16 v
 //   v0-v3      C[i, j]   2 x 1, 2 registers each
 //   v4-v11     A[i, k]   2 x 2, 2 registers each
 //   v12-v15    B[j, k]   1 x 2, 2 registers each

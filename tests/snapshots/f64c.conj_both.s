@@ -6,7 +6,7 @@
 // Pattern:      reference: TensileLite's sequence, four FMAs an element.
 // Parameters:   tile_m = 1, tile_n = 1, unroll = 1, buffer = 0, priority = true, conj_a = true, conj_b = true
 // Instructions: 6
-// Registers:
+// Registers:    12 v
 //   v32-v35    C[i, j]   1 x 1, 4 registers each, re then im
 //   v36-v39    A[i, k]   1 x 1, 4 registers each, re then im
 //   v40-v43    B[j, k]   1 x 1, 4 registers each, re then im

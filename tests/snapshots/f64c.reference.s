@@ -6,7 +6,7 @@
 // Pattern:      reference: TensileLite's sequence, four FMAs an element.
 // Parameters:   tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, conj_a = false, conj_b = false
 // Instructions: 10
-// Registers:
+// Registers:    20 v
 //   v0-v7      C[i, j]   2 x 1, 4 registers each, re then im
 //   v8-v15     A[i, k]   2 x 1, 4 registers each, re then im
 //   v16-v19    B[j, k]   1 x 1, 4 registers each, re then im

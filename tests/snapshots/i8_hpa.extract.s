@@ -6,7 +6,7 @@
 // Pattern:      extract: Sign-extend each byte with one instruction, then multiply as 24-bit integers.
 // Parameters:   tile_m = 4, tile_n = 1, unroll = 1, buffer = 0, priority = true, vector_width = 4
 // Instructions: 11
-// Registers:
+// Registers:    9 v
 //   v0-v3      C[i, j]   4 x 1
 //   v4-v7      A[i, k]   4 x 1, clobbered
 //   v8         B[j, k]   1 x 1, clobbered

@@ -6,7 +6,7 @@
 // Pattern:      transpose: Transpose 4 x 4 bytes, so that a register holds four steps of k, then one dot product.
 // Parameters:   tile_m = 4, tile_n = 2, unroll = 4, buffer = 0, priority = true, vector_width = 4
 // Instructions: 26
-// Registers:
+// Registers:    32 v + 4 s
 //   v0-v7      C[i, j]   4 x 2
 //   v8-v23     A[i, k]   4 x 4, clobbered
 //   v24-v31    B[j, k]   2 x 4, clobbered

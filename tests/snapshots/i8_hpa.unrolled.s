@@ -6,7 +6,7 @@
 // Pattern:      reference: Sign-extend each byte with two shifts, then multiply as 24-bit integers.
 // Parameters:   tile_m = 3, tile_n = 1, unroll = 2, buffer = 1, priority = true, vector_width = 2
 // Instructions: 24
-// Registers:
+// Registers:    11 v
 //   v0-v2      C[i, j]   3 x 1
 //   v3-v8      A[i, k]   3 x 2, clobbered
 //   v9-v10     B[j, k]   1 x 2, clobbered

@@ -6,7 +6,7 @@
 // Pattern:      widen: Sign-extend one byte into scratch registers, then multiply as 24-bit integers.
 // Parameters:   tile_m = 1, tile_n = 1, unroll = 1, buffer = 0, priority = true
 // Instructions: 14
-// Registers:
+// Registers:    5 v
 //   v0         C[i, j]   1 x 1
 //   v1         A[i, k]   1 x 1
 //   v2         B[j, k]   1 x 1

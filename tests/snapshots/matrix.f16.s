@@ -7,7 +7,7 @@
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = false
 // Instructions: 10
 // Instruction:  v_mfma_f32_16x16x16_f16
-// Registers:
+// Registers:    16 a + 16 v
 //   a0-a15     C[m, n]   2 x 2, 4 registers each
 //   v0-v7      A[m, step] 2 x 2, 2 registers each
 //   v8-v15     B[n, step] 2 x 2, 2 registers each

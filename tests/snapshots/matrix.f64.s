@@ -7,7 +7,7 @@
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f64, type_b = f64, type_c = f64, prefetch = false
 // Instructions: 4
 // Instruction:  v_mfma_f64_16x16x4f64
-// Registers:
+// Registers:    22 v
 //   v0-v15     C[m, n]   2 x 1, 8 registers each
 //   v16-v19    A[m, step] 2 x 1, 2 registers each
 //   v20-v21    B[n, step] 1 x 1, 2 registers each

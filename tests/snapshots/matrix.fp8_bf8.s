@@ -7,7 +7,7 @@
 // Parameters:   shape = 32x32, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false
 // Instructions: 4
 // Instruction:  v_mfma_f32_32x32x16_fp8_bf8
-// Registers:
+// Registers:    32 a + 6 v
 //   a0-a31     C[m, n]   1 x 2, 16 registers each
 //   v0-v1      A[m, step] 1 x 1, 2 registers each
 //   v2-v5      B[n, step] 2 x 1, 2 registers each

@@ -7,7 +7,7 @@
 // Parameters:   shape = 16x16, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = i8, type_b = u8, type_c = i32, prefetch = false
 // Instructions: 4
 // Instruction:  v_wmma_i32_16x16x16_iu8
-// Registers:
+// Registers:    28 v
 //   v0-v15     C[m, n]   1 x 2, 8 registers each
 //   v16-v19    A[m, step] 1 x 1, 4 registers each
 //   v20-v27    B[n, step] 2 x 1, 4 registers each

@@ -7,7 +7,7 @@
 // Parameters:   shape = 16x16, tile_m = 4, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = true
 // Instructions: 17
 // Instruction:  v_mfma_f32_16x16x16_f16
-// Registers:
+// Registers:    32 a + 26 v
 //   a0-a31     C[m, n]   4 x 2, 4 registers each
 //   v0-v7      A[m, step] 4 x 1, 2 registers each
 //   v8-v11     B[n, step] 2 x 1, 2 registers each

@@ -7,7 +7,7 @@
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = bf16, type_b = bf16, type_c = f32, prefetch = true
 // Instructions: 15
 // Instruction:  v_wmma_f32_16x16x32_bf16
-// Registers:
+// Registers:    98 v
 //   v0-v31     C[m, n]   2 x 2, 8 registers each
 //   v32-v47    A[m, step] 2 x 1, 8 registers each
 //   v48-v63    B[n, step] 2 x 1, 8 registers each

@@ -6,7 +6,7 @@
 // Pattern:      scaled
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, format_a = fp4, format_b = bf6, scaled = true, scale_format_a = e4m3, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 16
 // Instructions: 4
-// Registers:
+// Registers:    50 v
 //   v0-v15     C[m, n]   2 x 1, 8 registers each
 //   v16-v31    A[m, step] 2 x 1, 8 registers each
 //   v32-v43    B[n, step] 1 x 1, 12 registers each

@@ -6,7 +6,7 @@
 // Pattern:      scaled
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, format_a = bf8, format_b = fp4, scaled = true, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 1, scale_byte_b = 2, scale_block = 32
 // Instructions: 4
-// Registers:
+// Registers:    8 a + 23 v
 //   a0-a7      C[m, n]   2 x 1, 4 registers each
 //   v0-v15     A[m, step] 2 x 1, 8 registers each
 //   v16-v19    B[n, step] 1 x 1, 4 registers each

@@ -6,7 +6,7 @@
 // Pattern:      unscaled
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, format_a = fp6, format_b = fp4, scaled = false, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 32
 // Instructions: 4
-// Registers:
+// Registers:    8 a + 16 v
 //   a0-a7      C[m, n]   2 x 1, 4 registers each
 //   v0-v11     A[m, step] 2 x 1, 6 registers each
 //   v12-v15    B[n, step] 1 x 1, 4 registers each

@@ -6,7 +6,7 @@
 // Target:       gfx1250
 // Parameters:   gather_rows = [7,s20,s21], tile_dim0 = 128
 // Instructions: 20
-// Registers:
+// Registers:    22 s
 //   s0-s19     D[word]   20
 //   s20-s21    gather_rows
 // Scratch:      none

@@ -6,7 +6,7 @@
 // Target:       gfx1250
 // Parameters:   iterate_count = s20, lds_increment = 8192, global_increment = s[22:23]
 // Instructions: 23
-// Registers:
+// Registers:    24 s
 //   s0-s19     D[word]   20
 //   s20        iterate_count
 //   s22-s23    global_increment

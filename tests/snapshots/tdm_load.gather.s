@@ -6,7 +6,7 @@
 // Pattern:      load: The tiles follow each other in LDS.
 // Parameters:   element_bytes = 2, lds_address = 0, gather_rows = [7,300,9], tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 3, tensor_dim0_stride = 4096, tiles = 1, along = 0
 // Instructions: 23
-// Registers:
+// Registers:    22 s
 //   s0-s19     D[word]   20. The descriptor
 //   s20-s21    Address   The tile's address in global memory, which the caller sets
 // Scratch:      none

@@ -10,19 +10,19 @@
 //   src1 (A):   16 x 16 bf16, 512 bytes; (m, k) is element (k / 2) * 32 + m * 2 + k % 2
 //   src2 (B):   16 x 8 bf16, 256 bytes; (k, n) is element n * 16 + k
 //   dst (C):    16 x 8 f32, 512 bytes; (m, n) is element n * 16 + m
-// Registers:
-//   r0-r31     A[m, step] 2 x 2, 8 registers each
-//   r32-r47    B[n, step] 2 x 2, 4 registers each
-//   r48-r79    C[m, n]   2 x 2, 8 registers each
+// Registers:    80 r
+//   r4-r35     A[m, step] 2 x 2, 8 registers each
+//   r36-r51    B[n, step] 2 x 2, 4 registers each
+//   r52-r83    C[m, n]   2 x 2, 8 registers each
 
-dpas.8x8 (16|M0) r48:f r48:f r0:bf r32.0:bf {Atomic}
-dpas.8x8 (16|M0) r64:f r64:f r0:bf r36.0:bf {$0}
-dpas.8x8 (16|M0) r56:f r56:f r8:bf r32.0:bf {Atomic}
-dpas.8x8 (16|M0) r72:f r72:f r8:bf r36.0:bf {$1}
+dpas.8x8 (16|M0) r52:f r52:f r4:bf r36.0:bf {Atomic}
+dpas.8x8 (16|M0) r68:f r68:f r4:bf r40.0:bf {$0}
+dpas.8x8 (16|M0) r60:f r60:f r12:bf r36.0:bf {Atomic}
+dpas.8x8 (16|M0) r76:f r76:f r12:bf r40.0:bf {$1}
 (W) sync.nop null {$0.dst}
-dpas.8x8 (16|M0) r48:f r48:f r16:bf r40.0:bf {Atomic}
-dpas.8x8 (16|M0) r64:f r64:f r16:bf r44.0:bf {$0}
+dpas.8x8 (16|M0) r52:f r52:f r20:bf r44.0:bf {Atomic}
+dpas.8x8 (16|M0) r68:f r68:f r20:bf r48.0:bf {$0}
 (W) sync.nop null {$1.dst}
-dpas.8x8 (16|M0) r56:f r56:f r24:bf r40.0:bf {Atomic}
-dpas.8x8 (16|M0) r72:f r72:f r24:bf r44.0:bf {$1}
+dpas.8x8 (16|M0) r60:f r60:f r28:bf r44.0:bf {Atomic}
+dpas.8x8 (16|M0) r76:f r76:f r28:bf r48.0:bf {$1}
 (W) sync.allwr null

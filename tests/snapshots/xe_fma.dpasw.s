@@ -10,13 +10,13 @@
 //   src1 (A):   8 x 32 i8, 256 bytes; (m, k) is element (k / 4) * 32 + m * 4 + k % 4
 //   src2 (B):   32 x 4 u8, 128 bytes; (k, n) is element n * 32 + k. The paired thread holds the other 4
 //   dst (C):    8 x 8 i32, 256 bytes; (m, n) is element n * 8 + m
-// Registers:
-//   r0-r15     A[m, step] 2 x 1, 8 registers each
-//   r16-r23    B[n, step] 2 x 1, 4 registers each
-//   r24-r55    C[m, n]   2 x 2, 8 registers each
+// Registers:    56 r
+//   r4-r19     A[m, step] 2 x 1, 8 registers each
+//   r20-r27    B[n, step] 2 x 1, 4 registers each
+//   r28-r59    C[m, n]   2 x 2, 8 registers each
 
-dpasw.8x8 (8|M0) r24:d r24:d r0:b r16.0:ub {Atomic}
-dpasw.8x8 (8|M0) r40:d r40:d r0:b r20.0:ub {$0}
-dpasw.8x8 (8|M0) r32:d r32:d r8:b r16.0:ub {Atomic}
-dpasw.8x8 (8|M0) r48:d r48:d r8:b r20.0:ub {$1}
+dpasw.8x8 (8|M0) r28:d r28:d r4:b r20.0:ub {Atomic}
+dpasw.8x8 (8|M0) r44:d r44:d r4:b r24.0:ub {$0}
+dpasw.8x8 (8|M0) r36:d r36:d r12:b r20.0:ub {Atomic}
+dpasw.8x8 (8|M0) r52:d r52:d r12:b r24.0:ub {$1}
 (W) sync.allwr null

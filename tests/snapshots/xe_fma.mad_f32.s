@@ -10,12 +10,12 @@
 //   src1 (A):   16 x 1 f32, 64 bytes; (m, k) is element (k / 1) * 16 + m * 1 + k % 1
 //   src2 (B):   1 x 1 f32, 4 bytes; (k, n) is element n * 1 + k
 //   dst (C):    16 x 1 f32, 64 bytes; (m, n) is element n * 16 + m
-// Registers:
-//   r0-r1      A[m, step] 1 x 1, 2 registers each
-//   r2         B[n, step] 1 x 1
-//   r3-r8      C[m, n]   1 x 3, 2 registers each
+// Registers:    9 r
+//   r4-r5      A[m, step] 1 x 1, 2 registers each
+//   r6         B[n, step] 1 x 1
+//   r7-r12     C[m, n]   1 x 3, 2 registers each
 
-mad (16|M0) r3.0<1>:f r3.0<1;0>:f r0.0<1;0>:f r2.0<0>:f
-mad (16|M0) r5.0<1>:f r5.0<1;0>:f r0.0<1;0>:f r2.1<0>:f
-mad (16|M0) r7.0<1>:f r7.0<1;0>:f r0.0<1;0>:f r2.2<0>:f
+mad (16|M0) r7.0<1>:f r7.0<1;0>:f r4.0<1;0>:f r6.0<0>:f
+mad (16|M0) r9.0<1>:f r9.0<1;0>:f r4.0<1;0>:f r6.1<0>:f
+mad (16|M0) r11.0<1>:f r11.0<1;0>:f r4.0<1;0>:f r6.2<0>:f
 (W) sync.nop null {F@1}

@@ -37,6 +37,8 @@ features:
   zeroes_high_half: false # most 16-bit results clear the rest of their register
   pack_hl: false          # s_pack_hl_b32_b16
   split_waits: false      # s_wait_dscnt, in place of s_waitcnt lgkmcnt
+  shared_vgprs: false     # AGPRs follow the VGPRs in one file
+  wave_size_flag: false   # a kernel descriptor says which wave size
   tdm: false
   mx: false               # the f8f6f4 matrix instructions
   packed_hazard: false    # a packed result cannot be used by the next instruction

@@ -1,0 +1,62 @@
+"""Talks to the user: colour and progress on a terminal, plain text elsewhere."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TextIO, TypeVar
+
+T = TypeVar("T")
+
+ERASE_LINE = "\r\x1b[K"
+COLOURS = {
+    "1;31": r"\berror:|^FAILED|(?<=\| ) *\^$",
+    "1;33": r"\bwarning:|not checked:|^skipped",
+    "1;32": r"^ok\b",
+    "1": r"^(?:\+\+\+|---) .*|^\w[\w ]*:$",
+    "36": r"\bnote:|^@@.*",
+    "32": r"^\+.*",
+    "31": r"^-(?!-).*",
+}
+
+
+def paint(text: str, stream: TextIO) -> str:
+    if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
+        return text
+    codes, marked = list(COLOURS), "|".join(f"({pattern})" for pattern in COLOURS.values())
+    return re.sub(marked, lambda m: f"\x1b[{codes[(m.lastindex or 1) - 1]}m{m[0]}\x1b[0m", text, flags=re.M)
+
+
+def tell(result: object = "") -> None:
+    """A line of the result, on stdout."""
+    print(paint(str(result), sys.stdout))
+
+
+def say(remark: object) -> None:
+    """A remark or an error, on stderr, over any progress line."""
+    sys.stdout.flush()
+    sys.stderr.write(f"{ERASE_LINE * sys.stderr.isatty()}{paint(str(remark), sys.stderr)}\n")
+
+
+def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    shown = time.monotonic()
+    try:
+        for done, item in enumerate(items):
+            if time.monotonic() - shown > 0.1:
+                shown = time.monotonic()
+                print(f"{ERASE_LINE}{verb} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
+            yield item
+    finally:
+        print(ERASE_LINE, end="", file=sys.stderr, flush=True)
+
+
+def columns(rows: list[list[str]], indent: str = "  ") -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    padded = ("  ".join(map(str.ljust, row, widths)) for row in rows)
+    return "\n".join(f"{indent}{line}".rstrip() for line in padded)
