@@ -30,7 +30,7 @@ OPERATIONS = {"ptx_i8x4": 8, "ptx_f64c": 8, "ptx_mma": 2 * 16 * 8 * 16 // WARP}
 PEAK_A_CLOCK = {"ptx_i8x4": 64 * 8, "ptx_f64c": 64 * 2, "ptx_mma": 4096}
 SWEEPS = {
     "ptx_i8x4": ([(4, 4), (8, 8)], [1, 4]),
-    "ptx_f64c": ([(1, 4), (2, 2), (2, 4), (4, 2), (2, 8), (4, 4), (4, 6)], [1, 2, 4]),
+    "ptx_f64c": ([(2, 2), (2, 4), (2, 8), (4, 4), (4, 6)], [1, 2]),
     "ptx_mma": ([(2, 2), (2, 4), (4, 4)], [1, 2]),
 }
 
@@ -47,11 +47,11 @@ class Problem:
 
     def __init__(self, name, params, extremes=False):
         self.listing = make_listing(gen.load(name), Selection(params=params))
-        self.contract = Contract(self.listing, isa_of(self.listing.target).formats)
+        self.contract = Contract(self.listing, isa_of(self.listing).formats)
         self.state = random_state(self.listing, [], WARP, WARPS)
         random = np.random.default_rng(9)
         for value, place in self.contract.places.items():
-            shape = self.state.read(place).shape
+            shape = self.state.read_bits(place).shape
             numbers = random.integers(-128, 128, shape) // (16 if place.format.name == "f16" else 1)
             if extremes:
                 numbers = random.choice([-128, 127], shape)

@@ -61,7 +61,7 @@ class Spec:
     """What blocks and layouts have in common."""
 
     def __init__(self, document: Document) -> None:
-        self.data = document.data
+        self.document, self.data = document, document.data
         self.name: str = document.name
         self.path: Path = document.path
         self.doc: str = self.data.get("doc", "").strip()
@@ -102,8 +102,18 @@ class Block(Spec):
     @property
     def targets(self) -> list[Target]:
         """The shipped targets of its instruction set, and those that it names."""
-        own = [self.target, *(case.target for case, _ in self.cases.values() if case.target)]
-        return list({t.path: t for t in [*shipped_targets(self.target.instruction_set), *own]}.values())
+        shipped = shipped_targets(self.target.instruction_set)
+        return list({target.path: target for target in [*shipped, *self._own_targets]}.values())
+
+    def has(self, target: Target, feature: str) -> bool:
+        """A feature that only the spec's own targets know of is absent from the others."""
+        if feature not in target.features and any(feature in t.features for t in self._own_targets):
+            return False
+        return target.has(feature)
+
+    @property
+    def _own_targets(self) -> list[Target]:
+        return [self.target, *(case.target for case, _ in self.cases.values() if case.target)]
 
     def _read_pattern(self, name: str, data: Map) -> Pattern:
         return Pattern(

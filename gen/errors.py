@@ -10,10 +10,10 @@ from pathlib import Path
 SHOWN_WIDTH = 160
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Source:
     path: Path
-    lines: list[str] = field(repr=False)
+    lines: list[str] = field(repr=False, hash=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +102,9 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
     names = [str(item) for item in known]
     folded = {item.lower(): item for item in reversed(names)}
     message = f"unknown {what} '{name}'"
-    if close := difflib.get_close_matches(str(name).lower(), folded, n=1):
+    typed = str(name).lower()
+    longer = [item for item in folded if item.startswith(typed) and len(typed) > 2]
+    if close := difflib.get_close_matches(typed, longer, 1) or difflib.get_close_matches(typed, folded, 1):
         message += f"; did you mean '{folded[close[0]]}'?"
         return message if len(names) > 12 else f"{message} (known: {', '.join(names)})"
     return f"{message}; known: {', '.join(names[:40]) or 'none'}"

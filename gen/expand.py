@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 
 from gen.block import Block, Body, Pattern, Selection
 from gen.errors import Refused, SpecError, assignments, unknown
@@ -35,7 +36,7 @@ def bind(block: Block, target: Target, pattern: Pattern | None, selection: Selec
     for name in selection.bases:
         if name not in body.arrays:
             raise SpecError(unknown("array", name, body.arrays))
-    scope = _bind_names(body, target, selection)
+    scope = _bind_names(block, body, target, selection)
     arrays = _bind_arrays(body, target, selection, scope)
     values = {name: scope[name] for name in params if scope[name] is not None}
     return Listing(block, target, pattern, body, scope, values, [a for a in arrays if a.span])
@@ -46,8 +47,8 @@ def _enforce(body: Body, after: str | None, scope: Scope) -> None:
         requirement.enforce(scope)
 
 
-def _bind_names(body: Body, target: Target, selection: Selection) -> Scope:
-    scope = new_scope({"target": target, **body.data.section("tables")}, has=target.has)
+def _bind_names(block: Block, body: Body, target: Target, selection: Selection) -> Scope:
+    scope = new_scope({"target": target, **body.data.section("tables")}, has=partial(block.has, target))
     bind_params(target.params, selection.params, scope)
     for name, value in target.lets.items():
         scope[name] = value(scope)
@@ -93,7 +94,7 @@ def _first_applying(
     for pattern in patterns:
         if pattern.when is None:
             return pattern, scope
-        scope = scope or _bind_names(body, target, selection)
+        scope = scope or _bind_names(block, body, target, selection)
         if any(name in body.arrays and name not in scope for name in pattern.when.names):
             _bind_arrays(body, target, selection, scope)
         if pattern.when.holds(scope):

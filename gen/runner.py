@@ -67,9 +67,9 @@ class Runner:
         self.lines[starts[0] :] = [line for _, chunk in placed for line in chunk]
 
     def pack(self, data: Map, into: Any, scratch: Any, fields: dict[str, Any]) -> None:
-        from gen.layout.pack import layout_of, pack
+        from gen.layout.pack import layout_on, pack
 
-        layout = layout_of(library.open_named(data["layout"], "layout", data.locs["layout"]))
+        layout = layout_on(self.listing.target, library.open_named(data["layout"], "layout", data.locs["layout"]))
         pack(self, layout, data.loc, into, scratch, fields, whole="set" in data)
 
     def fail(self, message: str) -> None:

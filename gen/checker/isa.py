@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from gen import library
+from gen.block import Body
 from gen.checker.meaning import Meaning
 from gen.checker.numbers import Formats
 from gen.data import Map, merge
 from gen.errors import SpecError, unknown
 from gen.expr import expr_at, expressions
+from gen.listing import Listing
 from gen.params import read_requirements
 from gen.target import Target
 
-OWN_KEYS = {"types", "instructions"}  # what a target file may bring by itself
+OWN_KEYS = {"types", "instructions"}  # what a target or a block may bring by itself
 # In a row's name, {x} stands for a number or for a word such as f16, and gives x its value.
 PLACEHOLDER = re.compile(r"\\\{(\w+)\\\}")
 
@@ -63,11 +65,13 @@ class Row:
 
 
 class Isa:
-    def __init__(self, target: Target, files: tuple[library.Document, ...]) -> None:
+    def __init__(self, target: Target, files: tuple[library.Document, ...], body: Body | None) -> None:
         data = Map(target.data.loc)
         for file in files:
             data = merge(data, file.data)
-        self.data = data = merge(data, target.data.without(*target.data.keys() - OWN_KEYS))
+        for owner in filter(None, (target, body)):
+            data = merge(data, owner.data.without(*owner.data.keys() - OWN_KEYS))
+        self.data = data
         self.formats = Formats(data.section("types"))
         self.flags: list[str] = data.get("flags", [])
         self.entries = data.section("instructions")
@@ -112,6 +116,8 @@ class Isa:
 _merged_isa = lru_cache(maxsize=64)(Isa)
 
 
-def isa_of(target: Target) -> Isa:
-    files = target.data.section("isa")
-    return _merged_isa(target, tuple(library.open_named(files[k], "isa", files.locs[k]) for k in files))
+def isa_of(listing: Listing) -> Isa:
+    names = listing.target.data.section("isa")
+    files = tuple(library.open_named(names[key], "isa", names.locs[key]) for key in names)
+    body = listing.body if OWN_KEYS & listing.body.data.keys() else None
+    return _merged_isa(listing.target, files, body)

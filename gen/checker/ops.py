@@ -127,7 +127,7 @@ class Binder:
                 scope["mnemonic"] = name
                 if row.when.holds(scope):
                     return self._op(instruction, row, scope)
-        cure = "Describe it under 'instructions' in a target file that extends this one"
+        cure = "Describe it under 'instructions', in the spec or in a target of your own"
         self.unknown.append(
             instruction.origin.problem(f"{message}, so it cannot be run. {cure}: see docs/isa.md")
         )

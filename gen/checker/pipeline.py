@@ -96,7 +96,7 @@ def _check(listing: Listing, assembly: Assembly) -> Report:
         report.not_checked.append("results: this instruction set is only assembled")
         return report
 
-    isa = isa_of(listing.target)
+    isa = isa_of(listing)
     binder = Binder(listing, isa)
     ops = binder.bind_all(assembly.instructions)
     report.problems += once_a_line(binder.problems)

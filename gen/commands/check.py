@@ -72,7 +72,7 @@ def _print_one(report: Report, seen: set[object]) -> None:
     tell(f"{'ok' if report.ok else 'FAILED'} {report.title}")
     fresh = [p for p in report.problems if (p.loc or p.message) not in seen]
     seen.update(p.loc or p.message for p in fresh)
-    if fresh:
+    if fresh and report.params:
         tell(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
     for line in report.details() if report.ok else ():
         tell(f"  {line}")

@@ -12,7 +12,7 @@ from gen.data import Map, located, merge
 from gen.errors import Refused, SpecError
 from gen.expand import bind
 from gen.layout.encode import segments, words_needed
-from gen.layout.pack import pack
+from gen.layout.pack import layout_on, pack
 from gen.layout.spec import Layout
 from gen.library import Document
 from gen.listing import Listing
@@ -26,6 +26,7 @@ def build(layout: Layout, selection: Selection) -> Listing:
     if selection.pattern:
         raise SpecError(f"{layout.name} is a layout, and has no patterns")
     target = layout.choose_target(selection.target)
+    layout = layout_on(target, layout.document)
     into: Map = layout.data.need("into", f"to generate code, {layout.name}")
     file = into.need("file", "'into'")
     spans = {name: _spans(layout, name, value, file) for name, value in selection.params.items()}

@@ -26,7 +26,15 @@ if TYPE_CHECKING:
 FULL = (1 << WORD) - 1
 HALF = WORD // 2
 
-layout_of = lru_cache(maxsize=64)(Layout)
+_layout_of = lru_cache(maxsize=64)(Layout)
+
+
+def layout_on(target: Target, layout: library.Document) -> Layout:
+    """The layout; or the overlay that this target has in its place."""
+    overlays = target.data.section("layouts")
+    if layout.name in overlays:
+        layout = library.open_named(overlays[layout.name], "layout", overlays.locs[layout.name])
+    return _layout_of(layout)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,100 @@
+"""What the tests share: outside tools, reference data, and small specs."""
+
+import functools
+import json
+import os
+import re
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import gen
+from gen.checker import tools
+
+ROOT = Path(__file__).resolve().parent.parent
+AMD = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250"]
+XE = ["xelp", "xehp", "xehpg", "xelpg", "xehpc", "xe2", "xe3"]
+PACKAGES = {"ld.lld": "lld-22", "iga64": "libigc-tools", "gcc": "gcc", "make": "make", "git": "git", "ptxas": "nvidia-cuda-nvcc-cu12 (from PyPI)"}
+
+
+def tool(name):
+    """The program's path. Without it a test is skipped, except in CI, where it fails."""
+    if name == "ptxas":
+        from gen.checker import ptxas
+
+        try:
+            return ptxas.find()
+        except tools.MissingTool:
+            found = []
+    else:
+        found = tools.candidates(name)
+    if name.startswith("ll"):  # older versions lack gfx1250, and insert other waits
+        found = [path for path in found if _llvm_version(path) >= 22]
+    if not found:
+        message = f"needs {name}: install {PACKAGES.get(name, 'llvm-22')}"
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(message)
+    return found[0]
+
+
+@functools.cache
+def _llvm_version(path):
+    return int(re.search(r"version (\d+)", run(path, "--version"))[1])
+
+
+def run(*command, stdin="", cwd=None):
+    result = subprocess.run(command, input=stdin, capture_output=True, text=True, cwd=cwd)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def llvm_mc(text, cpu, *options):
+    command = [tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *options]
+    return subprocess.run(command, input=text, capture_output=True, text=True)
+
+
+def machine_code(text, cpu):
+    result = llvm_mc(text, cpu, "-show-encoding")
+    assert result.returncode == 0, result.stderr
+    encodings = re.findall(r"encoding: \[(.*)\]", result.stdout)
+    return bytes(int(byte, 16) for encoding in encodings for byte in encoding.split(","))
+
+
+def reference(name):
+    return json.loads((ROOT / "tests/reference" / f"{name}.json").read_text())
+
+
+def code(text):
+    """The lines of output that are neither comments nor directives."""
+    lines = (line.split("//")[0].strip() for line in text.splitlines())
+    return [line for line in lines if line and not line.startswith(".")]
+
+
+def write(name, body, kind="block"):
+    """A file in the test's folder. `body` starts at line 3."""
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"version: 1\nkind: {kind}\n{textwrap.dedent(body).lstrip()}")
+    return path
+
+
+def block(steps, head="", name="t.yaml", target="gfx90a"):
+    """A spec with one pattern. With no `head`, its steps start at line 7."""
+    steps = textwrap.indent(textwrap.dedent(steps).strip(), " " * 6)
+    head = textwrap.dedent(head).strip()
+    return write(name, f"target: {target}\npatterns:\n  p:\n    steps:\n{steps}\n{head}\n")
+
+
+def check_text(spec, text, **selection):
+    Path("hand.s").write_text(text)
+    return gen.check(spec, asm="hand.s", **selection)
+
+
+def messages(report):
+    return "\n".join(map(str, report.problems))
+
+
+def assert_passes(report):
+    assert report.ok, f"{report.title} {report.params}\n{messages(report)}"
+    assert {"assembled", "results", "registers", "hazards"} <= report.checked.keys()

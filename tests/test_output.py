@@ -1,0 +1,142 @@
+"""Files, sweeps and snapshots."""
+
+import csv
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, block
+
+import gen
+
+
+def test_the_default_output(cli):
+    result = cli("i8_hpa")
+    assert result.err == "build/i8_hpa.gfx90a.s: pattern reference, 34 instructions, 24 v registers\n"
+    text = Path("build/i8_hpa.gfx90a.s").read_text()
+    assert text == gen.generate("i8_hpa") == cli("i8_hpa", "-o", "-").out
+    assert str(ROOT) not in text
+
+
+def test_an_unchanged_file_is_left_alone(cli):
+    cli("f32", "-o", "x.s")
+    os.utime("x.s", (1, 1))
+    assert "(unchanged)" in cli("f32", "-o", "x.s").err
+    assert Path("x.s").stat().st_mtime == 1
+
+
+def test_a_failed_write_keeps_the_old_file(cli, monkeypatch):
+    def disk_full(path, content):
+        with path.open("wb") as file:
+            file.write(content[:10])
+        raise OSError(28, "No space left on device")
+
+    Path("x.s").write_text("old")
+    monkeypatch.setattr(Path, "write_bytes", disk_full)
+    assert "No space left" in cli("f32", "-o", "x.s").err
+    assert [(p.name, p.read_text()) for p in Path().iterdir()] == [("x.s", "old")]
+
+
+def test_an_input_is_never_overwritten(cli):
+    spec = block("- asm: x")
+    assert "overwrite an input" in cli(spec, "-o", spec).err
+    assert spec.read_text().startswith("version")
+
+
+def test_a_sweep_names_its_files_and_skips_what_is_refused(cli):
+    result = cli("f16", "-t", "gfx900,gfx942", "-D", "tile_m=1..2,200", "-D", "unroll=2", "--csv", "x.csv")
+    assert result.status == 0
+    names = sorted(path.name for path in Path("build").iterdir())
+    assert names == ["f16.gfx900.tile_m-2.s", "f16.gfx942.tile_m-2.s"]
+    rows = list(csv.DictReader(Path("x.csv").read_text().splitlines()))
+    assert [(r["tile_m"], r["instructions"], r["registers"]) for r in rows[:3]] == [
+        ("1", "", ""), ("2", "10", "10"), ("200", "", ""),
+    ]  # fmt: skip
+    assert "must be even" in rows[0]["refused"]
+    assert "needs 604" in rows[2]["refused"]
+
+
+def test_a_sweep_fails_if_nothing_is_left(cli):
+    assert cli("f16", "-D", "tile_m=1,3").status == 2
+
+
+def test_a_list_is_one_value(cli):
+    spec = block("- asm: x {{ rows }}", "params: {rows: {default: [0]}}")
+    assert "x [1,2]" in cli(spec, "-D", "rows=[1, 2]", "-o", "-").out
+    cli(spec, "-D", "rows=[1,2],[3]")
+    assert sorted(os.listdir("build")) == ["t.gfx90a.rows-1_2.s", "t.gfx90a.rows-3.s"]  # noqa: PTH208
+
+
+def test_csv_text_stays_text(cli):
+    spec = block("- asm: x", "params: {n: {default: 0}}\nrequire: [{that: n, message: '=1+1, \"a\"'}]")
+    cli(spec, "-D", "n=0,1", "--csv", "x.csv")
+    assert next(csv.DictReader(Path("x.csv").read_text().splitlines()))["refused"] == "'=1+1, \"a\""
+
+
+def test_annotate(cli):
+    spec = block("- for: {i: 2}\n  asm: x {{ i }}")
+    assert cli(spec, "--annotate", "-o", "-").out.endswith("x 1  // t.yaml:8 i = 1\n")
+
+
+def test_colour_and_progress_only_on_a_terminal(cli, monkeypatch):
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    monkeypatch.setenv("TERM", "xterm")
+    assert "\x1b" not in cli("nowhere").err
+    monkeypatch.setattr(type(sys.stderr), "isatty", lambda _: True, raising=False)
+    assert "\x1b[1;31merror:" in cli("nowhere").err
+    clock = iter(range(1000))
+    monkeypatch.setattr("time.monotonic", lambda: next(clock))
+    assert "generated 2 of 3" in cli("f32", "-D", "unroll=1..3").err
+    monkeypatch.setenv("NO_COLOR", "1")
+    assert "\x1b[1;31m" not in cli("nowhere").err
+
+
+def test_the_shipped_snapshots_are_current(cli, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    result = cli("snapshot")
+    assert result.status == 0, result.out
+
+
+@pytest.fixture
+def project(cli):
+    block("- asm: s_nop 0 // a", "cases: {one: {}, two: {}}", name="specs/t.yaml")
+    block("- asm: s_nop 1", name="specs/other.yaml")
+    assert "missing: tests/snapshots/t.one.s" in cli("snapshot").out
+    assert cli("snapshot", "--update").status == 0
+    assert cli("snapshot").status == 0
+
+
+@pytest.mark.parametrize(
+    ("asm", "row"), [("s_nop 0 // b", "t.one comments only 1 -> 1"), ('"s_nop 0\\ns_nop 2"', "t.one code 1 -> 2")]
+)
+def test_a_changed_snapshot(cli, project, asm, row):
+    block(f"- asm: {asm}", "cases: {one: {}, two: {}}", name="specs/t.yaml")
+    result = cli("snapshot")
+    assert result.status == 1
+    assert "\n-s_nop 0 // a\n" in result.out
+    assert "snapshot --update" in result.out
+    assert row in " ".join(result.out.split())
+    markdown = cli("snapshot", "--markdown").out
+    assert "| t.one | " in markdown
+    assert "```diff\n--- a/tests/snapshots/t.one.s" in markdown
+
+
+def test_update_removes_only_its_own_orphans(cli, project):
+    folder = Path("tests/snapshots")
+    (folder / "t.mine.s").write_text("by hand")
+    (folder / "t.copy.s").write_text((folder / "t.two.s").read_text())
+    block("- asm: s_nop 0 // a", "cases: {one: {}}", name="specs/t.yaml")
+    assert "orphaned: tests/snapshots/t.two.s" in cli("snapshot", "specs/t.yaml").out
+    cli("snapshot", "--update", "specs/t.yaml")
+    assert {p.name for p in folder.iterdir()} == {"other.default.s", "t.one.s", "t.mine.s", "t.copy.s"}
+    Path("specs/other.yaml").unlink()
+    cli("snapshot", "--update")
+    assert not (folder / "other.default.s").exists()
+
+
+def test_a_folder_of_ones_own(cli):
+    block("- asm: s_nop 0", name="mine/t.yaml")
+    assert "snapshot --update --dir 'my snaps' mine" in cli("snapshot", "--dir", "my snaps", "mine").out
+    cli("snapshot", "--update", "--dir", "my snaps", "mine")
+    assert Path("my snaps/t.default.s").exists()

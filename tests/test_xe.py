@@ -1,0 +1,227 @@
+"""Intel Xe: oneDNN's choices, the scoreboard, and what iga64 lets through."""
+
+import random
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from emulating import emulate
+from support import XE, assert_passes, check_text, code, messages, reference, run
+
+import gen
+from gen.target import load_target
+
+ROWS = reference("xe_selection")["rows"]
+
+
+def needs_conversion(row):
+    a, is_mad = row["a"], row["kind"] == "mad"
+    return (
+        a in ("bf8", "hf8", "f4_e2m1", "i32", "u32")
+        or (is_mad and (a in ("i8", "u8") or "bf16" in (a, row["c"])))
+        or (a == "f64" and row["target"] not in ("xehpc", "xe2", "xe3"))
+    )
+
+
+@pytest.mark.parametrize("target", XE)
+def test_the_whole_table(iga, target):
+    spec = gen.load("xe_fma")
+    for row in (row for row in ROWS if row["target"] == target):
+        selection = {"target": target, "params": {f"type_{x}": row[x] for x in "abc"}}
+        if needs_conversion(row):
+            with pytest.raises(gen.SpecError, match="conversion"):
+                gen.generate(spec, **selection)
+        else:
+            first = code(gen.generate(spec, **selection))[0]
+            assert re.match(rf"{row['kind']}(\.8x8)? \({row['simd']}\|", first)
+            assert_passes(gen.check(spec, **selection))
+
+
+def test_nothing_outside_the_table_generates():
+    spec, listed = gen.load("xe_fma"), {(r["target"], r["a"], r["b"], r["c"]) for r in ROWS}
+    chance, types = random.Random(7), sorted({row["c"] for row in ROWS})
+    for _ in range(600):
+        a = chance.choice(types)
+        target, *abc = row = (chance.choice(XE), a, chance.choice([a, *types[:9]]), chance.choice(types))
+        if row not in listed:
+            with pytest.raises(gen.SpecError, match=r"it has: .*f32 f32 f32"):
+                gen.generate(spec, target=target, params={f"type_{x}": t for x, t in zip("abc", abc, strict=True)})
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("-D type_a=f32 -D simd=12", "power of two"),
+        ("-D type_a=f32 -D simd=64", "at most 32"),
+        ("-D type_a=f32 -D simd=32 -t xelp", "none may pass two"),
+        ("-D simd=8", "is 16, not 8"),
+        ("-D repeat=9", "1 to 8"),
+        ("-p dpasw", "It would on xehp, xehpg"),
+        ("-D tile_m=4 -D tile_n=4", "-D grfs=256"),
+        ("-t xelp -D grfs=256", "one of 128"),
+    ],
+)
+def test_a_refusal(cli, words, cause):
+    result = cli("xe_fma", *words.split())
+    assert result.status == 2
+    assert cause in result.err
+
+
+def test_a_whole_block_as_ngen_writes_it():
+    lines = code(gen.generate("xe_fma", params={"type_a": "bf16", "unroll": 2}))
+    assert lines[2:6] == [
+        "dpas.8x8 (16|M0) r60:f r60:f r12:bf r36.0:bf {Atomic}",
+        "dpas.8x8 (16|M0) r76:f r76:f r12:bf r40.0:bf {$1}",
+        "(W) sync.nop null {$0.dst}",
+        "dpas.8x8 (16|M0) r52:f r52:f r20:bf r44.0:bf {Atomic}",
+    ]
+
+
+def test_dpasw_has_half_of_src2():
+    assert "src2 (B):   16 x 4 f16, 128 bytes" in gen.generate("xe_fma", target="xehpg")
+    assert "src2 (B):   16 x 8 f16, 256 bytes" in gen.generate("xe_fma", target="xehpg", pattern="dpas")
+
+
+@pytest.mark.parametrize("target", XE)
+def test_any_tile(iga, target):
+    chance, spec, passed = random.Random(target), gen.load("xe_fma"), 0
+    while passed < 14:
+        params = {"tile_m": chance.choice([1, 2, 3, 5, 9]), "tile_n": chance.choice([1, 2, 3, 7, 18])}
+        params |= {"unroll": chance.randint(1, 3), "repeat": chance.choice([1, 2, 3, 8])}
+        params |= {"type_a": chance.choice(["i8", "f16", "tf32", "f64", "i16"]), "grfs": 128 if target == "xelp" else 256}
+        params |= chance.choice([{}, {}, {"simd": chance.choice([1, 4, 8, 16])}])
+        selection = {"target": target, "pattern": chance.choice(list(spec.patterns)), "params": params}
+        try:
+            gen.generate(spec, **selection)
+        except gen.SpecError:
+            continue
+        assert_passes(gen.check(spec, **selection))
+        passed += 1
+
+
+@pytest.mark.parametrize(
+    ("target", "params"),
+    [
+        ("xehpc", {"tile_m": 3, "tile_n": 2, "repeat": 2}),
+        ("xehpg", {"tile_m": 5, "tile_n": 4, "repeat": 2}),  # 20 chains of one, 16 tokens
+        ("xehpc", {"tile_m": 5, "tile_n": 1}),
+        ("xehpc", {"tile_m": 3, "tile_n": 2, "type_a": "f32"}),
+    ],
+)
+def test_no_wait_can_be_dropped(iga, target, params):
+    selection = {"target": target, "params": params | {"unroll": 2, "drain": False, "grfs": 256}}
+    text = gen.generate("xe_fma", **selection)
+    assert_passes(check_text("xe_fma", text, **selection))
+    for wait in re.finditer(r"\(W\) sync.*| \{\w?@\d\}", text):
+        assert not check_text("xe_fma", text[: wait.start()] + text[wait.end() :], **selection).ok
+
+
+def test_more_chains_than_tokens(iga):
+    write_small = "version: 1\nkind: target\nextends: xehpc\nlet: {tokens: 3}"
+    Path("few.yaml").write_text(write_small)
+    selection = {"target": "few.yaml", "params": {"tile_m": 4, "unroll": 2, "repeat": 2, "drain": False}}
+    assert_passes(gen.check("xe_fma", **selection))
+    waits = [line for line in code(gen.generate("xe_fma", **selection)) if "sync" in line]
+    assert waits == ["(W) sync.nop null {$1.dst}", "(W) sync.nop null {$2.dst}"]
+
+
+def automatic(iga, lines, target):
+    Path("a.asm").write_text("\n".join(re.sub(r"\{.*", "", line) for line in lines if "sync" not in line))
+    platform = f"-p={load_target(target).cpu}"
+    run(iga, platform, "-a", "-Xauto-deps", "a.asm", "-o", "a.bin")
+    return [" ".join(line.split()) for line in run(iga, platform, "-d", "a.bin").splitlines()[1:] if line.strip()]
+
+
+def annotations(lines):
+    return ["".join(re.findall(r"\{.*\}", line)) for line in lines]
+
+
+@pytest.mark.parametrize(
+    ("target", "pattern", "type_a"),
+    [("xelp", "mad", "f32"), ("xelp", "dp4a", "i8"), ("xehp", "mad", "f16"), ("xehpg", "dp4a", "u8"),
+     ("xehpc", "mad", "f32"), ("xehpc", "mad", "i16"), ("xehpc", "mad", "f64")],
+)  # fmt: skip
+def test_distances_match_iga(iga, target, pattern, type_a):
+    for tile in range(1, 17):
+        params = {"type_a": type_a, "tile_m": 1, "tile_n": tile, "unroll": 3, "drain": False}
+        ours = code(gen.generate("xe_fma", target=target, pattern=pattern, params=params))
+        assert annotations(ours) == annotations(automatic(iga, ours, target))[: len(ours)], tile
+
+
+@pytest.mark.parametrize("target", ["xehp", "xehpg"])
+def test_chains_match_iga(iga, target):
+    ours = code(gen.generate("xe_fma", target=target, pattern="dpas", params={"unroll": 2, "drain": False}))
+    theirs = automatic(iga, ours, target)[: len(ours)]
+    # iga takes a new token for each chain, where we take the same again.
+    def shape(lines):
+        return [re.sub(r"\$\d+\}", "$n}", text) for text in annotations(lines)]
+
+    assert shape(ours) == shape(theirs)
+
+
+MAD = "mad (16|M0) r40.0<1>:f r40.0<1;0>:f r10.0<1;0>:f r20.1<0>:f"
+DPAS = "dpas.8x8 (16|M0) r40:f r40:f r10:bf r20.0:bf"
+OTHER = MAD.replace("r40", "r50")
+
+
+@pytest.mark.parametrize(
+    ("target", "text", "finding"),
+    [
+        ("xehpc", f"{MAD}\n{MAD}", "`{F@1}`"),
+        ("xehpc", f"{MAD}\n{OTHER}\n{MAD} {{F@3}}", "`{F@2}`"),
+        ("xehpc", f"{MAD}\n{MAD} {{I@1}}", "`{F@1}`"),
+        ("xehpc", f"{MAD}\nmov (16|M0) r10.0<1>:d 0:d", "`{F@1}`"),
+        ("xehpc", f"{MAD} {{$1}}", "claims no token"),
+        ("xehpc", MAD.replace(":f", ":df").replace("16|", "32|"), "two registers"),
+        ("xehpc", MAD.replace(":f", ":d"), "src2 cannot be"),
+        ("xehpc", MAD.replace("r10.0", "r10.1").replace("16|", "8|"), "same offset"),
+        ("xehpg", MAD.replace(":f", ":df").replace("16|", "8|"), "f64"),
+        ("xelp", MAD.replace(":f", ":df").replace("16|", "8|"), "iga64 warning"),
+        ("xelp", MAD.replace("r10", "r127"), "runs past r127"),
+        ("xehpc", f"{DPAS} {{$0}}\n{DPAS} {{$1}}", "{$0.dst}"),
+        ("xehpc", f"{DPAS} {{$0}}\nsync.nop null {{$0.src}}\n{DPAS} {{$1}}", "{$0.dst}"),
+        ("xehpc", f"{DPAS} {{$0}}\nmov (16|M0) r10.0<1>:d 0:d", "still in use"),
+        ("xehpc", f"{DPAS} {{Atomic}}\n{DPAS} {{$0}}", "still in use"),
+        ("xehpc", f"{DPAS} {{Atomic}}", "right after it"),
+        ("xehpc", f"{DPAS} {{Atomic}}\n{MAD}", "right after it"),
+        ("xehpc", DPAS, "claims a token"),
+        ("xehpg", f"{DPAS} {{$0}}", "must be 8 on xehpg"),
+        ("xehpc", f"{DPAS} {{$0}}".replace("8x8", "4x8"), "depth must be 8"),
+        ("xehpc", f"{DPAS} {{$0}}".replace("r20.0", "r20.8"), "src2 a row"),
+        ("xehpc", f"{DPAS} {{$0}}".replace("r10", "r36"), "overlaps"),
+        ("xehpc", f"{DPAS} {{$0}}".replace("r10:bf", "r10:hf"), "of one type"),
+        ("xehpc", f"{DPAS} {{$0}}".replace("r40", "r124"), "runs past r127"),
+        ("xehpg", f"{DPAS} {{$16}}".replace("16|", "8|"), "silently"),
+        ("xehpc", f"(f0.0) {DPAS} {{$0}}", "silently"),
+        ("xehpc", f"{DPAS} {{$32}}", "iga64"),
+        ("xe2", f"{DPAS} {{$16}}", "16 tokens"),
+    ],
+)
+def test_what_iga64_lets_through(iga, target, text, finding):
+    Path("bare.yaml").write_text("version: 1\nkind: block\ntarget: xehpc")
+    assert finding in messages(check_text("bare.yaml", text, target=target))
+
+
+def test_an_unknown_platform_is_reported_as_such(iga):
+    report = gen.check("xe_fma", target="xe3")
+    assert "as 12p72, not as xe3" in report.checked["assembled"]
+    assert "that it assembles for xe3" in report.not_checked[0]
+
+
+@pytest.mark.parametrize(("op", "rows_a_thread"), [("dpas", 8), ("dpasw", 4)])
+def test_a_systolic_product_against_numpy(iga, op, rows_a_thread):
+    numbers = np.random.default_rng(3)
+    w = numbers.integers(-128, 128, (2, 32, 8), np.int8)  # thread, k, channel
+    x = numbers.integers(0, 256, (2, 8, 32), np.uint8)  # thread, row, k
+    packed = w.reshape(2, 8, 4, 8).transpose(0, 1, 3, 2).reshape(2, -1)
+    registers = np.concatenate([packed.view(np.uint8), x.reshape(2, -1)], axis=1).copy().view(np.uint32)
+    after = emulate(f"{op}.8x8 (8|M0) r16:d null:d r0:b r8.0:ub {{$0}}", "xehpg", lanes=2, r=registers.T)["r"]
+    rows = x if op == "dpas" else x[:, :rows_a_thread].reshape(1, 8, 32)
+    assert np.array_equal(after[128:192].T.view(np.int32).reshape(2, 8, 8), rows.astype(int) @ w)
+
+
+def test_mad_and_dp4a_by_hand(iga):
+    text = "mad (2|M0) r1.0<1>:d r0.0<1;0>:d r0.0<4;2>:w r0.6<0>:w\ndp4a (1|M0) r2.0<1>:d 5:w r0.2<1;0>:d r0.2<0>:ud"
+    after = emulate(text, "xelp", r=[10, 20, 0x02FF, 3])["r"]
+    assert (after[8:10], after[16]) == ([40, 80], (5 - 255 + 4) % 2**32)
