@@ -6,7 +6,9 @@ from pathlib import Path
 
 folder, buffers = Path(sys.argv[1]), int(sys.argv[2])
 folder.mkdir(parents=True)
-for m, n, unroll, buffer in itertools.product(range(1, 11), range(1, 11), range(1, 6), range(buffers)):
+for m, n, unroll, buffer in itertools.product(
+    range(1, 11), range(1, 11), range(1, 6), range(buffers)
+):
     lines = []
     for name, count in (("A", m), ("B", n)):
         for e in reversed(range(count)):

@@ -50,7 +50,7 @@ class Problem:
         self.contract = Contract(self.listing, isa_of(self.listing).formats)
         self.state = random_state(self.listing, [], WARP, WARPS)
         random = np.random.default_rng(9)
-        for value, place in self.contract.places.items():
+        for place in self.contract.places.values():
             shape = self.state.read_bits(place).shape
             numbers = random.integers(-128, 128, shape) // (16 if place.format.name == "f16" else 1)
             if extremes:
@@ -89,7 +89,9 @@ class Problem:
 
 
 def results_are_right():
-    shapes = [{"tile_m": m, "tile_n": n, "unroll": u} for m, n, u in [(1, 1, 1), (3, 5, 2), (5, 3, 3)]]
+    shapes = [
+        {"tile_m": m, "tile_n": n, "unroll": u} for m, n, u in [(1, 1, 1), (3, 5, 2), (5, 3, 3)]
+    ]
     signs = [{"conj_a": a, "conj_b": b} for a in (False, True) for b in (False, True)]
     runs = [("ptx_i8x4", shape, extremes) for shape in shapes for extremes in (False, True)]
     runs += [("ptx_f64c", shape | sign, False) for shape in shapes for sign in signs]
@@ -152,7 +154,10 @@ def print_rates(device):
             for pattern in gen.load(name).patterns:
                 kernel = kernel_from(gen.generate(name, pattern=pattern, params=params), name)
                 ours = rate(kernel, name, params, device)
-                figures = f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.3f} | {ours / peak(name, device):.1%}"
+                figures = (
+                    f"{ours:.1f} | {theirs:.1f} | {ours / theirs:.3f} | "
+                    f"{ours / peak(name, device):.1%}"
+                )
                 print(f"| {name} | {m}×{n} | {unroll} | {pattern} | {figures} |", flush=True)
 
 

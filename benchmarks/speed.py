@@ -42,13 +42,41 @@ def compare(what: str, ours: list[str], yardstick: list[str], goal: str, rounds:
     print(f"| {what} | {seconds:.2f} s | {base:.2f} s | {ratio:.2f}× | {goal} | {peak:.0f} MB |")
 
 
+def watch_latency() -> float:
+    text = (ROOT / "specs/i8_hpa.yaml").read_text()
+    with tempfile.TemporaryDirectory() as scratch:
+        spec, seconds = Path(scratch, "i8_hpa.yaml"), []
+        spec.write_text(text)
+        command = [sys.executable, "-m", "gen", str(spec), "-o", f"{scratch}/", "--watch"]
+        with subprocess.Popen(command, cwd=ROOT, stderr=subprocess.PIPE, text=True) as process:
+            for save in range(12):
+                next(line for line in process.stderr if line.startswith("watching"))
+                time.sleep(0.2)
+                start = time.perf_counter()
+                spec.write_text(text.replace("Signed", f"Signed {save}"))
+                process.stderr.readline()
+                seconds.append(time.perf_counter() - start)
+            process.terminate()
+    return statistics.median(seconds)
+
+
 def main() -> None:
     print("| Job, and its yardstick | Time | Yardstick | Ratio | Goal | Memory |")
     print("|---|---|---|---|---|---|")
     compare("One spec; importing the three libraries", ONE_SPEC, IMPORTS, "1.5×", 21)
     bare = ["benchmarks/bare_sweep.py", "OUT", "2"]
     compare("1,000 files; bare f-strings", sweep(2), bare, "5×", 9)
+    check_one = ["-m", "gen", "check", "specs/i8_hpa.yaml", "-t", "gfx90a"]
+    compare("Checking one block; generating it", check_one, ONE_SPEC, "3×", 21)
+    compare(
+        "Checking specs/; generating one spec",
+        ["-m", "gen", "check", "specs/"],
+        ONE_SPEC,
+        "60 s",
+        3,
+    )
     compare("10,000 files; 1,000 files", sweep(20), sweep(2), "10×", 3)
+    print(f"\n--watch, from a save to the new file: {watch_latency():.3f} s (goal: 0.1 s)")
 
 
 if __name__ == "__main__":

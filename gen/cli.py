@@ -50,7 +50,9 @@ def program() -> str:
 
 def _add_selection(parser: argparse.ArgumentParser) -> None:
     def add(*flags: str, dest: str, metavar: str, doc: str) -> None:
-        parser.add_argument(*flags, dest=dest, metavar=metavar, help=doc, action="append", default=[])
+        parser.add_argument(
+            *flags, dest=dest, metavar=metavar, help=doc, action="append", default=[]
+        )
 
     add("-t", "--target", dest="targets", metavar="TARGET", doc="a name or a file; a,b sweeps")
     add("-p", "--pattern", dest="patterns", metavar="PATTERN", doc="a pattern's name, or 'best'")
@@ -68,7 +70,14 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     sub = {
-        name: commands.add_parser(name, help=doc, description=doc, epilog=_examples(name), formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False)
+        name: commands.add_parser(
+            name,
+            help=doc,
+            description=doc,
+            epilog=_examples(name),
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
         for name, doc in COMMANDS.items()
     }
 
@@ -103,7 +112,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
         sub[name].add_argument("layout", metavar="LAYOUT", help="a file or a shipped name")
         sub[name].add_argument("--json", action="store_true", help="print the result for a script")
     add = sub["encode"].add_argument
-    add("-D", dest="defines", metavar="FIELD=VALUE", action="append", default=[], help="set a field")
+    add(
+        "-D", dest="defines", metavar="FIELD=VALUE", action="append", default=[], help="set a field"
+    )
     sub["decode"].add_argument("words", nargs="*", metavar="WORD", help="in hex; default: stdin")
     return parser, sub
 
@@ -127,8 +138,8 @@ def _dispatch(words: list[str]) -> int:
 
         print(f"tilegen {__version__}")
         return 0
-    command: Callable[[argparse.Namespace], int]
-    command = importlib.import_module(f"gen.commands.{args.command}").run
+    module = importlib.import_module(f"gen.commands.{args.command}")
+    command: Callable[[argparse.Namespace], int] = module.run
     if getattr(args, "watch", False):
         from gen.watch import watch
 

@@ -104,7 +104,9 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
     message = f"unknown {what} '{name}'"
     typed = str(name).lower()
     longer = [item for item in folded if item.startswith(typed) and len(typed) > 2]
-    if close := difflib.get_close_matches(typed, longer, 1) or difflib.get_close_matches(typed, folded, 1):
+    if close := difflib.get_close_matches(typed, longer, 1) or difflib.get_close_matches(
+        typed, folded, 1
+    ):
         message += f"; did you mean '{folded[close[0]]}'?"
         return message if len(names) > 12 else f"{message} (known: {', '.join(names)})"
     return f"{message}; known: {', '.join(names[:40]) or 'none'}"

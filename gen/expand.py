@@ -48,7 +48,9 @@ def _enforce(body: Body, after: str | None, scope: Scope) -> None:
 
 
 def _bind_names(block: Block, body: Body, target: Target, selection: Selection) -> Scope:
-    scope = new_scope({"target": target, **body.data.section("tables")}, has=partial(block.has, target))
+    scope = new_scope(
+        {"target": target, **body.data.section("tables")}, has=partial(block.has, target)
+    )
     bind_params(target.params, selection.params, scope)
     for name, value in target.lets.items():
         scope[name] = value(scope)
@@ -69,7 +71,9 @@ def _bind_arrays(body: Body, target: Target, selection: Selection, scope: Scope)
     return arrays
 
 
-def choose_pattern(block: Block, target: Target, selection: Selection, explain: bool = True) -> Pattern:
+def choose_pattern(
+    block: Block, target: Target, selection: Selection, explain: bool = True
+) -> Pattern:
     name = selection.pattern or block.default_pattern
     if not block.patterns:
         raise SpecError(f"{block.name} has no 'patterns'", block.data.loc)

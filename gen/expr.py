@@ -24,7 +24,16 @@ CONSTANTS = {"true": True, "false": False, "none": None}
 # Supplied by the scope, where they mean something: see new_scope.
 CONTEXT_FUNCTIONS = ("has", "given", "conj", "overlap")
 HOLE = re.compile(r"\{\{(?!\{)(.*?)\}\}")
-FAILURES = (SpecError, NameError, ArithmeticError, LookupError, TypeError, ValueError, AttributeError, RecursionError)
+FAILURES = (
+    SpecError,
+    NameError,
+    ArithmeticError,
+    LookupError,
+    TypeError,
+    ValueError,
+    AttributeError,
+    RecursionError,
+)
 
 _HELPERS = {f"_{name}": helper for name, helper in (values.FUNCTIONS | values.OPERATIONS).items()}
 _NAME = re.compile(r"\0(.*?)\0")  # how names are marked: repr() leaves no NUL in a string

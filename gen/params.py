@@ -16,7 +16,7 @@ WANTED = {"flag": "true or false", "integer": "an integer", "text": "a name", "l
 
 
 def type_of(value: Any) -> str:
-    return next((name for name, cls in TYPES.items() if isinstance(value, cls)), "text")
+    return next((name for name, cls in TYPES.items() if isinstance(value, cls)), "other")
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Param:
             value = str(value)
         elif self.type == "integer" and type_of(value) == "integer":
             value = int(value)
-        if not isinstance(value, TYPES[self.type]) or type_of(value) != self.type:
+        if type_of(value) != self.type:
             message = f"{self.name} must be {WANTED[self.type]}, not {describe(value)}"
         elif self.choices is not None and value not in self.choices:
             message = f"{self.name} must be one of {self.legal}, not {show(value)}"
@@ -74,7 +74,9 @@ def _read_param(name: str, section: Map, tables: Map) -> Param:
             raise SpecError(unknown("table", choices, tables), data.locs["choices"])
         choices = list(tables[choices])
     if choices is None and str(default).lower() in ("yes", "no", "on", "off"):
-        raise SpecError(f"YAML reads '{default}' as text; write true or false", data.locs["default"])
+        raise SpecError(
+            f"YAML reads '{default}' as text; write true or false", data.locs["default"]
+        )
     if default is None and "type" not in data and not choices:
         raise SpecError(f"'{name}' needs a 'default', or else a 'type'", section.key_locs[name])
     param = Param(

@@ -50,7 +50,9 @@ def in_entry(key: Any, value: Any, flow: bool, source: Source) -> str | None:
     """What is wrong with an entry that parsed, if anything. `value` is its first event."""
     if not isinstance(value, events.ScalarEvent):
         is_list = key == "asm" and isinstance(value, events.SequenceStartEvent)
-        return f"'asm' takes no list, which YAML cuts at each comma; {AS_BLOCK}" if is_list else None
+        return (
+            f"'asm' takes no list, which YAML cuts at each comma; {AS_BLOCK}" if is_list else None
+        )
     plain = not value.style
     if flow and plain and (not value.value or value.value.count("(") > value.value.count(")")):
         return SPLIT_IN_BRACES if value.value or not _has_colon(value, source) else None
@@ -65,5 +67,5 @@ def in_entry(key: Any, value: Any, flow: bool, source: Source) -> str | None:
 
 
 def _has_colon(empty: Any, source: Source) -> bool:
-    before = source.lines[empty.start_mark.line][: empty.start_mark.column]
+    before: str = source.lines[empty.start_mark.line][: empty.start_mark.column]
     return before.rstrip().endswith(":")

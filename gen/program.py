@@ -63,7 +63,9 @@ class Program:
                 message = f"steps and snippets are limited to {limits.NESTING} levels"
                 raise SpecError(message, step.data.loc)
             if len(self._lines) > limits.STEPS:
-                message = f"a pattern is limited to {limits.STEPS:,} lines, with snippets written out"
+                message = (
+                    f"a pattern is limited to {limits.STEPS:,} lines, with snippets written out"
+                )
                 raise SpecError(message, step.data.loc)
             self._step(step, place, depth)
 
@@ -124,12 +126,16 @@ class Program:
         data = step.data["pack"]
         into, scratch = (local(expr_at(data, key)) for key in ("into", "scratch"))
         fields = ", ".join(f"{name!r}: {local(value)}" for name, value in step.arguments.items())
-        self._add(f"_run.pack({self._constant(data)}, {into}, {scratch}, {{{fields}}})", data.loc, place)
+        self._add(
+            f"_run.pack({self._constant(data)}, {into}, {scratch}, {{{fields}}})", data.loc, place
+        )
 
     def _use(self, step: Step, place: Place, depth: int) -> None:
         name, loc = step.data["use"], step.data.locs["use"]
         if name in place.snippets:
-            raise SpecError(f"'use' goes round in a cycle: {' → '.join([*place.snippets, name])}", loc)
+            raise SpecError(
+                f"'use' goes round in a cycle: {' → '.join([*place.snippets, name])}", loc
+            )
         snippets = self.own_snippets if name in self.own_snippets else self.target.snippets
         if name in snippets:
             self._steps(snippets[name], replace(place, snippets=(*place.snippets, name)), depth)

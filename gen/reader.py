@@ -125,7 +125,9 @@ class _Builder:
                 raise SpecError(pitfalls.LEADING_BRACE, loc)
             key, key_loc = self.node(key_event, depth), self.loc(key_event)
             if isinstance(key, Map | Seq):
-                raise SpecError(f"a key cannot be a list or a mapping: {pitfalls.SPLIT_IN_BRACES}", key_loc)
+                raise SpecError(
+                    f"a key cannot be a list or a mapping: {pitfalls.SPLIT_IN_BRACES}", key_loc
+                )
             value = self.node(event := next(self.stream), depth)
             if trap := pitfalls.in_entry(key, event, flow, self.source):
                 raise SpecError(trap, key_loc if value is None else self.loc(event))

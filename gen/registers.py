@@ -252,7 +252,15 @@ def _spell(target: Target, file: str, symbol: str, offset: int, number: int, siz
     syntax = target.syntax.get(form) or target.syntax.get(form.removesuffix("_fixed"))
     if not syntax:
         raise SpecError(f"{target.name} needs 'operand: {{{form}: …}}'", target.data.loc)
-    names: Scope = {"file": file, "symbol": symbol, "offset": offset, "number": number, "size": size}
+    names: Scope = {
+        "file": file,
+        "symbol": symbol,
+        "offset": offset,
+        "number": number,
+        "size": size,
+    }
     if "each" in syntax.names and size > 1:
-        names["each"] = [_spell(target, file, symbol, offset + n, number + n, 1) for n in range(size)]
-    return syntax(new_scope(names))
+        names["each"] = [
+            _spell(target, file, symbol, offset + n, number + n, 1) for n in range(size)
+        ]
+    return str(syntax(new_scope(names)))

@@ -97,7 +97,9 @@ class Template:
         """A template may include `.j2` files from its own folder and from the shipped one."""
         for folder in (self.path.parent, TEMPLATES):
             path = folder / name
-            allowed = path.resolve().is_relative_to(folder.resolve()) and path.resolve().suffix == ".j2"
+            allowed = (
+                path.resolve().is_relative_to(folder.resolve()) and path.resolve().suffix == ".j2"
+            )
             if path == self.path or (allowed and path.is_file()):
                 library.files_read[path] = None
                 self._paths.add(str(path))

@@ -69,7 +69,9 @@ class Runner:
     def pack(self, data: Map, into: Any, scratch: Any, fields: dict[str, Any]) -> None:
         from gen.layout.pack import layout_on, pack
 
-        layout = layout_on(self.listing.target, library.open_named(data["layout"], "layout", data.locs["layout"]))
+        layout = layout_on(
+            self.listing.target, library.open_named(data["layout"], "layout", data.locs["layout"])
+        )
         pack(self, layout, data.loc, into, scratch, fields, whole="set" in data)
 
     def fail(self, message: str) -> None:

@@ -59,7 +59,9 @@ def _resource(name: str) -> Resource[Any]:
 def _validator(kind: str) -> Draft202012Validator:
     names = [path.name for path in (SHIPPED / "schema").glob("*.json")]
     registry: Registry[Any] = Registry().with_resources((n, _resource(n)) for n in names)
-    return Draft202012Validator(_resource(f"{kind}.schema.json").contents, registry=registry.crawl())
+    return Draft202012Validator(
+        _resource(f"{kind}.schema.json").contents, registry=registry.crawl()
+    )
 
 
 def _word(error: ValidationError, root: Map) -> Iterator[Problem]:

@@ -87,7 +87,9 @@ def _choices(name: str, text: str) -> list[Any]:
     if len(text) > limits.TEXT:
         raise SpecError(f"-D {name} is limited to {limits.TEXT:,} characters")
     choices: list[Any] = []
-    for item in [text] if text.count("[") > 1 and "],[" not in text else TOP_LEVEL_COMMA.split(text):
+    for item in (
+        [text] if text.count("[") > 1 and "],[" not in text else TOP_LEVEL_COMMA.split(text)
+    ):
         first, dots, last = (part.strip() for part in item.partition(".."))
         if not (dots and INTEGER.fullmatch(first) and INTEGER.fullmatch(last)):
             choices.append(_value(name, item.strip()))

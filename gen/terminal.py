@@ -27,7 +27,9 @@ def paint(text: str, stream: TextIO) -> str:
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
         return text
     codes, marked = list(COLOURS), "|".join(f"({pattern})" for pattern in COLOURS.values())
-    return re.sub(marked, lambda m: f"\x1b[{codes[(m.lastindex or 1) - 1]}m{m[0]}\x1b[0m", text, flags=re.M)
+    return re.sub(
+        marked, lambda m: f"\x1b[{codes[(m.lastindex or 1) - 1]}m{m[0]}\x1b[0m", text, flags=re.M
+    )
 
 
 def tell(result: object = "") -> None:
@@ -50,7 +52,9 @@ def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
         for done, item in enumerate(items):
             if time.monotonic() - shown > 0.1:
                 shown = time.monotonic()
-                print(f"{ERASE_LINE}{verb} {done:,} of {total:,}", end="", file=sys.stderr, flush=True)
+                print(
+                    f"{ERASE_LINE}{verb} {done:,} of {total:,}", end="", file=sys.stderr, flush=True
+                )
             yield item
     finally:
         print(ERASE_LINE, end="", file=sys.stderr, flush=True)

@@ -122,7 +122,11 @@ def _contents(listing: Listing) -> dict[str, list[dict[str, Any]]]:
 
 
 def _place_value(
-    name: str, value: Map, computes: Map, listing: Listing, held: dict[tuple[str, int], dict[int, str]]
+    name: str,
+    value: Map,
+    computes: Map,
+    listing: Listing,
+    held: dict[tuple[str, int], dict[int, str]],
 ) -> None:
     at, slot, lane = expr_at(value, "at"), expr_at(value, "slot", 0), expr_at(value, "lane", 0)
     loops = expressions(computes.section("for"))

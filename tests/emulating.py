@@ -17,7 +17,9 @@ def ops_of(text, target):
     chip = load_target(target)
     is_amd = chip.instruction_set == "amdgpu"
     listing = bind(gen.load("f32" if is_amd else "xe_fma"), chip, None, Selection())
-    assembly = (llvm_mc if is_amd else iga64).assemble(text, listing, lambda _: Origin(chip.data.loc))
+    assembly = (llvm_mc if is_amd else iga64).assemble(
+        text, listing, lambda _: Origin(chip.data.loc)
+    )
     assert not assembly.problems, assembly.problems[0].message
     binder = Binder(listing, isa_of(listing))
     ops = binder.bind_all(assembly.instructions)

@@ -14,9 +14,27 @@ import gen
 from gen.checker import tools
 
 ROOT = Path(__file__).resolve().parent.parent
-AMD = ["gfx900", "gfx906", "gfx908", "gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx1250"]
+AMD = [
+    "gfx900",
+    "gfx906",
+    "gfx908",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1030",
+    "gfx1100",
+    "gfx1200",
+    "gfx1250",
+]
 XE = ["xelp", "xehp", "xehpg", "xelpg", "xehpc", "xe2", "xe3"]
-PACKAGES = {"ld.lld": "lld-22", "iga64": "libigc-tools", "gcc": "gcc", "make": "make", "git": "git", "ptxas": "nvidia-cuda-nvcc-cu12 (from PyPI)"}
+PACKAGES = {
+    "ld.lld": "lld-22",
+    "iga64": "libigc-tools",
+    "gcc": "gcc",
+    "make": "make",
+    "git": "git",
+    "ptxas": "nvidia-cuda-nvcc-cu12 (from PyPI)",
+}
 
 
 def tool(name):

@@ -49,7 +49,9 @@ def test_a_diagnostic_is_given_once_with_its_loop_values(cli, llvm):
 
 
 def test_an_undefined_symbol(llvm):
-    assert "the symbol 'typo' is not defined" in messages(gen.check(block("- asm: v_mov_b32 v0, typo")))
+    assert "the symbol 'typo' is not defined" in messages(
+        gen.check(block("- asm: v_mov_b32 v0, typo"))
+    )
 
 
 def test_a_wrong_sign_names_its_term_and_lines(llvm):
@@ -104,7 +106,11 @@ def test_a_pattern_adds_to_the_contract_only_when_named(llvm):
 
 
 def test_the_room_to_unpack_into_is_not_set(llvm):
-    edited("i8_hpa", "{{ X[e // per_reg, k] }}\n          - use: raise_priority\n          - asm: v_ashr", "{{ X[e, k] }}\n          - asm: v_ashr")
+    edited(
+        "i8_hpa",
+        "{{ X[e // per_reg, k] }}\n          - use: raise_priority\n          - asm: v_ashr",
+        "{{ X[e, k] }}\n          - asm: v_ashr",
+    )
     assert "(in A), which nothing has set" in messages(gen.check("t.yaml"))
 
 

@@ -25,17 +25,29 @@ def halves(low, high):
 
 @pytest.mark.parametrize(
     ("conj_a", "conj_b", "product"),
-    [(False, False, (-5, 10)), (True, False, (11, -2)), (False, True, (11, 2)), (True, True, (-5, -10))],
+    [
+        (False, False, (-5, 10)),
+        (True, False, (11, -2)),
+        (False, True, (11, 2)),
+        (True, True, (-5, -10)),
+    ],
 )
 @pytest.mark.parametrize(
     ("spec", "pattern", "kind"),
-    [("f64c", "reference", "d"), ("f64c", "passes", "d"), ("f32c", "packed", "f"), ("f32c", "plain", "f")],
+    [
+        ("f64c", "reference", "d"),
+        ("f64c", "passes", "d"),
+        ("f32c", "packed", "f"),
+        ("f32c", "plain", "f"),
+    ],
 )
 def test_conjugations(spec, pattern, kind, conj_a, conj_b, product):
     params = {"tile_m": 1, "tile_n": 1, "conj_a": conj_a, "conj_b": conj_b}
     text = gen.generate(spec, pattern=pattern, params=params)
     wanted = words(f"2{kind}", *product)
-    assert emulate(text, "gfx90a", v=words(f"6{kind}", 0, 0, 1, 2, 3, 4))["v"][: len(wanted)] == wanted
+    assert (
+        emulate(text, "gfx90a", v=words(f"6{kind}", 0, 0, 1, 2, 3, 4))["v"][: len(wanted)] == wanted
+    )
 
 
 @pytest.mark.parametrize("pattern", ["reference", "extract", "dot4"])
@@ -81,9 +93,24 @@ def test_the_most_negative_bytes(pattern):
         ("gfx90a", "v_not_b32 v0, 0\nv_cvt_f16_f32 v0, v1", [f32(2049)], halves(2048, 0)),
         ("gfx1030", "v_not_b32 v0, 0\nv_cvt_f16_f32 v0, v1", [f32(1)], 0xFFFF3C00),
         ("gfx950", "v_cvt_pk_bf16_f32 v0, v1, v2", [0x3F808000, 0x3F818000], 0x3F823F80),
-        ("gfx90a", "v_pack_b32_f16 v0, v1, v2 op_sel:[1,0,0]", [halves(1, 2), halves(3, 4)], halves(2, 3)),
-        ("gfx90a", "v_pk_mul_f16 v0, v1, v2 op_sel:[1,0] op_sel_hi:[0,1] neg_hi:[1,0]", [halves(2, 3), halves(5, 7)], halves(15, -14)),
-        ("gfx90a", "v_fma_mix_f32 v0, v1, v2, 1.0 op_sel:[1,0,0] op_sel_hi:[1,0,0]", [halves(2, 3), f32(5)], f32(16)),
+        (
+            "gfx90a",
+            "v_pack_b32_f16 v0, v1, v2 op_sel:[1,0,0]",
+            [halves(1, 2), halves(3, 4)],
+            halves(2, 3),
+        ),
+        (
+            "gfx90a",
+            "v_pk_mul_f16 v0, v1, v2 op_sel:[1,0] op_sel_hi:[0,1] neg_hi:[1,0]",
+            [halves(2, 3), halves(5, 7)],
+            halves(15, -14),
+        ),
+        (
+            "gfx90a",
+            "v_fma_mix_f32 v0, v1, v2, 1.0 op_sel:[1,0,0] op_sel_hi:[1,0,0]",
+            [halves(2, 3), f32(5)],
+            f32(16),
+        ),
         ("gfx906", "v_dot2_f32_f16 v0, v1, v2, 1.0", [halves(2, 3), halves(5, 7)], f32(32)),
         ("gfx1100", "v_dual_mov_b32 v1, v2 :: v_dual_mov_b32 v0, v1", [4, 9], 4),
     ],

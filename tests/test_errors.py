@@ -8,7 +8,10 @@ from support import ROOT, block, write
 
 import gen
 
-HEAD = "params: {priority: {default: true}, n: {default: 4}}\nregisters: {A: {file: v, symbol: a, shape: {i: n}}}"
+HEAD = (
+    "params: {priority: {default: true}, n: {default: 4}}\nregisters: "
+    "{A: {file: v, symbol: a, shape: {i: n}}}"
+)
 
 
 def refused(cli, *words):
@@ -120,7 +123,9 @@ def test_a_pair_at_v151_is_legal_on_gfx908():
 def test_256_registers_fit_and_257_do_not(cli):
     spec = block("- asm: x", HEAD + "\n")
     assert cli(spec, "-D", "n=256", "-o", "-").status == 0
-    assert "needs 257 'v' registers (A 257), and gfx90a has 256" in refused(cli, spec, "-D", "n=257")
+    assert "needs 257 'v' registers (A 257), and gfx90a has 256" in refused(
+        cli, spec, "-D", "n=257"
+    )
 
 
 @pytest.mark.parametrize(
@@ -161,7 +166,9 @@ def test_a_bad_file(cli, content, cause):
 
 
 def doubling(first, step, count=40):
-    return f"n0: {first}\n" + "".join(f"n{n + 1}: {step.replace('@', f'n{n}')}\n" for n in range(count))
+    return f"n0: {first}\n" + "".join(
+        f"n{n + 1}: {step.replace('@', f'n{n}')}\n" for n in range(count)
+    )
 
 
 def indented(text):
@@ -173,7 +180,11 @@ def indented(text):
     [
         ("- asm: x", "doc: " + "x" * 300_000),
         ("- asm: x", "tables: {t: " + "[" * 5000 + "]" * 5000 + "}"),
-        ("- asm: x", "tables:\n  n0: &n0 [1]\n" + "".join(f"  n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(30))),
+        (
+            "- asm: x",
+            "tables:\n  n0: &n0 [1]\n"
+            + "".join(f"  n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(30)),
+        ),
         ("- asm: x", "tables: {t: " + "9" * 5000 + "}"),
         ("- asm: x {{ 1 << 1000000000000 }}", ""),
         ("- asm: x {{ " + "-" * 500 + "1 }}", ""),

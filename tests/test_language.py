@@ -71,7 +71,8 @@ def test_expression(expression, printed):
         ("- {for: {n: 2}, use: s, with: {m: n + 5}}", "first,x 0 5,x 1 6"),
         ("- {use: s, with: {n: 0, m: 0}}\n- {use: s, with: {n: 1, m: 1}}", "first,x 0 0,x 1 1"),
         (
-            "- interleave:\n  - {for: {n: 4}, asm: 'a{{ n }}'}\n  - {for: {n: 2}, asm: \"b{{ n }}\\nc\"}",
+            "- interleave:\n  - {for: {n: 4}, asm: 'a{{ n }}'}\n  - "
+            '{for: {n: 2}, asm: "b{{ n }}\\nc"}',
             "a0,b0,c,a1,a2,b1,c,a3",
         ),
     ],
@@ -82,7 +83,9 @@ def test_steps(steps, lines):
 
 
 def test_comments_stay_and_are_not_counted():
-    text = gen.generate(block("- asm: |\n    // why\n    s_nop 0 // how\n    here:\n    .p2align 2"))
+    text = gen.generate(
+        block("- asm: |\n    // why\n    s_nop 0 // how\n    here:\n    .p2align 2")
+    )
     assert "// why\ns_nop 0 // how\n" in text
     assert "Instructions: 1\n" in text
 
@@ -119,20 +122,31 @@ def test_only_when_sees_the_unmerged_spec():
 
 
 def test_a_requirement_guards_the_lets_after_it():
-    head = "params: {n: {default: 0}}\nlet: {q: 8 / n}\nrequire: [{that: n, message: 'n is {{ n }}'}]"
+    head = (
+        "params: {n: {default: 0}}\nlet: {q: 8 / n}\nrequire: [{that: n, message: 'n is {{ n }}'}]"
+    )
     with pytest.raises(gen.SpecError, match="n is 0"):
         gen.generate(block("- asm: x", head))
 
 
 def test_sweep_variants_do_not_share_registers():
     for base, first in [(0, "r0"), (8, "r8")]:
-        spec = block("- asm: x {{ X[0, 0] }}", "registers: {X: {file: r, shape: {i: 1, j: 1}}}", target="xelp")
+        spec = block(
+            "- asm: x {{ X[0, 0] }}",
+            "registers: {X: {file: r, shape: {i: 1, j: 1}}}",
+            target="xelp",
+        )
         assert code(gen.generate(spec, bases={"X": base})) == [f"x {first}"]
 
 
 @pytest.mark.parametrize(
     ("bases", "starts"),
-    [({}, (0, 16, 20)), ({"C": 32}, (32, 48, 52)), ({"C": 240}, (240, 0, 4)), ({"A": 0}, (4, 0, 20))],
+    [
+        ({}, (0, 16, 20)),
+        ({"C": 32}, (32, 48, 52)),
+        ({"C": 240}, (240, 0, 4)),
+        ({"A": 0}, (4, 0, 20)),
+    ],
 )
 def test_placement(bases, starts):
     text = gen.generate("i8_hpa", bases=bases)
@@ -142,7 +156,14 @@ def test_placement(bases, starts):
 
 @pytest.mark.parametrize(
     ("symbol", "start", "legal"),
-    [("C", 100, True), ("C", 1, False), ("A_X0_I1", 16, False), ("A_X0_I1", 19, False), ("B_X0_I1", 32, True), ("B_X0_I1", 15, False)],
+    [
+        ("C", 100, True),
+        ("C", 1, False),
+        ("A_X0_I1", 16, False),
+        ("A_X0_I1", 19, False),
+        ("B_X0_I1", 32, True),
+        ("B_X0_I1", 15, False),
+    ],
 )
 def test_a_kernel_can_place_arrays_but_not_overlap_them(symbol, start, legal):
     text = f".set vgprValu{symbol}, {start}\n" + gen.generate("i8_hpa", params={"unroll": 2})
@@ -174,7 +195,7 @@ def test_keys_keep_their_yaml_1_2_meaning():
     assert code(gen.generate(spec)) == ["x 1 2 3 4 5"]
 
 
-def test_every_spec_of_format_1_still_opens():
+@pytest.mark.parametrize("name", ["i8_hpa", "tdm"])
+def test_a_spec_of_format_1_still_opens(name):
     """tests/format1/ is never edited: each later format must read it, or migrate it."""
-    assert gen.generate(ROOT / "tests/format1/i8_hpa.yaml").endswith("s_setprio 0\n")
-    assert code(gen.generate(ROOT / "tests/format1/i8_hpa.yaml")) == code(gen.generate("i8_hpa"))
+    assert code(gen.generate(ROOT / f"tests/format1/{name}.yaml")) == code(gen.generate(name))

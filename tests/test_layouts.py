@@ -13,7 +13,9 @@ from gen.layout.encode import encode
 
 
 def layout(fields, head=""):
-    return write("t.yaml", f"{head}\nfields:\n" + "".join(f"  {line}\n" for line in fields), kind="layout")
+    return write(
+        "t.yaml", f"{head}\nfields:\n" + "".join(f"  {line}\n" for line in fields), kind="layout"
+    )
 
 
 @pytest.mark.parametrize(
@@ -24,7 +26,10 @@ def layout(fields, head=""):
         (["a: {bits: 30:0}"], "a gap at bit 31, after a"),
         (["a: {bits: 0:31}"], "high bit first: 31:0"),
         (["m: {bits: 0}", "a: {bits: 31:1, when: m}"], "a gap at bits 31:1"),
-        (["m: {bits: 0}", "a: {bits: 31:1}", "b: {bits: 3, when: m}"], "overlap in bit 3, when m = 1"),
+        (
+            ["m: {bits: 0}", "a: {bits: 31:1}", "b: {bits: 3, when: m}"],
+            "overlap in bit 3, when m = 1",
+        ),
         (["a: {bits: 31:0, encode: x - 1, decode: x + 2}"], "'decode' does not undo 'encode'"),
         (["a: {bits: 2:0, encode: log2(x), decode: 2 << x}", "b: {bits: 31:3}"], "does not undo"),
         (["a: {bits: 31:0, encode: x - 1}"], "both 'encode' and 'decode'"),
@@ -42,7 +47,15 @@ def test_a_bad_layout(fields, cause):
 
 
 def test_a_field_across_three_words_and_a_derived_one():
-    spec = gen.load(layout(["odd: {bits: 0, value: wide & 1}", "wide: {bits: 90:1}", "k: {bits: 95:91, choices: {up: 17, down: 3}}"]))
+    spec = gen.load(
+        layout(
+            [
+                "odd: {bits: 0, value: wide & 1}",
+                "wide: {bits: 90:1}",
+                "k: {bits: 95:91, choices: {up: 17, down: 3}}",
+            ]
+        )
+    )
     words = encode(spec, {"wide": 2**90 - 1, "k": "up"})
     assert words == [0xFFFFFFFF, 0xFFFFFFFF, 0x8FFFFFFF]
     assert decode(spec, words).fields == {"odd": 1, "wide": 2**90 - 1, "k": "up"}
@@ -54,7 +67,9 @@ def test_a_field_across_three_words_and_a_derived_one():
 @pytest.mark.parametrize("seed", range(12))
 def test_packing_any_layout(llvm, seed):
     chance, target = random.Random(seed), ["gfx1250", "gfx90a"][seed % 2]
-    cuts = sorted({0, 128, *(chance.choice([1, 8, 16]) * chance.randrange(128) % 128 for _ in range(9))})
+    cuts = sorted(
+        {0, 128, *(chance.choice([1, 8, 16]) * chance.randrange(128) % 128 for _ in range(9))}
+    )
     registers = [chance.getrandbits(32) for _ in range(48)]
     fields, params, wanted = [], {}, 0
     for n, (low, end) in enumerate(zip(cuts, cuts[1:], strict=False)):  # noqa: RUF007
@@ -79,6 +94,8 @@ def test_the_buffer_resource_agrees_with_llvm():
       ret i32 %x
     }"""
     output = run(tool("llc"), "-mtriple=amdgcn", "-mcpu=gfx90a", "-o", "-", stdin=ir)
-    moves = {int(n): int(value, 0) for n, value in re.findall(r"s_movk?_[bi]32 s(\d), (\w+)", output)}
+    moves = {
+        int(n): int(value, 0) for n, value in re.findall(r"s_movk?_[bi]32 s(\d), (\w+)", output)
+    }
     fields = {"base_address": 20015998343868, "stride": 4660, "num_records": 777}
     assert encode(gen.load("buffer_resource"), fields) == [moves[n] for n in range(4)]

@@ -39,7 +39,9 @@ def test_every_type_on_every_target(llvm, types):
         params |= {"shape": f"{side}x{side}", "prefetch": chance.random() < 0.5, "priority": False}
         params |= {name: chance.randint(1, 2) for name in ("tile_m", "tile_n", "unroll")}
         if k and (side == 16 or (len(target) == 6 and types[0] != "f64")):
-            assert f"_{side}x{side}x{k * 16 // side}" in gen.generate(matrix, target=target, params=params)
+            assert f"_{side}x{side}x{k * 16 // side}" in gen.generate(
+                matrix, target=target, params=params
+            )
             assert_passes(gen.check(matrix, target=target, params=params))
         else:
             with pytest.raises(gen.SpecError, match=r"it has: .*f16 f16 f32 16x16"):
@@ -57,11 +59,17 @@ def any_operands(target, mnemonic):
     return line
 
 
-@pytest.mark.parametrize("row", reference("matrix_layouts")["instructions"], ids=lambda r: r["target"] + r["instruction"])
+@pytest.mark.parametrize(
+    "row", reference("matrix_layouts")["instructions"], ids=lambda r: r["target"] + r["instruction"]
+)
 def test_lane_layouts_match_the_calculator(row):
     (op,) = ops_of(any_operands(row["target"], row["instruction"]), row["target"])
     output = op.assignments[0].output
-    for name, access, axes in [("A", op.inputs["a"], "r0c"), ("B", op.inputs["b"], "0cr"), ("D", output, "rc0")]:
+    for name, access, axes in [
+        ("A", op.inputs["a"], "r0c"),
+        ("B", op.inputs["b"], "0cr"),
+        ("D", output, "rc0"),
+    ]:
         for r, c, lane, offset in row[name]:
             bit, our_lane = access.place.at(tuple({"r": r, "c": c, "0": 0}[axis] for axis in axes))
             assert bit - 32 * access.operand.number == offset
@@ -77,7 +85,10 @@ def test_fp8_is_fnuz_on_gfx942_only(llvm, target, product_of_0x40s):
 
 def test_a_scaled_product_by_hand(llvm):
     # fp4 0x3 is 1.5 and 0xc is -2. Byte 1 of A's scales is 2^3, and byte 2 of B's is 2^-1.
-    text = "v_mfma_scale_f32_16x16x128_f8f6f4 a[0:3], v[0:3], v[4:7], 0, v8, v9 op_sel:[1,0] op_sel_hi:[0,1] cbsz:4 blgp:4"
+    text = (
+        "v_mfma_scale_f32_16x16x128_f8f6f4 a[0:3], v[0:3], v[4:7], 0, v8, v9 "
+        "op_sel:[1,0] op_sel_hi:[0,1] cbsz:4 blgp:4"
+    )
     v = [0x33333333] * 4 + [0xCCCCCCCC] * 4 + [130 << 8, 126 << 16]
     assert (emulate(text, "gfx950", lanes=64, v=v)["a"][:4].view(np.float32) == 128 * -3 * 4).all()
 
@@ -85,8 +96,10 @@ def test_a_scaled_product_by_hand(llvm):
 def test_an_e5m3_scale_by_hand(llvm):
     # 0x84 is 2^(16 - 15) * 1.5
     text = (
-        "v_wmma_scale_f32_16x16x128_f8f6f4 v[24:31], v[0:7], v[0:7], 0, v8, v8 matrix_a_fmt:MATRIX_FMT_FP4 "
-        "matrix_b_fmt:MATRIX_FMT_FP4 matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3 matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3"
+        "v_wmma_scale_f32_16x16x128_f8f6f4 v[24:31], v[0:7], v[0:7], "
+        "0, v8, v8 matrix_a_fmt:MATRIX_FMT_FP4 "
+        "matrix_b_fmt:MATRIX_FMT_FP4 matrix_a_scale_fmt:MATRIX_SCALE_FMT_E5M3 "
+        "matrix_b_scale_fmt:MATRIX_SCALE_FMT_E5M3"
     )
     after = emulate(text, "gfx1250", lanes=32, v=[0x22222222] * 8 + [0x84848484])["v"]
     assert (after[24:32].view(np.float32) == 128 * 9).all()
@@ -97,7 +110,12 @@ def test_an_e5m3_scale_by_hand(llvm):
 def test_all_25_format_pairs(llvm, target, scaled):
     chance, mx = random.Random(target), gen.load("mx")
     for a, b in product(FORMATS, FORMATS):
-        params = ONE | {"format_a": a, "format_b": b, "scaled": scaled, "unroll": chance.randint(1, 2)}
+        params = ONE | {
+            "format_a": a,
+            "format_b": b,
+            "scaled": scaled,
+            "unroll": chance.randint(1, 2),
+        }
         if target == "gfx950":
             params |= {"scale_byte_a": chance.randrange(4), "scale_byte_b": chance.randrange(4)}
             params["shape"] = chance.choice(["16x16", "32x32"])
@@ -109,9 +127,13 @@ def test_all_25_format_pairs(llvm, target, scaled):
 def test_exactly_43_scale_combinations(llvm):
     mx, legal = gen.load("mx"), 0
     for row in product(FORMATS, FORMATS, SCALES, SCALES):
-        params = dict(zip(("format_a", "format_b", "scale_format_a", "scale_format_b"), row, strict=True))
+        params = dict(
+            zip(("format_a", "format_b", "scale_format_a", "scale_format_b"), row, strict=True)
+        )
         try:
-            report = gen.check(mx, target="gfx1250", params=ONE | params | {"scale_block": 16 << legal % 2})
+            report = gen.check(
+                mx, target="gfx1250", params=ONE | params | {"scale_block": 16 << legal % 2}
+            )
         except gen.SpecError:
             continue
         assert_passes(report)
@@ -123,23 +145,49 @@ def test_exactly_43_scale_combinations(llvm):
 @pytest.mark.parametrize(
     ("spec", "target", "params", "old", "new", "finding"),
     [
-        ("mx", "gfx950", {"scale_byte_a": 1}, "op_sel:[1,0] op_sel_hi:[0,0]", "op_sel:[0,0] op_sel_hi:[1,0]", "wanted"),
+        (
+            "mx",
+            "gfx950",
+            {"scale_byte_a": 1},
+            "op_sel:[1,0] op_sel_hi:[0,0]",
+            "op_sel:[0,0] op_sel_hi:[1,0]",
+            "wanted",
+        ),
         ("mx", "gfx950", {"format_a": "fp6"}, "cbsz:0b010", "cbsz:0b011", "wanted"),
         ("mx", "gfx950", {}, "cbsz:0b000", "cbsz:5", "name a format"),
-        ("mx", "gfx1250", {}, "a_scale_fmt:MATRIX_SCALE_FMT_E8", "a_scale_fmt:MATRIX_SCALE_FMT_E4M3", "needs e8m0"),
-        ("matrix", "gfx1200", {"type_a": "i8"}, "neg_lo:[1,1,0]", "neg_lo:[0,1,0]", "= −1 gives +255"),
-        ("matrix", "gfx942", {"type_a": "fp8"}, "fp8_fp8 a", "fp8_bf8 a", "has coefficient"),
+        (
+            "mx",
+            "gfx1250",
+            {},
+            "a_scale_fmt:MATRIX_SCALE_FMT_E8",
+            "a_scale_fmt:MATRIX_SCALE_FMT_E4M3",
+            "needs e8m0",
+        ),
+        (
+            "matrix",
+            "gfx1200",
+            {"type_a": "i8"},
+            "neg_lo:[1,1,0]",
+            "neg_lo:[0,1,0]",
+            "= −1 gives +255",
+        ),
+        ("matrix", "gfx942", {"type_a": "fp8"}, "fp8_fp8 a", "fp8_bf8 a", "wanted"),
     ],
 )
 def test_a_planted_fault(llvm, spec, target, params, old, new, finding):
     text = gen.generate(spec, target=target, params=ONE | params)
     assert old in text
-    assert finding in messages(check_text(spec, text.replace(old, new), target=target, params=ONE | params))
+    assert finding in messages(
+        check_text(spec, text.replace(old, new), target=target, params=ONE | params)
+    )
 
 
 @pytest.mark.parametrize(
     ("operands", "finding"),
-    [("v[0:3], v[2:3], v[6:7], v[0:3]", "overlaps A or B"), ("v[0:3], v[8:9], v[6:7], v[2:5]", "partly overlaps")],
+    [
+        ("v[0:3], v[2:3], v[6:7], v[0:3]", "overlaps A or B"),
+        ("v[0:3], v[8:9], v[6:7], v[2:5]", "partly overlaps"),
+    ],
 )
 def test_overlaps_that_the_assembler_allows(llvm, operands, finding):
     assert finding in messages(check_text("matrix", f"v_mfma_f32_16x16x16_f16 {operands}"))

@@ -13,7 +13,9 @@ import gen
 
 def test_the_default_output(cli):
     result = cli("i8_hpa")
-    assert result.err == "build/i8_hpa.gfx90a.s: pattern reference, 34 instructions, 24 v registers\n"
+    assert (
+        result.err == "build/i8_hpa.gfx90a.s: pattern reference, 34 instructions, 24 v registers\n"
+    )
     text = Path("build/i8_hpa.gfx90a.s").read_text()
     assert text == gen.generate("i8_hpa") == cli("i8_hpa", "-o", "-").out
     assert str(ROOT) not in text
@@ -45,7 +47,9 @@ def test_an_input_is_never_overwritten(cli):
 
 
 def test_a_sweep_names_its_files_and_skips_what_is_refused(cli):
-    result = cli("f16", "-t", "gfx900,gfx942", "-D", "tile_m=1..2,200", "-D", "unroll=2", "--csv", "x.csv")
+    result = cli(
+        "f16", "-t", "gfx900,gfx942", "-D", "tile_m=1..2,200", "-D", "unroll=2", "--csv", "x.csv"
+    )
     assert result.status == 0
     names = sorted(path.name for path in Path("build").iterdir())
     assert names == ["f16.gfx900.tile_m-2.s", "f16.gfx942.tile_m-2.s"]
@@ -69,9 +73,11 @@ def test_a_list_is_one_value(cli):
 
 
 def test_csv_text_stays_text(cli):
-    spec = block("- asm: x", "params: {n: {default: 0}}\nrequire: [{that: n, message: '=1+1, \"a\"'}]")
+    spec = block(
+        "- asm: x", "params: {n: {default: 0}}\nrequire: [{that: n, message: '=1+1, \"a\"'}]"
+    )
     cli(spec, "-D", "n=0,1", "--csv", "x.csv")
-    assert next(csv.DictReader(Path("x.csv").read_text().splitlines()))["refused"] == "'=1+1, \"a\""
+    assert next(csv.DictReader(Path("x.csv").read_text().splitlines()))["refused"] == '\'=1+1, "a"'
 
 
 def test_annotate(cli):
@@ -108,7 +114,8 @@ def project(cli):
 
 
 @pytest.mark.parametrize(
-    ("asm", "row"), [("s_nop 0 // b", "t.one comments only 1 -> 1"), ('"s_nop 0\\ns_nop 2"', "t.one code 1 -> 2")]
+    ("asm", "row"),
+    [("s_nop 0 // b", "t.one comments only 1 -> 1"), ('"s_nop 0\\ns_nop 2"', "t.one code 1 -> 2")],
 )
 def test_a_changed_snapshot(cli, project, asm, row):
     block(f"- asm: {asm}", "cases: {one: {}, two: {}}", name="specs/t.yaml")
@@ -129,7 +136,12 @@ def test_update_removes_only_its_own_orphans(cli, project):
     block("- asm: s_nop 0 // a", "cases: {one: {}}", name="specs/t.yaml")
     assert "orphaned: tests/snapshots/t.two.s" in cli("snapshot", "specs/t.yaml").out
     cli("snapshot", "--update", "specs/t.yaml")
-    assert {p.name for p in folder.iterdir()} == {"other.default.s", "t.one.s", "t.mine.s", "t.copy.s"}
+    assert {p.name for p in folder.iterdir()} == {
+        "other.default.s",
+        "t.one.s",
+        "t.mine.s",
+        "t.copy.s",
+    }
     Path("specs/other.yaml").unlink()
     cli("snapshot", "--update")
     assert not (folder / "other.default.s").exists()
@@ -137,6 +149,9 @@ def test_update_removes_only_its_own_orphans(cli, project):
 
 def test_a_folder_of_ones_own(cli):
     block("- asm: s_nop 0", name="mine/t.yaml")
-    assert "snapshot --update --dir 'my snaps' mine" in cli("snapshot", "--dir", "my snaps", "mine").out
+    assert (
+        "snapshot --update --dir 'my snaps' mine"
+        in cli("snapshot", "--dir", "my snaps", "mine").out
+    )
     cli("snapshot", "--update", "--dir", "my snaps", "mine")
     assert Path("my snaps/t.default.s").exists()

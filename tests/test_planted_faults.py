@@ -42,7 +42,11 @@ INTEGER = {
     "v_dot4c_i32_i8": lambda d, a, b: d + dot4(a, b),
     "v_perm_b32": lambda d, a, b, c: perm(a, b, c),
 }
-UNSIGNED = {"v_ashrrev_i32": "v_lshrrev_b32", "v_bfe_i32": "v_bfe_u32", "v_mad_i32_i24": "v_mad_u32_u24"}
+UNSIGNED = {
+    "v_ashrrev_i32": "v_lshrrev_b32",
+    "v_bfe_i32": "v_bfe_u32",
+    "v_mad_i32_i24": "v_mad_u32_u24",
+}
 
 
 def interpret(lines, memory):
@@ -78,7 +82,10 @@ def faults(lines, chance):
     swapped, repeated, negated = list(operands), list(operands), list(operands)
     swapped[x], swapped[y], repeated[x] = operands[y], operands[x], operands[y]
     negated[x] = operands[x][1:] if operands[x].startswith("-") else f"-{operands[x]}"
-    nudged = [str(int(o, 0) ^ 1 << chance.randrange(32 if "x" in o else 5)) if o[0].isdigit() else o for o in operands]
+    nudged = [
+        str(int(o, 0) ^ 1 << chance.randrange(32 if "x" in o else 5)) if o[0].isdigit() else o
+        for o in operands
+    ]
     changes = [[f"{name} {', '.join(new)}"] for new in (swapped, repeated, negated, nudged)]
     changes += [[], [lines[n]] * 2, [f"{UNSIGNED.get(name, name)} {rest}"]]
     return [[*lines[:n], *change, *lines[n + 1 :]] for change in changes if change != [lines[n]]]
@@ -100,7 +107,12 @@ def faults(lines, chance):
 )
 def test_planted_faults(llvm, spec, pattern, inputs, result_bytes):
     chance, loaded = random.Random(spec + pattern), gen.load(spec)
-    params = {"tile_m": 4, "tile_n": 2, "unroll": 4 if pattern == "transpose" else 1, "priority": False}
+    params = {
+        "tile_m": 4,
+        "tile_n": 2,
+        "unroll": 4 if pattern == "transpose" else 1,
+        "priority": False,
+    }
     text = gen.generate(loaded, pattern=pattern, params=params)
     lines = [re.sub(r"_e(32|64)", "", line) for line in code(llvm_mc(text, "gfx90a").stdout)]
 
@@ -117,7 +129,9 @@ def test_planted_faults(llvm, spec, pattern, inputs, result_bytes):
     caught = 0
     for mutant in (mutant for _ in range(8) for mutant in faults(lines, chance)):
         report = check_text(loaded, "\n".join(mutant), pattern=pattern, params=params)
-        if "assembled" in report.checked and right != [interpret(mutant, s)[:result_bytes] for s in starts]:
+        if "assembled" in report.checked and right != [
+            interpret(mutant, s)[:result_bytes] for s in starts
+        ]:
             assert "results" not in report.checked, set(mutant) ^ set(lines)
             caught += 1
     assert caught >= 15

@@ -24,7 +24,9 @@ def test_an_error_is_at_its_spec_line():
 
 def test_operands_are_lists_of_names():
     text = gen.generate("ptx_mma", params={"tile_m": 1, "tile_n": 1}, template="plain")
-    assert code(text)[0].endswith("{%A_0, %A_1, %A_2, %A_3}, {%B_0, %B_1}, {%C_0, %C_1, %C_2, %C_3};")
+    assert code(text)[0].endswith(
+        "{%A_0, %A_1, %A_2, %A_3}, {%B_0, %B_1}, {%C_0, %C_1, %C_2, %C_3};"
+    )
 
 
 def test_registers_are_unlimited():
@@ -34,7 +36,12 @@ def test_registers_are_unlimited():
 @pytest.mark.parametrize("pattern", ["snake", "rows", "passes", "elements"])
 @pytest.mark.parametrize(
     ("conj_a", "conj_b", "product"),
-    [(False, False, (-5, 10)), (True, False, (11, -2)), (False, True, (11, 2)), (True, True, (-5, -10))],
+    [
+        (False, False, (-5, 10)),
+        (True, False, (11, -2)),
+        (False, True, (11, 2)),
+        (True, True, (-5, -10)),
+    ],
 )
 def test_the_signs_of_f64c(pattern, conj_a, conj_b, product):
     params = {"tile_m": 1, "tile_n": 1, "conj_a": conj_a, "conj_b": conj_b}

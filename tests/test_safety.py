@@ -56,7 +56,10 @@ def test_a_spec_cannot_name_other_things(head):
     assert "hunter2" not in str(error.value)
 
 
-@pytest.mark.parametrize("line", ["assembler: touch made", "cpu: gfx90a -o made", "template: ../secret", "template: secret"])
+@pytest.mark.parametrize(
+    "line",
+    ["assembler: touch made", "cpu: gfx90a -o made", "template: ../secret", "template: secret"],
+)
 def test_a_target_cannot_give_a_command_or_a_file(line):
     Path("secret").write_text("hunter2")
     write("chip.yaml", f"extends: gfx90a\n{line}", kind="target")
@@ -66,7 +69,9 @@ def test_a_target_cannot_give_a_command_or_a_file(line):
 
 def test_doc_text_stays_a_comment():
     doc = r'"one\ns_endpgm\rs_endpgm\u2028s_endpgm {{ 1 }}\\"'
-    text = gen.generate(block("- asm: s_nop 0", f"doc: {doc}\nregisters: {{A: {{file: v, doc: {doc}}}}}"))
+    text = gen.generate(
+        block("- asm: s_nop 0", f"doc: {doc}\nregisters: {{A: {{file: v, doc: {doc}}}}}")
+    )
     assert code(text) == ["s_nop 0"]
     assert "{{ 1 }}" in text
     assert "\\\n" not in text
@@ -80,7 +85,13 @@ def test_a_parameter_cannot_add_a_line():
 
 @pytest.mark.parametrize(
     "template",
-    ["{{ name.__class__.__mro__ }}", "{{ outputs._compute }}", "{% include 'secret.txt' %}", "{% include '../up.j2' %}", "{{ target.clear() }}"],
+    [
+        "{{ name.__class__.__mro__ }}",
+        "{{ outputs._compute }}",
+        "{% include 'secret.txt' %}",
+        "{% include '../up.j2' %}",
+        "{{ target.clear() }}",
+    ],
 )
 def test_a_template_runs_in_the_sandbox(template):
     Path("mine").mkdir()
@@ -103,7 +114,9 @@ def test_check_reads_no_other_file(llvm, text):
 
 def test_generating_imports_no_checker():
     script = "import gen, sys; gen.generate('tdm_load'); print(*sys.modules)"
-    result = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True
+    )
     modules = result.stdout.split()
     assert "gen.expand" in modules
     assert not {"numpy", "gen.checker"} & set(modules)

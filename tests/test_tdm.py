@@ -26,7 +26,9 @@ def words_of(vector):
 
 @each_vector
 def test_encode_and_decode(cli, vector):
-    assert json.loads(cli("encode", "tdm", "--json", *defines(vector["fields"])).out) == {"words": words_of(vector)}
+    assert json.loads(cli("encode", "tdm", "--json", *defines(vector["fields"])).out) == {
+        "words": words_of(vector)
+    }
     decoded = json.loads(cli("decode", "tdm", "--json", *vector["words"]).out)
     assert vector["fields"].items() <= decoded["fields"].items()
     assert not decoded["problems"]
@@ -49,7 +51,11 @@ def test_every_field_from_a_register(llvm, vector):
         return f"s[{first}:{len(registers) - 1}]"
 
     params = {
-        name: value if name == "gather_index_bits" else [*map(in_register, value)] if isinstance(value, list) else in_register(int(value))
+        name: value
+        if name == "gather_index_bits"
+        else [*map(in_register, value)]
+        if isinstance(value, list)
+        else in_register(int(value))
         for name, value in vector["fields"].items()
     }
     after = emulate(gen.generate("tdm", params=params), "gfx1250", s=registers)["s"]
@@ -59,7 +65,11 @@ def test_every_field_from_a_register(llvm, vector):
 
 
 def test_a_run_time_value_is_masked(llvm):
-    params = {"global_address": "s[20:21]", "tensor_dim0_stride": "s[20:21]", "workgroup_mask": "s21"}
+    params = {
+        "global_address": "s[20:21]",
+        "tensor_dim0_stride": "s[20:21]",
+        "workgroup_mask": "s21",
+    }
     after = emulate(gen.generate("tdm", params=params), "gfx1250", s=[0xFFFFFFFF] * 22)["s"]
     assert after[:12] == [1, 0, 0xFFFFFFFF, 0x81FFFFFF, 0xFFFF, 0, 0, 0, 0, 0xFFFFFFFF, 0xFFFF, 0]
 
@@ -89,8 +99,19 @@ def test_round_trip_over_each_range():
     def bits(width):
         return chance.choice([0, 1, 2**width - 1, chance.getrandbits(width)])
 
-    common = {"count": 1, "lds_address": 32, "global_address": 57, "workgroup_mask": 16, "tensor_dim0": 32}
-    common |= {"tensor_dim1": 32, "tile_dim0": 16, "tensor_dim0_stride": 48, "tensor_dim1_stride": 48}
+    common = {
+        "count": 1,
+        "lds_address": 32,
+        "global_address": 57,
+        "workgroup_mask": 16,
+        "tensor_dim0": 32,
+    }
+    common |= {
+        "tensor_dim1": 32,
+        "tile_dim0": 16,
+        "tensor_dim0_stride": 48,
+        "tensor_dim1_stride": 48,
+    }
     rank3 = {"tile_dim1": 16, "tile_dim2": 16, "tensor_dim2": 32}
     normal = rank3 | {"tensor_dim3": 32, "tensor_dim4": 32, "tile_dim3": 16, "tile_dim4": 16}
     normal |= {"tensor_dim2_stride": 48, "tensor_dim3_stride": 48}
@@ -98,7 +119,11 @@ def test_round_trip_over_each_range():
     for trial in range(600):
         fields = {name: bits(width) for name, width in (common | modes[trial % 3]).items()}
         fields |= {"element_bytes": 1 << bits(2), "atomic_barrier_address": 8 * bits(16)}
-        fields |= {"pad_interval": 2 << bits(3), "pad_amount": 1 + bits(7), "early_timeout": bool(bits(1))}
+        fields |= {
+            "pad_interval": 2 << bits(3),
+            "pad_amount": 1 + bits(7),
+            "early_timeout": bool(bits(1)),
+        }
         if trial % 3 == 1:
             fields["iterate_count"] = 1 + bits(8)
         if trial % 3 == 2:
@@ -114,8 +139,17 @@ def test_round_trip_over_each_range():
 @pytest.mark.parametrize(
     ("fields", "cause"),
     [
-        *((f"pad_interval={n} pad_amount=1", "pad_interval must be 2, 4, 8, 16, 32, 64, 128 or 256 dwords") for n in (1, 48, 512)),
-        *((f"pad_interval=2 pad_amount={n}", "pad_amount must be 1 to 128 dwords") for n in (0, 129)),
+        *(
+            (
+                f"pad_interval={n} pad_amount=1",
+                "pad_interval must be 2, 4, 8, 16, 32, 64, 128 or 256 dwords",
+            )
+            for n in (1, 48, 512)
+        ),
+        *(
+            (f"pad_interval=2 pad_amount={n}", "pad_amount must be 1 to 128 dwords")
+            for n in (0, 129)
+        ),
         ("pad_amount=4", "go together"),
         ("pad_interval=4", "go together"),
         (f"tensor_dim0_stride={2**48}", "tensor_dim0_stride must be 0 to 2^48 - 1 elements"),
@@ -201,7 +235,9 @@ def test_decode_points_out_what_is_wrong(cli, word, value, status, remark):
     assert remark in result.err
 
 
-@pytest.mark.parametrize(("along", "step", "dims"), [(0, 256, (3968, 1024)), (1, 64 * 8192, (4096, 960))])
+@pytest.mark.parametrize(
+    ("along", "step", "dims"), [(0, 256, (3968, 1024)), (1, 64 * 8192, (4096, 960))]
+)
 def test_the_load_advances(llvm, along, step, dims):
     text = gen.generate("tdm_load", params={"tiles": 2, "along": along})
     assert sum(line.startswith("tensor_load_to_lds") for line in code(text)) == 2
@@ -213,7 +249,8 @@ def test_the_load_advances(llvm, along, step, dims):
 
 @pytest.mark.parametrize("spec", ["tdm_load", "tdm_store"])
 @pytest.mark.parametrize(
-    ("params", "groups"), [({}, 2), ({"tile_dim2": 2}, 4), ({"iterate_count": 1}, 4), ({"gather_rows": [1]}, 4)]
+    ("params", "groups"),
+    [({}, 2), ({"tile_dim2": 2}, 4), ({"iterate_count": 1}, 4), ({"gather_rows": [1]}, 4)],
 )
 def test_two_or_four_groups(llvm, spec, params, groups):
     *_, transfer, wait = code(gen.generate(spec, params=params))
@@ -241,7 +278,13 @@ def test_update_keeps_the_other_fields(llvm):
 
 
 def test_check_catches_wrong_packing_code(llvm):
-    write("chip.yaml", "extends: gfx1250\nrename: {s_pack_hl_b32_b16: s_pack_hh_b32_b16}", kind="target")
-    report = gen.check("tdm", target="chip.yaml", params={"tensor_dim0": "s20", "tensor_dim1": "s21"})
+    write(
+        "chip.yaml",
+        "extends: gfx1250\nrename: {s_pack_hl_b32_b16: s_pack_hh_b32_b16}",
+        kind="target",
+    )
+    report = gen.check(
+        "tdm", target="chip.yaml", params={"tensor_dim0": "s20", "tensor_dim1": "s21"}
+    )
     assert "word 6 is" in messages(report)
     assert "tensor_dim1 is wrong" in messages(report)

@@ -8,16 +8,32 @@ from support import AMD, assert_passes, check_text, code, machine_code, referenc
 
 import gen
 
-SPECS = ["i8_hpa", "f64c", "f32", "f64", "f32c", "f16", "f16_hpa", "bf16_hpa", "i8x4", "f16_dot2", "bf16_dot2"]
+SPECS = [
+    "i8_hpa",
+    "f64c",
+    "f32",
+    "f64",
+    "f32c",
+    "f16",
+    "f16_hpa",
+    "bf16_hpa",
+    "i8x4",
+    "f16_dot2",
+    "bf16_dot2",
+]
 CDNA2_ON = ["gfx90a", "gfx942", "gfx950"]
 GFX11_ON = ["gfx1100", "gfx1200", "gfx1250"]
 
 
-@pytest.mark.parametrize("case", reference("mac_encodings")["blocks"], ids=lambda c: f"{c['spec']}-{c['target']}")
+@pytest.mark.parametrize(
+    "case", reference("mac_encodings")["blocks"], ids=lambda c: f"{c['spec']}-{c['target']}"
+)
 def test_the_reference_machine_code(case):
     placement = "".join(f".set {symbol}, {number}\n" for symbol, number in case["symbols"].items())
     text = gen.generate(case["spec"], target=case["target"], params=case["params"])
-    assert hashlib.sha256(machine_code(placement + text, case["target"])).hexdigest() == case["sha256"]
+    assert (
+        hashlib.sha256(machine_code(placement + text, case["target"])).hexdigest() == case["sha256"]
+    )
     assert f"Instructions: {case['instructions']}\n" in text
 
 
@@ -50,7 +66,16 @@ def test_shorter_than_tensile(spec, unroll, targets, instructions, size):
 
 @pytest.mark.parametrize(
     ("spec", "tensile"),
-    [("i8_hpa", 96), ("f32", 64), ("f64", 64), ("f32c", 256), ("f64c", 64), ("f16", 32), ("f16_hpa", 64), ("bf16_hpa", 80)],
+    [
+        ("i8_hpa", 96),
+        ("f32", 64),
+        ("f64", 64),
+        ("f32c", 256),
+        ("f64c", 64),
+        ("f16", 32),
+        ("f16_hpa", 64),
+        ("bf16_hpa", 80),
+    ],
 )
 def test_never_longer_than_tensile(spec, tensile):
     assert max(len(code(best(spec, target))) for target in AMD) <= tensile
@@ -70,7 +95,12 @@ def test_awkward_shapes(llvm, spec):
     passed = 0
     for n in range(1000):
         m, k = shapes[n % len(shapes)]
-        params = {"tile_m": m, "tile_n": k, "unroll": chance.randint(1, 8), "priority": chance.random() < 0.3}
+        params = {
+            "tile_m": m,
+            "tile_n": k,
+            "unroll": chance.randint(1, 8),
+            "priority": chance.random() < 0.3,
+        }
         params["buffer"] = chance.randrange(3)
         if spec.endswith("c"):
             params |= {"conj_a": bool(passed & 1), "conj_b": bool(passed & 2)}
@@ -112,7 +142,8 @@ def test_an_odd_base_falls_to_another_pattern(target, pattern):
             "f16_hpa",
             2,
             "\n".join(
-                f"v_mad_mix_f32 v{i + 2 * j}, v4, v5, v{i + 2 * j} op_sel:[{i},{j},0] op_sel_hi:[1,1,0]"
+                f"v_mad_mix_f32 v{i + 2 * j}, v4, v5, v{i + 2 * j} "
+                f"op_sel:[{i},{j},0] op_sel_hi:[1,1,0]"
                 for i in (0, 1)
                 for j in (0, 1)
             ),

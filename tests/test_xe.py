@@ -43,10 +43,19 @@ def test_nothing_outside_the_table_generates():
     chance, types = random.Random(7), sorted({row["c"] for row in ROWS})
     for _ in range(600):
         a = chance.choice(types)
-        target, *abc = row = (chance.choice(XE), a, chance.choice([a, *types[:9]]), chance.choice(types))
+        target, *abc = row = (
+            chance.choice(XE),
+            a,
+            chance.choice([a, *types[:9]]),
+            chance.choice(types),
+        )
         if row not in listed:
             with pytest.raises(gen.SpecError, match=r"it has: .*f32 f32 f32"):
-                gen.generate(spec, target=target, params={f"type_{x}": t for x, t in zip("abc", abc, strict=True)})
+                gen.generate(
+                    spec,
+                    target=target,
+                    params={f"type_{x}": t for x, t in zip("abc", abc, strict=True)},
+                )
 
 
 @pytest.mark.parametrize(
@@ -80,18 +89,30 @@ def test_a_whole_block_as_ngen_writes_it():
 
 def test_dpasw_has_half_of_src2():
     assert "src2 (B):   16 x 4 f16, 128 bytes" in gen.generate("xe_fma", target="xehpg")
-    assert "src2 (B):   16 x 8 f16, 256 bytes" in gen.generate("xe_fma", target="xehpg", pattern="dpas")
+    assert "src2 (B):   16 x 8 f16, 256 bytes" in gen.generate(
+        "xe_fma", target="xehpg", pattern="dpas"
+    )
 
 
 @pytest.mark.parametrize("target", XE)
 def test_any_tile(iga, target):
     chance, spec, passed = random.Random(target), gen.load("xe_fma"), 0
     while passed < 14:
-        params = {"tile_m": chance.choice([1, 2, 3, 5, 9]), "tile_n": chance.choice([1, 2, 3, 7, 18])}
+        params = {
+            "tile_m": chance.choice([1, 2, 3, 5, 9]),
+            "tile_n": chance.choice([1, 2, 3, 7, 18]),
+        }
         params |= {"unroll": chance.randint(1, 3), "repeat": chance.choice([1, 2, 3, 8])}
-        params |= {"type_a": chance.choice(["i8", "f16", "tf32", "f64", "i16"]), "grfs": 128 if target == "xelp" else 256}
+        params |= {
+            "type_a": chance.choice(["i8", "f16", "tf32", "f64", "i16"]),
+            "grfs": 128 if target == "xelp" else 256,
+        }
         params |= chance.choice([{}, {}, {"simd": chance.choice([1, 4, 8, 16])}])
-        selection = {"target": target, "pattern": chance.choice(list(spec.patterns)), "params": params}
+        selection = {
+            "target": target,
+            "pattern": chance.choice(list(spec.patterns)),
+            "params": params,
+        }
         try:
             gen.generate(spec, **selection)
         except gen.SpecError:
@@ -120,17 +141,26 @@ def test_no_wait_can_be_dropped(iga, target, params):
 def test_more_chains_than_tokens(iga):
     write_small = "version: 1\nkind: target\nextends: xehpc\nlet: {tokens: 3}"
     Path("few.yaml").write_text(write_small)
-    selection = {"target": "few.yaml", "params": {"tile_m": 4, "unroll": 2, "repeat": 2, "drain": False}}
+    selection = {
+        "target": "few.yaml",
+        "params": {"tile_m": 4, "unroll": 2, "repeat": 2, "drain": False},
+    }
     assert_passes(gen.check("xe_fma", **selection))
     waits = [line for line in code(gen.generate("xe_fma", **selection)) if "sync" in line]
     assert waits == ["(W) sync.nop null {$1.dst}", "(W) sync.nop null {$2.dst}"]
 
 
 def automatic(iga, lines, target):
-    Path("a.asm").write_text("\n".join(re.sub(r"\{.*", "", line) for line in lines if "sync" not in line))
+    Path("a.asm").write_text(
+        "\n".join(re.sub(r"\{.*", "", line) for line in lines if "sync" not in line)
+    )
     platform = f"-p={load_target(target).cpu}"
     run(iga, platform, "-a", "-Xauto-deps", "a.asm", "-o", "a.bin")
-    return [" ".join(line.split()) for line in run(iga, platform, "-d", "a.bin").splitlines()[1:] if line.strip()]
+    return [
+        " ".join(line.split())
+        for line in run(iga, platform, "-d", "a.bin").splitlines()[1:]
+        if line.strip()
+    ]
 
 
 def annotations(lines):
@@ -151,8 +181,11 @@ def test_distances_match_iga(iga, target, pattern, type_a):
 
 @pytest.mark.parametrize("target", ["xehp", "xehpg"])
 def test_chains_match_iga(iga, target):
-    ours = code(gen.generate("xe_fma", target=target, pattern="dpas", params={"unroll": 2, "drain": False}))
+    ours = code(
+        gen.generate("xe_fma", target=target, pattern="dpas", params={"unroll": 2, "drain": False})
+    )
     theirs = automatic(iga, ours, target)[: len(ours)]
+
     # iga takes a new token for each chain, where we take the same again.
     def shape(lines):
         return [re.sub(r"\$\d+\}", "$n}", text) for text in annotations(lines)]
@@ -215,13 +248,20 @@ def test_a_systolic_product_against_numpy(iga, op, rows_a_thread):
     w = numbers.integers(-128, 128, (2, 32, 8), np.int8)  # thread, k, channel
     x = numbers.integers(0, 256, (2, 8, 32), np.uint8)  # thread, row, k
     packed = w.reshape(2, 8, 4, 8).transpose(0, 1, 3, 2).reshape(2, -1)
-    registers = np.concatenate([packed.view(np.uint8), x.reshape(2, -1)], axis=1).copy().view(np.uint32)
-    after = emulate(f"{op}.8x8 (8|M0) r16:d null:d r0:b r8.0:ub {{$0}}", "xehpg", lanes=2, r=registers.T)["r"]
+    registers = (
+        np.concatenate([packed.view(np.uint8), x.reshape(2, -1)], axis=1).copy().view(np.uint32)
+    )
+    after = emulate(
+        f"{op}.8x8 (8|M0) r16:d null:d r0:b r8.0:ub {{$0}}", "xehpg", lanes=2, r=registers.T
+    )["r"]
     rows = x if op == "dpas" else x[:, :rows_a_thread].reshape(1, 8, 32)
     assert np.array_equal(after[128:192].T.view(np.int32).reshape(2, 8, 8), rows.astype(int) @ w)
 
 
 def test_mad_and_dp4a_by_hand(iga):
-    text = "mad (2|M0) r1.0<1>:d r0.0<1;0>:d r0.0<4;2>:w r0.6<0>:w\ndp4a (1|M0) r2.0<1>:d 5:w r0.2<1;0>:d r0.2<0>:ud"
+    text = (
+        "mad (2|M0) r1.0<1>:d r0.0<1;0>:d r0.0<4;2>:w r0.6<0>:w\ndp4a "
+        "(1|M0) r2.0<1>:d 5:w r0.2<1;0>:d r0.2<0>:ud"
+    )
     after = emulate(text, "xelp", r=[10, 20, 0x02FF, 3])["r"]
     assert (after[8:10], after[16]) == ([40, 80], (5 - 255 + 4) % 2**32)

@@ -57,7 +57,9 @@ class Contract:
         return place.moved(array.file.name, bit)
 
     def input_words(self) -> set[tuple[str, int]]:
-        return {(self.places[n].file, word) for n in self.inputs for word in words_of(self.places[n])}
+        return {
+            (self.places[n].file, word) for n in self.inputs for word in words_of(self.places[n])
+        }
 
     def fill(self, state: State) -> None:
         """Give floats values for which every order of summing is exact.

@@ -27,7 +27,9 @@ def array_words(arrays: Iterable[Array]) -> dict[Word, Array]:
     return words
 
 
-def unset_reads(listing: Listing, ops: Sequence[Op], contract: Contract | None) -> Iterator[Problem]:
+def unset_reads(
+    listing: Listing, ops: Sequence[Op], contract: Contract | None
+) -> Iterator[Problem]:
     """Of a clobbered array, only the contract's inputs are set. With no contract, all may be."""
     given = (a for a in listing.arrays if not (contract and a.clobbered) or a.decl.is_input)
     known = set(array_words(given)) | (contract.input_words() if contract else set())
@@ -43,7 +45,12 @@ def unset_reads(listing: Listing, ops: Sequence[Op], contract: Contract | None) 
 
 
 def stray_writes(
-    listing: Listing, ops: Sequence[Op], got: State, wanted: State, contract: Contract | None, flags: list[str]
+    listing: Listing,
+    ops: Sequence[Op],
+    got: State,
+    wanted: State,
+    contract: Contract | None,
+    flags: list[str],
 ) -> Iterator[Problem]:
     """Compare bit by bit, outside the outputs and the clobbered arrays."""
     got, wanted = got.copy(), wanted.copy()
@@ -74,7 +81,9 @@ def _words(op: Op, listing: Listing, writes: bool) -> set[Word]:
     accesses = [a.output for a in op.assignments]
     if not writes:
         accesses = [*op.inputs.values(), *(a.start for a in op.assignments if a.start)]
-    return {(a.place.file, w) for a in accesses if a.place.file not in ("", "null") for w in a.words}
+    return {
+        (a.place.file, w) for a in accesses if a.place.file not in ("", "null") for w in a.words
+    }
 
 
 def _name(word: Word, listing: Listing) -> str:

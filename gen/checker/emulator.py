@@ -22,7 +22,9 @@ def random_state(listing: Listing, ops: Iterable[Op], lanes: int, trials: int) -
     """Random bits in every register that an array or an instruction names."""
     ends: dict[str, int] = {}
     spans = [(a.file.name, max(a.starts) + a.run_length) for a in listing.arrays]
-    spans += [(u.operand.file or "", u.operand.number + u.operand.size) for op in ops for u in op.uses]
+    spans += [
+        (u.operand.file or "", u.operand.number + u.operand.size) for op in ops for u in op.uses
+    ]
     for file, end in [*spans, ("null", 2)]:
         ends[file] = max(ends.get(file, 0), (end + 1) * words_per_register(listing.target, file))
     random = np.random.default_rng(SEED)

@@ -118,5 +118,4 @@ def _contract(factors: list[Numbers], grid: tuple[int, ...], summed: tuple[int, 
         if shape[axis] > 1 and all(factor.shape[axis] == 1 for factor in factors):
             arguments += [np.ones(shape[axis], np.int64), [axis]]
     output = [axis for axis in range(rank) if kept[axis] > 1]
-    total = np.einsum(*arguments, output, optimize="greedy")
-    return total.reshape(kept)
+    return np.reshape(np.einsum(*arguments, output, optimize="greedy"), kept)

@@ -80,10 +80,15 @@ def _conflicts(
 ) -> Iterator[tuple[int, Problem]]:
     for used in rule.then.operands(then):
         for operand in filter(used.overlaps, held):
-            scope = first.scope | {"first": first, "then": then, "same": used.same_registers(operand)}
+            scope = first.scope | {
+                "first": first,
+                "then": then,
+                "same": used.same_registers(operand),
+            }
             if rule.when.holds(scope) and (missing := rule.needed(scope) - found) > 0:
                 message = (
-                    f"hazard on {used.text}: {plural(found + missing, 'wait state')} must pass before "
+                    f"hazard on {used.text}: {plural(found + missing, 'wait state')} "
+                    "must pass before "
                     f"{rule.before}, and {found} {'does' if found == 1 else 'do'}; "
                     f"put {rule.cure(scope | {'missing': missing})} before this line"
                 )

@@ -42,18 +42,21 @@ def assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
     program, target = find(), listing.target
     platform, assembly = target.cpu, Assembly("iga64 -Wall, and its disassembly agrees")
     if not _knows(program, platform):
-        platform = target.data.get("stand_in")
+        platform = target.data.get("stand_in", "")
         if not platform or not _knows(program, platform):
             raise tools.MissingTool(f"{program} does not know {target.name} (-p={target.cpu})")
         assembly.summary += f", but as {platform}, not as {target.name}"
         assembly.caveats.append(
             f"that it assembles for {target.name}, which this iga64 does not know: the syntax was "
-            f"checked as {platform}, and the other steps use {target.name}'s own registers and rules"
+            f"checked as {platform}, and the other steps use "
+            f"{target.name}'s own registers and rules"
         )
     text = COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
     with tools.scratch_folder() as folder:
         (folder / "block.asm").write_text(text + "\n", encoding="utf-8")
-        result = tools.run([program, f"-p={platform}", "-a", "-Wall", "block.asm", "-o", "block.bin"], folder)
+        result = tools.run(
+            [program, f"-p={platform}", "-a", "-Wall", "block.asm", "-o", "block.bin"], folder
+        )
         for line, level, message in DIAGNOSTIC.findall(result.stderr + result.stdout):
             assembly.problems.append(origins(int(line)).problem(f"iga64 {level}: {message}"))
         if not result.returncode and not assembly.problems:
@@ -80,14 +83,18 @@ def _statements(text: str) -> Iterator[tuple[int, str]]:
 
 def _read_back(written: list[tuple[str, Origin]], printed: list[str], assembly: Assembly) -> None:
     if len(written) != len(printed):
-        message = f"iga64 made {len(printed)} instructions of {len(written)} lines; write one a line"
+        message = (
+            f"iga64 made {len(printed)} instructions of {len(written)} lines; write one a line"
+        )
         assembly.problems.append(Problem(message))
         return
     assembly.instructions = []
     for (line, origin), echo in zip(written, printed, strict=True):
         instruction = _instruction(echo, origin)
         if _essence(_instruction(line, origin)) != _essence(instruction):
-            assembly.problems.append(origin.problem(f"iga64 silently made this into `{' '.join(echo.split())}`"))
+            assembly.problems.append(
+                origin.problem(f"iga64 silently made this into `{' '.join(echo.split())}`")
+            )
         assembly.instructions.append(instruction)
     _join_chains(assembly.instructions)
 
@@ -136,7 +143,11 @@ def _operand(text: str, modifiers: dict[str, Any]) -> Operand:
         return Operand(text, text)
     minus, absolute, file, number, element, region, type_ = register.groups()
     operand = Operand(text, file, int(number or 0), type=SYNONYMS.get(type_, type_ or ""))
-    operand.element, operand.negated, operand.absolute = int(element or 0), bool(minus), bool(absolute)
+    operand.element, operand.negated, operand.absolute = (
+        int(element or 0),
+        bool(minus),
+        bool(absolute),
+    )
     match [int(n) for n in re.findall(r"\d+", region or "1")]:
         case [stride] | [stride, 0] | [stride, 1, _]:
             operand.stride = stride

@@ -65,12 +65,14 @@ class Row:
 
 
 class Isa:
-    def __init__(self, target: Target, files: tuple[library.Document, ...], body: Body | None) -> None:
+    def __init__(
+        self, target: Target, files: tuple[library.Document, ...], body: Body | None
+    ) -> None:
         data = Map(target.data.loc)
         for file in files:
             data = merge(data, file.data)
-        for owner in filter(None, (target, body)):
-            data = merge(data, owner.data.without(*owner.data.keys() - OWN_KEYS))
+        for own in [target.data, body.data] if body else [target.data]:
+            data = merge(data, own.without(*own.keys() - OWN_KEYS))
         self.data = data
         self.formats = Formats(data.section("types"))
         self.flags: list[str] = data.get("flags", [])

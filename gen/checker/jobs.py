@@ -26,7 +26,11 @@ class Job:
     case: str | None = None
 
     def run(self) -> Report:
-        listing = case_listing(self.spec, self.case) if self.case else make_listing(self.spec, self.selection)
+        listing = (
+            case_listing(self.spec, self.case)
+            if self.case
+            else make_listing(self.spec, self.selection)
+        )
         report = check_listing(listing)
         report.case = self.case
         return report

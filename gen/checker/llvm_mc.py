@@ -26,7 +26,9 @@ QUIET = re.compile(r"\.(set|text|file|amdgcn_target|amdhsa_code_object_version|n
 
 
 def find(cpu: str) -> str:
-    rocm = [Path(os.environ.get("ROCM_PATH", "/opt/rocm")) / d for d in ("llvm/bin", "lib/llvm/bin")]
+    rocm = [
+        Path(os.environ.get("ROCM_PATH", "/opt/rocm")) / d for d in ("llvm/bin", "lib/llvm/bin")
+    ]
     found = tools.candidates("llvm-mc", rocm)
     for program in found:
         if cpu in _known_cpus(program):
@@ -101,7 +103,9 @@ def _read_back(output: str, assembly: Assembly, origins: Origins) -> None:
             for name in set(re.findall(r"(?<![\w@])[A-Za-z_.][\w.$]*", fixup[1])) - defined:
                 assembly.problems.append(origin.problem(f"the symbol '{name}' is not defined"))
         elif line and not (QUIET.match(line) or re.fullmatch(r"[\w.$]+(:| = .*)", line)):
-            *first, last = (_instruction(half, origin, assembly.symbols) for half in line.split(" :: "))
+            *first, last = (
+                _instruction(half, origin, assembly.symbols) for half in line.split(" :: ")
+            )
             for half in first:
                 half.with_next = True
             assembly.instructions += [*first, last]

@@ -35,7 +35,9 @@ class Place:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(self.bit.shape, np.shape(self.lane if self.lane is not None else 0))
+        return np.broadcast_shapes(
+            self.bit.shape, np.shape(self.lane if self.lane is not None else 0)
+        )
 
     @property
     def width(self) -> int:
@@ -104,7 +106,9 @@ class ValueDecl:
             raise error.within(self.type.loc) from None
         copy = self.copy.integer(grid.scope, "'copy'")
         slot = grid.tabulate(self.slot, lambda value: _below(value, "slot", limits.REGISTERS))
-        lane = self.lane and grid.tabulate(self.lane, lambda v: _below(v, "lane", lanes - copy))
+        lane = None
+        if self.lane:
+            lane = grid.tabulate(self.lane, lambda value: _below(value, "lane", lanes - copy))
         return Place(form, "", slot * form.bits * len(form.parts), lane, copy)
 
 

@@ -70,10 +70,11 @@ class Format:
         """Random nonzero integers that this float holds exactly, up to 2 ** width."""
         width = min(width, self.precision)
         if self.bits > 8:
-            return random.integers(1, 1 << width, shape, endpoint=True) * random.choice([-1, 1], shape)
+            sizes = random.integers(1, 1 << width, shape, endpoint=True)
+            return np.asarray(sizes * random.choice([-1, 1], shape))
         every = self.decode(np.arange(1 << self.bits, dtype=np.uint64))
         usable = (every == np.round(every)) & (every != 0) & (abs(every) <= 1 << width)
-        return random.choice(every[usable], shape)
+        return np.asarray(random.choice(every[usable], shape))
 
 
 class Formats:
@@ -97,4 +98,6 @@ class Formats:
             return Format(name, bits, row.get("signed", True), dtype, shift, ignored, parts)
         if (integer := re.fullmatch(r"([iu])([1-9]\d?)", name)) and int(integer[2]) <= 64:
             return Format(name, int(integer[2]), integer[1] == "i")
-        raise SpecError(unknown("type", name, [*self.table, "i8", "u8", "i16", "u16", "i32", "u32"]))
+        raise SpecError(
+            unknown("type", name, [*self.table, "i8", "u8", "i16", "u16", "i32", "u32"])
+        )

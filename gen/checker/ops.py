@@ -153,7 +153,9 @@ class Binder:
             operand = op.scope[op.row.check_operand(data.get(key, data["at"]), data, key)]
             op.uses.append(Use(role, operand))
             place = self._locate(plan.places[name], operand)
-            clears = role == "write" and "clears" in data and expr_at(data, "clears").holds(op.scope)
+            clears = (
+                role == "write" and "clears" in data and expr_at(data, "clears").holds(op.scope)
+            )
             return Access(operand, place, words_of(place), plan.negate.get(name), clears)
 
         op.inputs = {name: access(name, "at", "read") for name in meaning.inputs}
@@ -177,7 +179,9 @@ class Binder:
                 if "negate" in value.data
             }
             summed = [meaning.summed_axes(f, grid, places[f.output]) for f in meaning.formulas]
-            self._plans[key] = _Plan(grid, places, {n: f for n, f in negate.items() if f.any()}, summed)
+            self._plans[key] = _Plan(
+                grid, places, {n: f for n, f in negate.items() if f.any()}, summed
+            )
         return self._plans[key]
 
     def _locate(self, place: Place, operand: Operand) -> Place:

@@ -19,7 +19,7 @@ from gen.registers import Register
 
 
 def fill_sources(packs: Sequence[Pack], state: State) -> None:
-    """A plain field's register keeps random bits, which tests the masks. Others need legal values."""
+    """Give encoded fields legal values. The others keep random bits, which tests the masks."""
     chance = random.Random(emulator.SEED)
     for part in (part for pack in packs for part in _run_time_parts(pack)):
         field, source = part.field, part.content
@@ -77,6 +77,10 @@ def _compare(pack: Pack, before: State, after: State) -> Iterator[Problem]:
         if wrong := (got ^ wanted) & (1 << WORD * pack.into.size) - 1:
             bit = (wrong & -wrong).bit_length() - 1
             name = next((p.field.name for p in parts if 0 <= bit - p.low < p.width), "a kept field")
-            have, want = (f"0x{x >> bit // WORD * WORD & (1 << WORD) - 1:08x}" for x in (got, wanted))
-            yield Problem(f"word {bit // WORD} is {have}, and encode gives {want}: {name} is wrong", pack.loc)
+            have, want = (
+                f"0x{x >> bit // WORD * WORD & (1 << WORD) - 1:08x}" for x in (got, wanted)
+            )
+            yield Problem(
+                f"word {bit // WORD} is {have}, and encode gives {want}: {name} is wrong", pack.loc
+            )
             return

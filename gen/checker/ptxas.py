@@ -31,7 +31,9 @@ def find() -> str:
 def assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
     with tools.scratch_folder() as folder:
         (folder / "block.ptx").write_text(text + "\n", encoding="utf-8")
-        result = tools.run([find(), f"-arch={listing.target.cpu}", "block.ptx", "-o", "block.cubin"], folder)
+        result = tools.run(
+            [find(), f"-arch={listing.target.cpu}", "block.ptx", "-o", "block.cubin"], folder
+        )
     found = DIAGNOSTIC.findall(result.stderr)
     problems = [origins(int(line)).problem(f"ptxas: {message}") for line, message in found]
     if result.returncode and not problems:

@@ -70,7 +70,9 @@ class Tracker:
     def _wait(self, wait: Clause, scope: Scope) -> None:
         index, leave = wait.index(scope), wait.leave.integer(scope, "'leave'")
         for (kind, which), queue in self.queues.items():
-            if kind == wait.queue and (index is None or which in (index if isinstance(index, list) else [index])):
+            if kind == wait.queue and (
+                index is None or which in (index if isinstance(index, list) else [index])
+            ):
                 done = max(0, len(queue) - leave)
                 if wait.sources.holds(scope):
                     for flight in queue[:done]:

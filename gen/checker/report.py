@@ -40,7 +40,11 @@ class Report:
 
 def _problem_json(problem: Problem) -> dict[str, Any]:
     def place(message: str, loc: Any) -> dict[str, Any]:
-        where = loc and {"file": str(short_path(loc.source.path)), "line": loc.line, "column": loc.column}
+        where = loc and {
+            "file": str(short_path(loc.source.path)),
+            "line": loc.line,
+            "column": loc.column,
+        }
         return {"message": message, **(where or {})}
 
     related = [place(*pair) for pair in problem.related]

@@ -10,10 +10,11 @@ import numpy as np
 
 from gen.checker import emulator
 from gen.checker.contract import Contract
+from gen.checker.instruction import Origin
 from gen.checker.meaning import Place
 from gen.checker.ops import Op
 from gen.checker.state import State, words_of
-from gen.errors import Problem, plural
+from gen.errors import Loc, Problem, plural
 
 PROBE_WORDS = 8_000_000  # memory that isolating a term may take
 
@@ -26,7 +27,9 @@ class Element:
     place: Place
 
 
-def wrong_results(contract: Contract, ops: Sequence[Op], got: State, wanted: State) -> Iterator[Problem]:
+def wrong_results(
+    contract: Contract, ops: Sequence[Op], got: State, wanted: State
+) -> Iterator[Problem]:
     for name in contract.outputs:
         place = contract.places[name]
         have, want = got.read(place), wanted.read(place)
@@ -64,7 +67,7 @@ def _number(value: float, sign: str = "") -> str:
 
 def _at_writers(message: str, place: Place, ops: Sequence[Op], contract: Contract) -> Problem:
     target, words = contract.listing.target, set(words_of(place))
-    writers = {}
+    writers: dict[Loc, Origin] = {}
     for op in ops:
         for role, operand in op.uses:
             touched = words.intersection(emulator.operand_words(target, operand))
@@ -77,7 +80,12 @@ def _at_writers(message: str, place: Place, ops: Sequence[Op], contract: Contrac
 
 
 def _isolate(
-    contract: Contract, ops: Sequence[Op], name: str, point: tuple[int, ...], output: Element, like: State
+    contract: Contract,
+    ops: Sequence[Op],
+    name: str,
+    point: tuple[int, ...],
+    output: Element,
+    like: State,
 ) -> str | None:
     """Zero everything, then set one element of each factor to ±1: one trial for each term."""
     factors = [n for n in contract.inputs if n != name][:2]
@@ -123,7 +131,9 @@ def _terms(
         return [_element(contract, factor, at, part) for part in parts]
 
     shape, (a, b) = contract.grid.shape, factors
-    own = [range(n) if axis in contract.summed[name] else [point[axis]] for axis, n in enumerate(shape)]
+    own = [
+        range(n) if axis in contract.summed[name] else [point[axis]] for axis, n in enumerate(shape)
+    ]
     for at in product(*own):
         yield from product(elements(a, at), elements(b, at))
     for at_a, at_b in product(*(np.ndindex(contract.places[f].shape) for f in factors)):

@@ -21,7 +21,9 @@ class State:
         return State({file: words.copy() for file, words in self.words.items()})
 
     def read(self, place: Place) -> Numbers:
-        parts = [place.format.decode(self.read_bits(place, n)) for n in range(len(place.format.parts))]
+        parts = [
+            place.format.decode(self.read_bits(place, n)) for n in range(len(place.format.parts))
+        ]
         return parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
 
     def read_bits(self, place: Place, part: int = 0, lanes_on: int = 0) -> Numbers:
@@ -29,7 +31,9 @@ class State:
         words = self.words[place.file]
 
         def take(index: Numbers) -> Numbers:
-            taken = words[index] if place.lane is None else words[index, place.lane + lanes_on, None]
+            taken = (
+                words[index] if place.lane is None else words[index, place.lane + lanes_on, None]
+            )
             return taken.astype(np.uint64)
 
         bits = take(word) >> shift
@@ -47,7 +51,12 @@ class State:
     def write_bits(self, place: Place, bits: Numbers, part: int = 0, lanes_on: int = 0) -> None:
         words, mask = self.words[place.file], place.format.mask
         bit = place.bit + part * place.format.bits
-        if place.lane is None and bit.size == 1 and place.format.bits == WORD and not bit.item() % WORD:
+        if (
+            place.lane is None
+            and bit.size == 1
+            and place.format.bits == WORD
+            and not bit.item() % WORD
+        ):
             words[bit.item() // WORD] = bits.reshape(bits.shape[-2:])  # most writes
             return
         word, shift = _split(np.broadcast_to(bit, place.shape))
@@ -56,7 +65,11 @@ class State:
         # Points that share a word differ in their shift, so each pass writes a word once.
         for amount in np.unique(shift):
             chosen = shift[..., 0, 0] == amount
-            lane = slice(None) if place.lane is None else np.broadcast_to(place.lane, place.shape)[chosen] + lanes_on
+            lane = (
+                slice(None)
+                if place.lane is None
+                else np.broadcast_to(place.lane, place.shape)[chosen] + lanes_on
+            )
             new = bits[chosen] if place.lane is None else bits[chosen][:, 0]
             pieces = [(new << amount, mask << amount)]
             if amount + place.format.bits > WORD:

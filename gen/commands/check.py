@@ -85,7 +85,9 @@ def _print_many(reports: list[Report], unchecked: list[str]) -> None:
     groups: dict[tuple[str, str | None, str], list[Report]] = {}
     for report in reports:
         if report.ok:
-            groups.setdefault((report.spec, report.pattern, ", ".join(report.checked)), []).append(report)
+            groups.setdefault((report.spec, report.pattern, ", ".join(report.checked)), []).append(
+                report
+            )
     for (spec, pattern, steps), group in groups.items():
         targets = " ".join(dict.fromkeys(report.target for report in group))
         tell(f"ok {spec}{f' {pattern}' if pattern else ''} ({steps}): {targets}")
@@ -94,4 +96,7 @@ def _print_many(reports: list[Report], unchecked: list[str]) -> None:
     failed = [report for report in reports if not report.ok]
     for report in failed:
         _print_one(report, seen)
-    tell(f"{plural(len(reports), 'check')}: {len(reports) - len(failed):,} passed, {len(failed):,} failed")
+    tell(
+        f"{plural(len(reports), 'check')}: {len(reports) - len(failed):,} "
+        f"passed, {len(failed):,} failed"
+    )

@@ -31,7 +31,9 @@ class Destination:
         self.is_folder = not self.is_stdout and (output.endswith("/") or self.path.is_dir())
         if total > 1 and not self.is_folder:
             if self.is_stdout or self.path.suffix:
-                raise SpecError(f"this makes {total:,} files, so -o must name a folder, as in -o out/")
+                raise SpecError(
+                    f"this makes {total:,} files, so -o must name a folder, as in -o out/"
+                )
             self.is_folder = True
         self.written: list[str] = []
 
@@ -40,7 +42,10 @@ class Destination:
         changed = bool(sys.stdout.write(text)) if self.is_stdout else write(path, text)
         self.written.append(str(path))
         if self.total <= LISTED_FILES:
-            say(f"{'stdout' if self.is_stdout else path}: {summary}{'' if changed else ' (unchanged)'}")
+            say(
+                f"{'stdout' if self.is_stdout else path}: "
+                f"{summary}{'' if changed else ' (unchanged)'}"
+            )
 
 
 def run(args: Namespace) -> int:
@@ -73,11 +78,16 @@ def run(args: Namespace) -> int:
     if args.depfile:
         write(_not_an_input(Path(args.depfile)), _dependencies(out.written))
     if out.total > 1:
-        say(f"{out.path}/: {plural(len(out.written), 'file')}, {out.total - len(out.written):,} skipped")
+        say(
+            f"{out.path}/: {plural(len(out.written), 'file')}, "
+            f"{out.total - len(out.written):,} skipped"
+        )
     return 0
 
 
-def _variants(specs: list[Spec], sweep: Sweep) -> Iterator[tuple[str, Spec, Selection, Listing | Refused]]:
+def _variants(
+    specs: list[Spec], sweep: Sweep
+) -> Iterator[tuple[str, Spec, Selection, Listing | Refused]]:
     for spec in specs:
         for selection, tag in sweep.variants():
             name = f"{spec.name}.{spec.choose_target(selection.target).name}{tag}"
@@ -111,12 +121,18 @@ def _summary(listing: Listing) -> str:
     return f"{pattern}{plural(listing.instructions, 'instruction')}, {listing.register_summary}"
 
 
-def _row(spec: Spec, selection: Selection, result: Listing | Refused, out: Destination) -> dict[str, Any]:
+def _row(
+    spec: Spec, selection: Selection, result: Listing | Refused, out: Destination
+) -> dict[str, Any]:
     row: dict[str, Any] = {"spec": spec.name, "target": spec.choose_target(selection.target).name}
     row["pattern"] = selection.pattern
     params = {name: v if type(v) is int else show(v) for name, v in selection.params.items()}
     if isinstance(result, Refused):
-        return row | params | {"instructions": "", "registers": "", "file": "", "refused": result.reason}
+        return (
+            row
+            | params
+            | {"instructions": "", "registers": "", "file": "", "refused": result.reason}
+        )
     row["pattern"] = result.pattern and result.pattern.name
     sizes = {"instructions": result.instructions, "registers": sum(result.registers.values())}
     return row | params | sizes | {"file": Path(out.written[-1]).name, "refused": ""}
@@ -133,4 +149,6 @@ def _dependencies(outputs: list[str]) -> str:
     inputs = [escapes.makefile(path) for path in library.files_read]
     targets = " ".join(escapes.makefile(Path(output)) for output in outputs)
     # An empty rule for each input lets Make go on when one has been deleted.
-    return " \\\n  ".join([f"{targets}:", *inputs]) + "\n" + "".join(f"\n{path}:\n" for path in inputs)
+    return (
+        " \\\n  ".join([f"{targets}:", *inputs]) + "\n" + "".join(f"\n{path}:\n" for path in inputs)
+    )

@@ -14,7 +14,9 @@ from gen.terminal import tell
 
 def run(args: Namespace) -> int:
     shipped = library.shipped("specs")
-    copies = {Path("schema", path.name): path for path in sorted((SHIPPED / "schema").glob("*.json"))}
+    copies = {
+        Path("schema", path.name): path for path in sorted((SHIPPED / "schema").glob("*.json"))
+    }
     for name in args.specs:
         if name not in shipped:
             raise SpecError(unknown("spec", name, shipped))

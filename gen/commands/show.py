@@ -69,9 +69,13 @@ def _show_block(block: Block, selection: Selection) -> None:
             rows.append(["", f"when {pattern.when.source.strip()}"])
         lengths: dict[str, list[str]] = {}
         for other in block.targets:
-            if found := suitable_listing(block, replace(selection, target=other, pattern=pattern.name)):
+            if found := suitable_listing(
+                block, replace(selection, target=other, pattern=pattern.name)
+            ):
                 case, listing = found
-                length = plural(listing.instructions, "instruction") + (f" in case {case}" if case else "")
+                length = plural(listing.instructions, "instruction") + (
+                    f" in case {case}" if case else ""
+                )
                 lengths.setdefault(length, []).append(other.name)
         rows += [["", f"{length} on {' '.join(names)}"] for length, names in lengths.items()]
     _section("Patterns", rows)
@@ -97,12 +101,15 @@ def _show_layout(spec: Spec) -> None:
 
 
 def _about(field: dict[str, Any]) -> str:
-    return "; ".join(filter(None, (field["values"], field["when"] and f"when {field['when']}", field["doc"])))
+    return "; ".join(
+        filter(None, (field["values"], field["when"] and f"when {field['when']}", field["doc"]))
+    )
 
 
 def _draw(word: dict[str, Any]) -> str:
     """A label that does not fit its bits becomes a letter, spelled out below."""
-    cells, legend = [], []
+    cells: list[str] = []
+    legend: list[str] = []
     for piece in word["pieces"]:
         room, label = (piece["high"] - piece["low"] + 1) * BIT_WIDTH - 1, piece["label"]
         if piece["kind"] == "reserved":

@@ -25,7 +25,10 @@ def run(args: Namespace) -> int:
         return 0
     if args.update:
         _update(stale)
-    verdict = f"{len(stale)} of {plural(len(snapshots), 'snapshot')} {'updated' if args.update else 'differ'}."
+    verdict = (
+        f"{len(stale)} of {plural(len(snapshots), 'snapshot')} "
+        f"{'updated' if args.update else 'differ'}."
+    )
     accept = "" if args.update else _accept_command(args)
     table = [["Case", "Change", "Instructions", "Registers"], *map(_row, stale)]
     if args.markdown:
@@ -72,11 +75,16 @@ def _row(snapshot: Snapshot) -> list[str]:
     return [snapshot.path.stem, change, *(f"{before} -> {after}" for before, after in pairs)]
 
 
-def _print_markdown(stale: list[Snapshot], table: list[list[str]], verdict: str, accept: str) -> None:
+def _print_markdown(
+    stale: list[Snapshot], table: list[list[str]], verdict: str, accept: str
+) -> None:
     print(f"{verdict}\n")
     for row in [table[0], ["---"] * len(table[0]), *table[1:]]:
         print(f"| {' | '.join(escapes.markdown(cell.replace('->', '→')) for cell in row)} |")
     for snapshot in stale:
-        print(f"\n### {escapes.markdown(snapshot.path.stem)}\n\n{escapes.fenced(snapshot.diff(), 'diff')}")
+        print(
+            "\n### "
+            f"{escapes.markdown(snapshot.path.stem)}\n\n{escapes.fenced(snapshot.diff(), 'diff')}"
+        )
     if accept:
         print(f"\nTo accept:\n\n{escapes.fenced(accept, 'sh')}")

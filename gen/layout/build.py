@@ -48,8 +48,19 @@ def build(layout: Layout, selection: Selection) -> Listing:
     listing.spec, listing.params = layout, dict(selection.params)
 
     descriptor, *sources, scratch = listing.arrays
-    fields = {name: _operand(layout, name, value, file, sources) for name, value in selection.params.items()}
-    pack(Runner(listing), layout, layout.data.key_locs["fields"], descriptor, scratch, fields, whole=True)
+    fields = {
+        name: _operand(layout, name, value, file, sources)
+        for name, value in selection.params.items()
+    }
+    pack(
+        Runner(listing),
+        layout,
+        layout.data.key_locs["fields"],
+        descriptor,
+        scratch,
+        fields,
+        whole=True,
+    )
     if not re.search(rf"{re.escape(scratch.text)}(?!\d)", listing.code):
         listing.arrays.remove(scratch)
     return listing
@@ -60,12 +71,16 @@ def _span(layout: Layout, name: str, value: Any, file: str) -> range | None:
     field = layout.fields.get(name)
     if not isinstance(value, str) or not field or value in (field.choices or ()):
         return None
-    if not (match := re.fullmatch(r"([a-z]+)(?:(\d{1,5})|\[(\d{1,5})(?::(\d{1,5}))?\])", value.lower())):
+    if not (
+        match := re.fullmatch(r"([a-z]+)(?:(\d{1,5})|\[(\d{1,5})(?::(\d{1,5}))?\])", value.lower())
+    ):
         return None
     first = int(match[2] or match[3])
     span = range(first, int(match[4] or first) + 1)
     if match[1] != file or not span:
-        raise SpecError(f"{name} can come from registers such as {file}20 or {file}[20:21], not {value}")
+        raise SpecError(
+            f"{name} can come from registers such as {file}20 or {file}[20:21], not {value}"
+        )
     return span
 
 
@@ -78,7 +93,8 @@ def _refuse_sources_inside(spans: Mapping[str, list[range]], descriptor: range, 
     for name, items in spans.items():
         for number in (n for span in items for n in span if n in descriptor):
             raise Refused(
-                f"{name} is in {file}{number}, inside the descriptor being built ({file}{descriptor[0]} "
+                f"{name} is in {file}{number}, inside the descriptor "
+                f"being built ({file}{descriptor[0]} "
                 f"to {file}{descriptor[-1]}); move that with --base {DESCRIPTOR}=N"
             )
 
@@ -95,7 +111,9 @@ def _merged(spans: Mapping[str, list[range]]) -> dict[str, range]:
     arrays: dict[str, range] = {}
     for names, run in runs:
         label = ", ".join(dict.fromkeys(names))
-        arrays[f"{label} at {run.start}" if label in (*arrays, DESCRIPTOR, SCRATCH) else label] = run
+        arrays[f"{label} at {run.start}" if label in (*arrays, DESCRIPTOR, SCRATCH) else label] = (
+            run
+        )
     return arrays
 
 

@@ -24,7 +24,10 @@ def read_words(text: str) -> list[int]:
     unlabelled = re.sub(r"[^\s,{]+\s*[:=]", " ", text)
     words = []
     for token in re.findall(r"[^\s,;{}\[\]()\ufeff]+", unlabelled):
-        if not re.fullmatch(r"(0[xX])?[0-9a-fA-F]+(_[0-9a-fA-F]+)*", token) or int(token, 16) >> WORD:
+        if (
+            not re.fullmatch(r"(0[xX])?[0-9a-fA-F]+(_[0-9a-fA-F]+)*", token)
+            or int(token, 16) >> WORD
+        ):
             raise SpecError(f"'{token[:40]}' is not a {WORD}-bit word in hexadecimal")
         words.append(int(token, 16))
     return words
@@ -37,7 +40,9 @@ def decode(layout: Layout, words: list[int]) -> Decoded:
     number = sum(word << WORD * n for n, word in enumerate(words))
     result, scope = Decoded(), new_scope(dict.fromkeys(layout.fields))
     # A field is read after those that say whether it is there, and how long it is.
-    for item in sorted(layout.fields.values(), key=lambda f: (bool(f.item_bits), bool(f.when or f.only_if))):
+    for item in sorted(
+        layout.fields.values(), key=lambda f: (bool(f.item_bits), bool(f.when or f.only_if))
+    ):
         if not item.when or item.when.holds(scope):
             _read_field(item, number >> item.low & (1 << item.width) - 1, scope, result)
     for name, value in list(result.fields.items()):
@@ -45,7 +50,9 @@ def decode(layout: Layout, words: list[int]) -> Decoded:
         if item.value and mentions(item.value) == item.value.names:
             wanted = item.value(scope)
             if wanted is not None and wanted != value:
-                result.problems.append(f"{name} (bits {item.bits}) is {show(value)}, and must be {show(wanted)}")
+                result.problems.append(
+                    f"{name} (bits {item.bits}) is {show(value)}, and must be {show(wanted)}"
+                )
         if max(item.low // WORD + 1, item.min_words) > len(words):
             if value != item.default:
                 result.problems.append(f"{name} calls for more than these {len(words)} words")
@@ -67,7 +74,9 @@ def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
             result.problems.append(f"reserved bits are set: {', '.join(bits)}")
     elif item.only_if and not item.only_if.holds(scope):
         if raw:
-            result.problems.append(f"{where} holds {raw}, but counts only when {item.only_if.source}")
+            result.problems.append(
+                f"{where} holds {raw}, but counts only when {item.only_if.source}"
+            )
     elif item.item_bits:
         bits_each = item.item_bits.integer(scope, "'item_bits'", 1)
         room = item.width // bits_each
@@ -82,4 +91,6 @@ def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
         value, legal = item.decode(raw)
         scope[item.name] = result.fields[item.name] = value
         if not legal:
-            result.problems.append(f"{where} is {show(value)}, which is illegal: it must be {item.legal}")
+            result.problems.append(
+                f"{where} is {show(value)}, which is illegal: it must be {item.legal}"
+            )

@@ -57,7 +57,9 @@ def _for_c(field: Field, layout: Layout) -> dict[str, Any]:
         counts_it = other.value and field.item_bits and field.name in other.value.names
         if other.value and field.name in other.depends_on and not counts_it:
             follows[other.name] = to_c(other.value, given=field.name, otherwise=other.name)
-    counted_by = field.length.source if field.length and field.length.source in layout.fields else ""
+    counted_by = (
+        field.length.source if field.length and field.length.source in layout.fields else ""
+    )
     return {
         "encode": to_c(field.encoder) if field.encoder else "x",
         "decode": to_c(field.decoder) if field.decoder else "x",

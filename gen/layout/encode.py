@@ -11,7 +11,7 @@ from gen.expr import Expr, Scope, new_scope
 from gen.layout.field import Field, mentions
 from gen.layout.spec import WORD, Layout
 from gen.registers import Register
-from gen.values import describe, show
+from gen.values import as_integer, describe, show
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,16 @@ def segments(layout: Layout, given: Mapping[str, Any], whole: bool = True) -> li
     """The whole descriptor; or only the given fields, and those that follow from them."""
     for name, value in given.items():
         if name not in layout.fields:
-            raise SpecError(unknown("field", name, [n for n, f in layout.fields.items() if not f.reserved]))
-        if not (layout.fields[name].item_bits or isinstance(value, Register)):
-            _located(layout.fields[name], value)
+            raise SpecError(
+                unknown("field", name, [n for n, f in layout.fields.items() if not f.reserved])
+            )
+        field = layout.fields[name]
+        if field.item_bits and not isinstance(value, list | range):
+            raise SpecError(
+                f"{name} must be a list such as [1,2], not {describe(value)}", field.loc
+            )
+        if not (field.item_bits or isinstance(value, Register)):
+            _located(field, value)
     scope = new_scope({name: given.get(name, f.default) for name, f in layout.fields.items()})
     scope["_given"] = given.__contains__
     touched = set(given)
@@ -39,7 +46,9 @@ def segments(layout: Layout, given: Mapping[str, Any], whole: bool = True) -> li
             _derive(field, given, scope, touched)
     for requirement in layout.require:
         names = requirement.that.names
-        known = whole or (names <= touched | _switches(layout) and mentions(requirement.that) & touched)
+        known = whole or (
+            names <= touched | _switches(layout) and mentions(requirement.that) & touched
+        )
         if known and not any(isinstance(scope[name], Register) for name in names):
             requirement.enforce(scope)
     return [
@@ -74,10 +83,14 @@ def _derive(field: Field, given: Mapping[str, Any], scope: Scope, touched: set[s
         touched.add(field.name)
 
 
-def _field_segments(field: Field, given: Mapping[str, Any], scope: Scope, whole: bool) -> Iterator[Segment]:
+def _field_segments(
+    field: Field, given: Mapping[str, Any], scope: Scope, whole: bool
+) -> Iterator[Segment]:
     for condition in filter(None, (field.when, field.only_if)):
         if not _constant(condition, scope):
-            if field.name in given and (condition is field.when or given[field.name] != field.default):
+            if field.name in given and (
+                condition is field.when or given[field.name] != field.default
+            ):
                 raise Refused(
                     f"{field.name} does not go with the other fields given: "
                     f"it is there only when {condition.source}",
@@ -92,7 +105,9 @@ def _field_segments(field: Field, given: Mapping[str, Any], scope: Scope, whole:
     if field.item_bits:
         for name in set() if whole else field.item_bits.names - given.keys():
             raise SpecError(f"to update {field.name}, give {name} too", field.item_bits.loc)
-        yield from _items(field, value, _constant(field.item_bits, scope))
+        yield from _items(
+            field, value, as_integer(_constant(field.item_bits, scope), "'item_bits'", 1)
+        )
     else:
         content = value if isinstance(value, Register) else _located(field, value)
         yield Segment(field, field.low, field.width, content)
@@ -107,10 +122,9 @@ def _located(field: Field, value: Any) -> int:
 
 def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:
     room = field.width // bits
-    if not isinstance(items, list | range) or not 1 <= len(items) <= room:
-        found = f"{len(items)} items" if isinstance(items, list | range) else describe(items)
-        message = f"{field.name} must be a list such as [1,2] of 1 to {room} {bits}-bit numbers"
-        raise SpecError(f"{message}, not {found}", field.loc)
+    if not 1 <= len(items) <= room:
+        message = f"{field.name} must have 1 to {room} {bits}-bit numbers, not {len(items)}"
+        raise SpecError(message, field.loc)
     for position, item in enumerate(items):
         if not isinstance(item, Register) and (isinstance(item, bool | str | list) or item >> bits):
             message = f"each item of {field.name} must be 0 to {(1 << bits) - 1}"
@@ -122,7 +136,9 @@ def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:
 
 def words_needed(layout: Layout, given: Mapping[str, Any]) -> int:
     """The smallest legal size that holds every field given anything but its default."""
-    fields = [layout.fields[name] for name, value in given.items() if value != layout.fields[name].default]
+    fields = [
+        layout.fields[name] for name, value in given.items() if value != layout.fields[name].default
+    ]
     least = max((max(field.high // WORD + 1, field.min_words) for field in fields), default=0)
     return next((size for size in layout.sizes if size >= least), layout.sizes[-1])
 

@@ -95,7 +95,11 @@ class Field:
         return bool(value) if isinstance(self.default, bool) and legal else value, legal
 
     def _apply(self, coder: Expr | None, x: int) -> int:
-        return coder.integer(new_scope({"x": x}), "its value", -1 << limits.INTEGER_BITS) if coder else x
+        return (
+            coder.integer(new_scope({"x": x}), "its value", -1 << limits.INTEGER_BITS)
+            if coder
+            else x
+        )
 
     @cached_property
     def samples(self) -> list[int]:
@@ -113,7 +117,10 @@ class Field:
             return "true or false"
         values = self.choices or [v for v, legal in map(self.decode, self.samples) if legal]
         if self.choices or (1 << self.width <= LISTED and self.decoder) or len(values) <= 2:
-            return f"{', '.join(map(show, values[:-1]))} or {show(values[-1])}".removeprefix(" or ") + unit
+            return (
+                f"{', '.join(map(show, values[:-1]))} or {show(values[-1])}".removeprefix(" or ")
+                + unit
+            )
         step = abs(values[1] - values[0])
         span = f"{self.data.get('min', min(values))} to {_round(self.data.get('max', max(values)))}"
         return f"{span}{unit}" + (f", in steps of {step}" if step > 1 else "")
@@ -140,7 +147,9 @@ class Field:
         stated = self.choices or [data[key] for key in ("min", "max") if key in data]
         for value in stated:
             try:
-                raw = self._apply(self.encoder, as_integer(value, "a choice without a code", -1 << 64))
+                raw = self._apply(
+                    self.encoder, as_integer(value, "a choice without a code", -1 << 64)
+                )
             except SpecError as error:
                 raise error.within(self.loc) from None
             self._check_round_trip(value, raw)
@@ -155,7 +164,9 @@ class Field:
         if decoded_from not in (None, raw):
             fault = f"{decoded_from} decodes to {value}, which encodes as {raw}"
         elif not 0 <= raw < 1 << self.width:
-            raise SpecError(f"{self.name}: {value} is stored as {raw}, which {self.width} bits cannot hold", loc)
+            raise SpecError(
+                f"{self.name}: {value} is stored as {raw}, which {self.width} bits cannot hold", loc
+            )
         elif (back := self._apply(self.decoder, raw)) != value:
             fault = f"{value} encodes as {raw}, which decodes to {back}"
         else:

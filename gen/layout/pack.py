@@ -55,11 +55,19 @@ class _NoScratch(Value):
 
     @property
     def text(self) -> str:  # type: ignore[override]
-        raise SpecError("a word is made of several values: give 'pack' a 'scratch' register", self.loc)
+        raise SpecError(
+            "a word is made of several values: give 'pack' a 'scratch' register", self.loc
+        )
 
 
 def pack(
-    runner: Runner, layout: Layout, loc: Loc, into: Any, scratch: Any, fields: Mapping[str, Any], whole: bool
+    runner: Runner,
+    layout: Layout,
+    loc: Loc,
+    into: Any,
+    scratch: Any,
+    fields: Mapping[str, Any],
+    whole: bool,
 ) -> None:
     into = _register(into, "'into'")
     scratch = scratch and _register(scratch, "'scratch'")[0]
@@ -71,7 +79,9 @@ def pack(
     needed = words_needed(layout, given)
     if into.array.file.bits != WORD or into.size not in layout.sizes or into.size < needed:
         sizes = " or ".join(str(size) for size in layout.sizes if size >= needed)
-        raise SpecError(f"these fields take {sizes} words, and {into.label} has {plural(into.size, 'register')}")
+        raise SpecError(
+            f"these fields take {sizes} words, and {into.label} has {plural(into.size, 'register')}"
+        )
     _check_sources(parts, into, scratch)
 
     target, first = runner.listing.target, len(runner.lines)
@@ -79,7 +89,13 @@ def pack(
     for n in range(into.size):
         names = _word(into[n], [part for part in parts if _touches(part, n)], n * WORD)
         if names["keep"] != FULL:
-            runner.run(steps, new_scope({**names, "scratch": scratch or _NoScratch(loc), "target": target}, has=target.has))
+            runner.run(
+                steps,
+                new_scope(
+                    {**names, "scratch": scratch or _NoScratch(loc), "target": target},
+                    has=target.has,
+                ),
+            )
     runner.listing.packs.append(Pack(loc, layout, into, given, whole, runner.lines[first:]))
 
 
@@ -111,7 +127,9 @@ def _check_sources(parts: list[Segment], into: Register, scratch: Register | Non
     sources = [(p.field.name, p.content) for p in parts if isinstance(p.content, Register)]
     for name, source in [*sources, *([("'scratch'", scratch)] if scratch else [])]:
         if source.array.file is not into.array.file:
-            raise SpecError(f"{name} is in {source.label}, and must be in the '{into.array.file.name}' file")
+            raise SpecError(
+                f"{name} is in {source.label}, and must be in the '{into.array.file.name}' file"
+            )
         if source.overlaps(into):
             raise SpecError(f"{name} is in {source.label}, inside the descriptor being built")
         if scratch and source is not scratch and source.overlaps(scratch):
@@ -124,7 +142,8 @@ def _touches(part: Segment, word: int) -> bool:
 
 def _word(word: Register, parts: list[Segment], base: int) -> dict[str, Any]:
     """The names that a target's `word` snippet sees. docs/layouts.md describes them."""
-    keep, constant, pieces, named = FULL, 0, [], []
+    keep, constant, named = FULL, 0, []
+    pieces: list[dict[str, Any]] = []
     for part in parts:
         keep &= ~(((1 << part.width) - 1) << part.low >> base)
         if isinstance(part.content, Register):
@@ -150,7 +169,9 @@ def _pieces(part: Segment, source: Register, base: int) -> Iterator[dict[str, An
     """Runs of bits that lie in one source register and in this word."""
     log2, bias, shift = (False, 0, 0) if part.field.item_bits else _recipe(part.field)
     if (log2 or bias) and (source.size > 1 or part.width + shift > WORD):
-        raise SpecError(f"at run time, the encoding of {part.field.name} works on one register only")
+        raise SpecError(
+            f"at run time, the encoding of {part.field.name} works on one register only"
+        )
     bit, end = max(part.low, base), min(part.low + part.width, base + WORD)
     while bit < end:
         register, start = divmod(bit - part.low + shift, WORD)
@@ -168,7 +189,9 @@ def _recipe(field: Field) -> tuple[bool, int, int]:
     match node:
         case ast.BinOp(inner, ast.RShift(), ast.Constant(int(n))):
             node, shift = inner, n
-        case ast.BinOp(inner, ast.Div() | ast.FloorDiv(), ast.Constant(int(n))) if n.bit_count() == 1:
+        case ast.BinOp(inner, ast.Div() | ast.FloorDiv(), ast.Constant(int(n))) if (
+            n.bit_count() == 1
+        ):
             node, shift = inner, n.bit_length() - 1
     match node:
         case ast.BinOp(inner, ast.Add() | ast.Sub() as op, ast.Constant(int(n))):
@@ -179,7 +202,9 @@ def _recipe(field: Field) -> tuple[bool, int, int]:
     return ast.unparse(node) != "x", bias, shift
 
 
-def _half(word: Register, keep: int, constant: int, pieces: list[dict[str, Any]], shift: int) -> dict[str, Any] | None:
+def _half(
+    word: Register, keep: int, constant: int, pieces: list[dict[str, Any]], shift: int
+) -> dict[str, Any] | None:
     """A half of the word, if it is a constant or just a half of one register."""
     mask = (1 << HALF) - 1
     inside = [p for p in pieces if p["to"] < shift + HALF and shift < p["to"] + p["width"]]

@@ -35,7 +35,9 @@ class Layout(Spec):
 
     def _check_names(self) -> None:
         fields = self.fields.values()
-        exprs = [e for f in fields for e in (f.value, f.when, f.only_if, f.item_bits, f.length) if e]
+        exprs = [
+            e for f in fields for e in (f.value, f.when, f.only_if, f.item_bits, f.length) if e
+        ]
         for expr in [*exprs, *(requirement.that for requirement in self.require)]:
             for name in mentions(expr) - self.fields.keys():
                 raise SpecError(unknown("field", name, self.fields), expr.loc.find(name))
@@ -54,7 +56,9 @@ class Layout(Spec):
         for values in product(*domains):
             setting = {field.name: value for field, value in zip(switches, values, strict=True)}
             scope = new_scope(setting)
-            decided = [r.that for r in self.require if mentions(r.that) == r.that.names <= set(setting)]
+            decided = [
+                r.that for r in self.require if mentions(r.that) == r.that.names <= set(setting)
+            ]
             if all(that.holds(scope) for that in decided):
                 fields = [f for f in self.fields.values() if not f.when or f.when.holds(scope)]
                 label = assignments({name: show(value) for name, value in setting.items()})
@@ -65,8 +69,14 @@ class Layout(Spec):
         for mode, fields in self.modes:
             for fault, field, other in _faults(fields, self.sizes[-1] * WORD):
                 related = ((f"{other.name} is here", other.loc),) if other else ()
-                message = f"{fault}, when {mode}" if mode and (field.when or (other and other.when)) else fault
-                problems.setdefault(fault, Problem(message, field.data.locs["bits"], related=related))
+                message = (
+                    f"{fault}, when {mode}"
+                    if mode and (field.when or (other and other.when))
+                    else fault
+                )
+                problems.setdefault(
+                    fault, Problem(message, field.data.locs["bits"], related=related)
+                )
         return list(problems.values())
 
 

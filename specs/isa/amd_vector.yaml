@@ -3,9 +3,11 @@ version: 1
 kind: isa
 doc: AMD's vector instructions. The assembler decides which of them a chip has.
 
+# A row sets `late` for a result that gfx942 and gfx950 cannot forward to the next instruction.
+tables: {late: false}
+
 instructions:
-  # `late` marks a result that gfx942 and gfx950 cannot forward to the next instruction.
-  unary:   {operands: [D, A], type: u32, tags: {valu: true}, let: {late: false}}
+  unary:   {operands: [D, A], type: u32, tags: {valu: true}}
   binary:  {like: unary, operands: [D, A, B]}
   ternary: {like: unary, operands: [D, A, B, C]}
   v_nop:   {like: unary, operands: []}

@@ -91,7 +91,7 @@ instructions:
       - that: C.size <= 2
         message: an operand may not pass two registers
       - that: >
-          (C.offset == D.offset or not (C.file and C.stride))
+          simd == 1 or (C.offset == D.offset or not (C.file and C.stride))
           and (A.offset == D.offset or not A.stride) and (B.offset == D.offset or not (B.file and B.stride))
         message: a source that is not broadcast must sit at the same offset in its register as dst
   mad:
@@ -174,7 +174,7 @@ instructions:
 queues:
   pipe:
     what: instruction{{ ' of pipe ' + index if index else '' }}
-    depth: 14 if index == 'L' else 10
+    depth: 12 if index == 'L' else 10   # as iga64 -Xauto-deps has it
     holds_sources: true
     cure: "{{{ index }}@{{ min(leave + 1, 7) }}}"
   token:

@@ -1,0 +1,29 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: example test lint bench
+
+example: .venv/run.stamp
+	$(BIN)/python -m gen specs/i8_hpa.yaml
+
+test: .venv/dev.stamp
+	sh tests/install-tools.sh
+	$(BIN)/python -m pytest -n auto
+
+lint: .venv/dev.stamp
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: .venv/run.stamp
+	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/code_size.py
+
+.venv/run.stamp: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/dev.stamp: .venv/run.stamp
+	$(BIN)/pip install --quiet --editable '.[dev,ptx]'
+	touch $@

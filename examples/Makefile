@@ -1,0 +1,14 @@
+# Builds each spec of specs/ for each target, in parallel under `make -j`.
+TILEGEN ?= tilegen
+TARGETS ?= gfx90a gfx1100
+OUTPUTS := $(foreach t,$(TARGETS),$(patsubst specs/%.yaml,build/$(t)/%.s,$(wildcard specs/*.yaml)))
+
+all: $(OUTPUTS)
+
+# tilegen leaves an unchanged file alone, so `touch` tells Make that it is up to date.
+.SECONDEXPANSION:
+build/%.s: specs/$$(notdir $$*).yaml
+	$(TILEGEN) $< -t $(*D) -o $@ --depfile $@.d
+	@touch $@
+
+-include $(OUTPUTS:=.d)
