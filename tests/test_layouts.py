@@ -89,7 +89,8 @@ def test_the_buffer_resource_agrees_with_llvm():
     ir = """
     define amdgpu_ps i32 @f() {
       %d = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(
-          ptr addrspace(1) inttoptr (i64 20015998343868 to ptr addrspace(1)), i16 4660, i64 777, i32 131072)
+          ptr addrspace(1) inttoptr (i64 20015998343868 to ptr addrspace(1)),
+          i16 4660, i64 777, i32 131072)
       %x = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %d, i32 0, i32 0, i32 0)
       ret i32 %x
     }"""

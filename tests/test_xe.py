@@ -169,9 +169,16 @@ def annotations(lines):
 
 @pytest.mark.parametrize(
     ("target", "pattern", "type_a"),
-    [("xelp", "mad", "f32"), ("xelp", "dp4a", "i8"), ("xehp", "mad", "f16"), ("xehpg", "dp4a", "u8"),
-     ("xehpc", "mad", "f32"), ("xehpc", "mad", "i16"), ("xehpc", "mad", "f64")],
-)  # fmt: skip
+    [
+        ("xelp", "mad", "f32"),
+        ("xelp", "dp4a", "i8"),
+        ("xehp", "mad", "f16"),
+        ("xehpg", "dp4a", "u8"),
+        ("xehpc", "mad", "f32"),
+        ("xehpc", "mad", "i16"),
+        ("xehpc", "mad", "f64"),
+    ],
+)
 def test_distances_match_iga(iga, target, pattern, type_a):
     for tile in range(1, 17):
         params = {"type_a": type_a, "tile_m": 1, "tile_n": tile, "unroll": 3, "drain": False}

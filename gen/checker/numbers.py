@@ -70,8 +70,8 @@ class Format:
         """Random nonzero integers that this float holds exactly, up to 2 ** width."""
         width = min(width, self.precision)
         if self.bits > 8:
-            sizes = random.integers(1, 1 << width, shape, endpoint=True)
-            return np.asarray(sizes * random.choice([-1, 1], shape))
+            sizes: Numbers = random.integers(1, 1 << width, shape, endpoint=True)
+            return np.where(random.random(shape) < 0.5, sizes, -sizes)
         every = self.decode(np.arange(1 << self.bits, dtype=np.uint64))
         usable = (every == np.round(every)) & (every != 0) & (abs(every) <= 1 << width)
         return np.asarray(random.choice(every[usable], shape))
