@@ -29,7 +29,7 @@ def generate(
     """Return the text of one variant of a spec. Raises SpecError on bad input."""
     selection = _selection(target, pattern, params, bases)
     spec, render = _loaded(spec), Renderer(template)
-    return render.description(spec) or render(make_listing(spec, selection))
+    return render.description(spec, selection) or render(make_listing(spec, selection))
 
 
 def check(

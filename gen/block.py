@@ -12,6 +12,7 @@ from gen.data import Map, merge
 from gen.errors import Loc, Problem, SpecError
 from gen.expr import CONSTANTS, Expr, Text, expr_at, expressions
 from gen.library import Document
+from gen.overlay_traps import overlay_traps
 from gen.params import Param, Requirement, read_params, read_requirements, schedule
 from gen.registers import ArrayDecl, read_arrays
 from gen.steps import Step, read_snippets, read_steps
@@ -54,6 +55,8 @@ class Pattern:
 
     @cached_property
     def body(self) -> Body:
+        if traps := list(overlay_traps(self.base.data, self.overrides)):
+            raise SpecError(traps)
         return read_body(merge(self.base.data, self.overrides)) if self.overrides else self.base
 
 

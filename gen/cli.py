@@ -5,10 +5,12 @@ from __future__ import annotations
 import argparse
 import gc
 import importlib
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import cast
 
 from gen.errors import SpecError, unknown
 from gen.terminal import say
@@ -176,6 +178,8 @@ def start() -> int:
     """The process's entry point."""
     gc.set_threshold(200_000)  # start-up makes many objects and no garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # `check` runs a process a core instead
+    for stream in (sys.stdout, sys.stderr):  # like the files, whatever the locale
+        cast("io.TextIOWrapper", stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()
     gc.freeze()  # nor is there any point in collecting on the way out
     return status

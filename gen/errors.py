@@ -95,19 +95,22 @@ class Refused(SpecError):
     """The spec is sound but this variant of it cannot be built, so a sweep goes on."""
 
 
-def unknown(what: str, name: object, known: Iterable[object]) -> str:
-    """Word the message for a name that is not among `known`."""
+def closest(name: object, known: Iterable[object]) -> str | None:
     import difflib
 
-    names = [str(item) for item in known]
-    folded = {item.lower(): item for item in reversed(names)}
-    message = f"unknown {what} '{name}'"
-    typed = str(name).lower()
-    longer = [item for item in folded if item.startswith(typed) and len(typed) > 2]
-    if close := difflib.get_close_matches(typed, longer, 1) or difflib.get_close_matches(
-        typed, folded, 1
-    ):
-        message += f"; did you mean '{folded[close[0]]}'?"
+    typed, folded = str(name).lower(), {str(item).lower(): str(item) for item in known}
+    completions = [item for item in folded if item.startswith(typed) and len(typed) > 2]
+    for candidates in (completions, folded):
+        if close := difflib.get_close_matches(typed, candidates, 1):
+            return folded[close[0]]
+    return None
+
+
+def unknown(what: str, name: object, known: Iterable[object]) -> str:
+    """Word the message for a name that is not among `known`."""
+    names, message = [str(item) for item in known], f"unknown {what} '{name}'"
+    if meant := closest(name, names):
+        message += f"; did you mean '{meant}'?"
         return message if len(names) > 12 else f"{message} (known: {', '.join(names)})"
     return f"{message}; known: {', '.join(names[:40]) or 'none'}"
 

@@ -39,7 +39,9 @@ def bind(block: Block, target: Target, pattern: Pattern | None, selection: Selec
     scope = _bind_names(block, body, target, selection)
     arrays = _bind_arrays(body, target, selection, scope)
     values = {name: scope[name] for name in params if scope[name] is not None}
-    return Listing(block, target, pattern, body, scope, values, [a for a in arrays if a.span])
+    return Listing(
+        block, target, pattern, body, scope, values, [a for a in arrays if a.span], selection
+    )
 
 
 def _enforce(body: Body, after: str | None, scope: Scope) -> None:

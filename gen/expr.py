@@ -39,7 +39,7 @@ _HELPERS = {f"_{name}": helper for name, helper in (values.FUNCTIONS | values.OP
 _NAME = re.compile(r"\0(.*?)\0")  # how names are marked: repr() leaves no NUL in a string
 _BINARY = {ast.Sub: "-", ast.FloorDiv: "//", ast.RShift: ">>"}
 _BINARY |= {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
-_UNARY = {ast.Not: "not ", ast.USub: "-", ast.UAdd: "+", ast.Invert: "~"}
+_UNARY = {ast.Not: "not ", ast.USub: "-", ast.UAdd: "+"}
 _COMPARE = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _COMPARE |= {ast.In: "in", ast.NotIn: "not in"}
 _HINTS = [
@@ -115,7 +115,7 @@ class Expr:
         if name.startswith("_"):
             return SpecError(f"{name[1:]}() has no meaning here", self.loc.find(name[1:]))
         message = unknown("name", name, (key for key in scope if not key.startswith("_")))
-        if self.source == name:
+        if self.source == name or isinstance(self, _Literal):
             message += f". For the text itself write ('{name}'): YAML takes plain quotes away"
         return SpecError(message, self.loc.find(name))
 
@@ -158,10 +158,14 @@ class Expr:
                 return f"({sub(left)} {_BINARY[type(op)]} {sub(right)})"
             case ast.BinOp(left, op, right) if type(op).__name__ in values.OPERATIONS:
                 return f"_{type(op).__name__}({sub(left, right)})"
+            case ast.UnaryOp(ast.Invert(), operand):
+                return f"_Invert({sub(operand)})"
             case ast.UnaryOp(op, operand):
                 return f"({_UNARY[type(op)]}{sub(operand)})"
             case ast.BoolOp(op, items):
                 return f"({sub(*items, separator=' and ' if isinstance(op, ast.And) else ' or ')})"
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() as equal], [ast.Constant(str(word))]):
+                return f"(_beside_text({sub(left)}) {_COMPARE[type(equal)]} {word!r})"
             case ast.Compare(left, ops, items) if all(type(op) in _COMPARE for op in ops):
                 tests = (f"{_COMPARE[type(o)]} {sub(x)}" for o, x in zip(ops, items, strict=True))
                 return f"({sub(left)} {' '.join(tests)})"
@@ -196,6 +200,10 @@ class Text(Expr):
         pieces = HOLE.split(self.source)
         if any("{{" in literal for literal in pieces[::2]):
             raise SpecError("this '{{' has no '}}' on its line", self.loc.find("{{"))
+        if re.search(r"\{%-? *(for|if|set|end\w+|else)\b", self.source):
+            raise SpecError(
+                "specs have no Jinja statements; use a step's 'for' or 'when'", self.loc
+            )
         holes = "".join(f"{self._hole(self.parse(hole))}, " for hole in pieces[1::2])
         form = "%s".join(literal.replace("%", "%%") for literal in pieces[::2])
         return f"({form!r} % ({holes}))"

@@ -9,6 +9,7 @@ from pathlib import Path
 from gen import limits
 from gen.data import Map, merge
 from gen.errors import Loc, Source, SpecError, short_path, unknown
+from gen.overlay_traps import overlay_traps
 from gen.reader import read
 from gen.schema import SHIPPED, kind_of, validate
 
@@ -49,12 +50,18 @@ def shipped(*folders: str) -> dict[str, Path]:
 
 
 def locate(reference: str | Path, kind: str, loc: Loc | None = None) -> Path:
-    """A path counts from the file that holds it (`loc`); a bare name is a shipped file."""
+    """A path counts from the file that holds it, at `loc`.
+
+    A bare name is a shipped file, unless the user keeps a copy beside the one that names it.
+    """
     folder = loc.source.path.parent if loc else Path.cwd()
     path = folder / reference
     if "\0" in str(reference) or len(str(reference)) > limits.TEXT:
         raise SpecError("this is not a file name", loc)
     if Path(reference).name == str(reference) and not path.suffix:
+        beside = folder / f"{reference}.yaml"
+        if loc and beside != loc.source.path and beside.is_file():
+            return locate(beside.name, kind, loc)
         for shipped_folder in FOLDERS[kind]:
             if (found := SHIPPED / shipped_folder / f"{reference}.yaml").is_file():
                 return found
@@ -90,6 +97,8 @@ def open_document(path: Path, kind: str | None = None, loc: Loc | None = None) -
         link = locate(data["extends"], kind, loc) if loc else None
     merged = Map(data.loc)
     for layer in reversed(chain.values()):
+        if traps := list(overlay_traps(merged, layer)):
+            raise SpecError(traps)
         merged = merge(merged, layer)
     return Document(path, tuple(layer.loc.source for layer in chain.values()), merged)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gen.block import Body, Pattern, Spec
+from gen.block import Body, Pattern, Selection, Spec
 from gen.errors import Loc
 from gen.expr import Scope
 from gen.registers import Array
@@ -43,6 +43,7 @@ class Listing:
     scope: Scope
     params: dict[str, Any]
     arrays: list[Array]
+    selection: Selection
     lines: list[Line] = field(default_factory=list)
     packs: list[Pack] = field(default_factory=list)
 

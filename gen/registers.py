@@ -250,8 +250,11 @@ def _label(name: str, key: tuple[Any, ...]) -> str:
 def _spell(target: Target, file: str, symbol: str, offset: int, number: int, size: int) -> str:
     form = ("many" if size > 1 else "one") + ("" if symbol else "_fixed")
     syntax = target.syntax.get(form) or target.syntax.get(form.removesuffix("_fixed"))
-    if not syntax:
-        raise SpecError(f"{target.name} needs 'operand: {{{form}: …}}'", target.data.loc)
+    if not syntax or ("symbol" in syntax.names and not symbol):
+        raise SpecError(
+            f"{target.name} has no '{form}' under 'operand'"
+            + ("" if symbol else ", which an array without a 'symbol' needs")
+        )
     names: Scope = {
         "file": file,
         "symbol": symbol,

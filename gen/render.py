@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
+import zlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
@@ -13,7 +14,7 @@ from jinja2.bccache import Bucket
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from gen import escapes, library, variables
-from gen.block import Spec
+from gen.block import Selection, Spec
 from gen.errors import Loc, SpecError, unknown
 from gen.listing import Listing
 from gen.reader import read_source
@@ -21,6 +22,9 @@ from gen.schema import SHIPPED
 from gen.values import show
 
 TEMPLATES = SHIPPED / "templates"
+ITSELF = (
+    ""  # the chosen template has no name, so it can extend the shipped one that it is named after
+)
 
 
 def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
@@ -34,6 +38,8 @@ def _fail(message: str) -> NoReturn:
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "comment": escapes.comment,
+    "digest": lambda text: f"0x{zlib.crc32(text.encode()):08x}",
+    "labels": lambda code: re.findall(r"(?m)^\s*([A-Za-z_.$][\w.$]*):", code),
     "identifier": escapes.identifier,
     "markdown": escapes.markdown,
     "printable": escapes.printable,
@@ -95,20 +101,23 @@ class Template:
 
     def _source(self, name: str) -> tuple[str, str, None] | None:
         """A template may include `.j2` files from its own folder and from the shipped one."""
-        for folder in (self.path.parent, TEMPLATES):
-            path = folder / name
-            allowed = (
-                path.resolve().is_relative_to(folder.resolve()) and path.resolve().suffix == ".j2"
-            )
-            if path == self.path or (allowed and path.is_file()):
-                library.files_read[path] = None
-                self._paths.add(str(path))
-                return "\n".join(read_source(path).lines), str(path), None
+        near = [
+            path
+            for folder in (self.path.parent.resolve(), TEMPLATES)
+            if (path := (folder / name).resolve()).is_relative_to(folder)
+            and path.suffix == ".j2"
+            and path.is_file()
+            and path != self.path.resolve()
+        ]
+        for path in [self.path] if name == ITSELF else near:
+            library.files_read[path] = None
+            self._paths.add(str(path))
+            return "\n".join(read_source(path).lines), str(path), None
         return None
 
     def render(self, names: dict[str, Any]) -> str:
         try:
-            return self.environment.get_template(self.path.name).render(names)
+            return self.environment.get_template(ITSELF).render(names)
         except SpecError:
             raise
         except Exception as error:  # a template can raise whatever its expressions do
@@ -145,8 +154,14 @@ class Renderer:
     def __call__(self, listing: Listing) -> str:
         return self.template(listing).render(variables.of_listing(listing, self.annotate))
 
-    def description(self, spec: Spec) -> str | None:
+    def description(self, spec: Spec, selection: Selection) -> str | None:
         """The file for a layout, if the chosen template needs no code."""
         if spec.data["kind"] == "layout" and self.chosen and not self.chosen.needs_code:
+            if selection.params or selection.bases:
+                raise SpecError("this template describes the whole layout, so -D has no effect")
+            if selection.target:
+                from gen.layout.pack import layout_on
+
+                spec = layout_on(selection.target, spec.document)
             return self.chosen.render(variables.of_spec(spec))
         return None

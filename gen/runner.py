@@ -69,9 +69,13 @@ class Runner:
     def pack(self, data: Map, into: Any, scratch: Any, fields: dict[str, Any]) -> None:
         from gen.layout.pack import layout_on, pack
 
-        layout = layout_on(
-            self.listing.target, library.open_named(data["layout"], "layout", data.locs["layout"])
+        # A copy of the layout beside the user's spec counts even where a shipped parent packs it.
+        name, loc = data["layout"], data.locs["layout"]
+        beside = self.listing.spec.path.with_name(f"{name}.yaml") if name.isidentifier() else None
+        document = library.open_named(
+            beside if beside and beside.is_file() else name, "layout", loc
         )
+        layout = layout_on(self.listing.target, document)
         pack(self, layout, data.loc, into, scratch, fields, whole="set" in data)
 
     def fail(self, message: str) -> None:

@@ -13,7 +13,7 @@ from referencing import Registry, Resource
 
 from gen.data import Map
 from gen.errors import Problem, SpecError, unknown
-from gen.values import describe
+from gen.values import describe, show
 
 VERSION = 1
 KINDS = ("block", "layout", "target", "isa")
@@ -59,9 +59,7 @@ def _resource(name: str) -> Resource[Any]:
 def _validator(kind: str) -> Draft202012Validator:
     names = [path.name for path in (SHIPPED / "schema").glob("*.json")]
     registry: Registry[Any] = Registry().with_resources((n, _resource(n)) for n in names)
-    return Draft202012Validator(
-        _resource(f"{kind}.schema.json").contents, registry=registry.crawl()
-    )
+    return Draft202012Validator(_resource(f"{kind}.schema.json").contents, registry=registry)
 
 
 def _word(error: ValidationError, root: Map) -> Iterator[Problem]:
@@ -85,6 +83,8 @@ def _word(error: ValidationError, root: Map) -> Iterator[Problem]:
     elif error.validator == "type":
         types = [rule] if isinstance(rule, str) else rule
         wanted = " or ".join(TYPE_WORDS[t] for t in types if t != "null")
+        if usual := [key for key in ("bits", "default") if key in schema.get("properties", ())]:
+            wanted += f", such as {{{usual[0]}: {show(node)}}}"
         yield Problem(f"{name} must be {wanted}, not {describe(node)}", loc)
     elif error.validator == "enum":
         yield Problem(unknown(f"value for {name}:", node, filter(None, rule)), loc)

@@ -16,8 +16,6 @@ from gen.errors import SpecError
 from gen.target import Target, load_target
 from gen.values import show
 
-TOP_LEVEL_COMMA = re.compile(r",(?![^\[]*\])")
-
 
 @dataclass(frozen=True)
 class Sweep:
@@ -25,6 +23,7 @@ class Sweep:
     patterns: Sequence[str | None]
     params: dict[str, list[Any]]
     bases: dict[str, int]
+    swept: list[str]  # parameters given as a range or several values, if only as 4..4
 
     @property
     def size(self) -> int:
@@ -36,10 +35,9 @@ class Sweep:
 
     def variants(self) -> Iterator[tuple[Selection, str]]:
         """Each selection, with the tag that tells its file from the others'."""
-        swept = [name for name, choices in self.params.items() if len(choices) > 1]
         for target, pattern, *row in product(self.targets, self.patterns, *self.params.values()):
             params = dict(zip(self.params, row, strict=True))
-            tag = "".join([f".{name}-{_tag(params[name])}" for name in swept])
+            tag = "".join([f".{name}-{_tag(params[name])}" for name in self.swept])
             if len(self.patterns) > 1:
                 tag = f".{pattern}{tag}"
             yield Selection(target, pattern, params, self.bases), tag
@@ -58,6 +56,7 @@ def read_sweep(
         patterns=[*_names(patterns)] or [None],
         params={name: _choices(name, text) for name, text in pairs.items()},
         bases={name: int(integer(text)) for name, text in placed.items()},
+        swept=[name for name, text in pairs.items() if ".." in text or len(_split(text)) > 1],
     )
     if sweep.size > limits.VARIANTS:
         raise _too_many()
@@ -87,9 +86,7 @@ def _choices(name: str, text: str) -> list[Any]:
     if len(text) > limits.TEXT:
         raise SpecError(f"-D {name} is limited to {limits.TEXT:,} characters")
     choices: list[Any] = []
-    for item in (
-        [text] if text.count("[") > 1 and "],[" not in text else TOP_LEVEL_COMMA.split(text)
-    ):
+    for item in _split(text):
         first, dots, last = (part.strip() for part in item.partition(".."))
         if not (dots and INTEGER.fullmatch(first) and INTEGER.fullmatch(last)):
             choices.append(_value(name, item.strip()))
@@ -105,11 +102,22 @@ def _choices(name: str, text: str) -> list[Any]:
     return distinct
 
 
+def _split(text: str) -> list[str]:
+    """At the commas outside brackets."""
+    items: list[str] = []
+    for piece in text.split(","):
+        if items and items[-1].count("[") > items[-1].count("]"):
+            items[-1] += f",{piece}"
+        else:
+            items.append(piece)
+    return items
+
+
 def _value(name: str, text: str) -> Any:
     if not text:
         raise SpecError(f"-D {name} has an empty value between its commas")
     if text.startswith("[") and text.endswith("]"):
-        items = TOP_LEVEL_COMMA.split(text[1:-1]) if text[1:-1].strip() else []
+        items = _split(text[1:-1]) if text[1:-1].strip() else []
         if any(item.strip().startswith("[") for item in items):
             raise SpecError(f"-D {name}: a list cannot hold lists")
         return [_value(name, item.strip()) for item in items]

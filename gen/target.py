@@ -12,6 +12,7 @@ from gen.data import Map
 from gen.errors import Loc, SpecError, unknown
 from gen.expr import Expr, Text, expr_at, expressions, new_scope, text_at
 from gen.params import Param, read_params
+from gen.schema import SHIPPED
 from gen.steps import Step, read_snippets
 from gen.values import Value
 
@@ -39,7 +40,9 @@ class Target(Value):
         data = self.data = document.data
         self.path = document.path
         self.name = self.text = self.label = document.name
-        self.cpu: str = data.need("cpu", "a target that can be chosen")
+        if document.path.parent == SHIPPED / "specs/targets/families":
+            raise SpecError(f"{self.name} is a family; choose a chip, or extend it")
+        self.cpu: str = data.get("cpu", self.name)
         self.instruction_set: str = data.need("instruction_set", "a target")
         self.comment: str = data.get("comment", "//")
         self.lanes: int = data.get("lanes", 1)

@@ -143,6 +143,18 @@ def _on_integers(symbol: str, operation: Callable[[int, int], int]) -> Callable[
     return apply
 
 
+def _invert(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise SpecError("'~' inverts bits, so it is never false of a flag; write 'not'")
+    return ~value
+
+
+def _beside_text(value: Any) -> Any:
+    if isinstance(value, int):
+        raise SpecError(f"{show(value)} never equals any text; drop the quotes")
+    return value
+
+
 def _divide(a: int, b: int) -> int:
     if a % b:
         raise SpecError(f"{a} / {b} is not a whole number; to round, use // or ceil_div()")
@@ -222,12 +234,14 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "Add": _add,
     "Attribute": member,
     "Div": _on_integers("/", _divide),
+    "Invert": _invert,
     "List": _list,
     "LShift": _on_integers("<<", lambda a, b: a << min(b, limits.INTEGER_BITS + 1)),
     "Mod": _on_integers("%", operator.mod),
     "Mult": _on_integers("*", operator.mul),
     "Slice": range,
     "Subscript": index,
+    "beside_text": _beside_text,
     "condition": condition,
     "text": text,
 }

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any
 
 from gen import limits
-from gen.block import Spec
+from gen.block import Selection, Spec
 from gen.data import Map
 from gen.errors import SpecError, assignments
 from gen.escapes import comment, printable
@@ -38,6 +38,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "pattern_doc": pattern.doc if pattern else "",
         "params": listing.params,
         "settings": assignments({name: show(value) for name, value in listing.params.items()}),
+        "chosen": _Later(partial(_chosen, listing.selection)),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
         "arrays": list(map(_array, listing.arrays)),
         "run_lengths": _run_lengths(listing.arrays),
@@ -58,6 +59,12 @@ class _Later:
 
     def __call__(self) -> Any:
         return self._compute()
+
+
+def _chosen(selection: Selection) -> list[str]:
+    params = [f"{name}={show(value)}" for name, value in sorted(selection.params.items())]
+    bases = [f"{name} at {number}" for name, number in sorted(selection.bases.items())]
+    return [*filter(None, [selection.pattern]), *params, *bases]
 
 
 def _array(array: Array) -> dict[str, Any]:

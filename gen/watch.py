@@ -10,7 +10,7 @@ from typing import NoReturn
 from gen import library
 from gen.terminal import say
 
-POLL_SECONDS = 0.01
+POLL_SECONDS = 0.005
 
 
 def watch(run: Callable[[], int], folders: Iterable[Path]) -> NoReturn:

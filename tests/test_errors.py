@@ -53,6 +53,10 @@ def refused(cli, *words):
         ("- asm: x {{ n[0, 0] }}", 7, "only a register array"),
         ("- asm: x {{ A[1:3] }}", 7, "multiple of 2"),
         ("- asm: x {{ has('dot5') }}", 7, "did you mean 'dot4'"),
+        ("- when: ~priority\n  asm: x", 7, "write 'not'"),
+        ("- when: priority == 'true'\n  asm: x", 7, "drop the quotes"),
+        ("- for: {op: [v_add_f32]}\n  asm: x", 7, "('v_add_f32')"),
+        ("- asm: |\n    {% for i in range(2) %}", 8, "use a step's 'for'"),
         ("- use: dot5", 7, "did you mean 'dot4'"),
         ("- {asm: x, use: y}", 7, "one action"),
     ],
@@ -86,7 +90,7 @@ def test_all_schema_errors_come_at_once(cli):
         ("nowhere.yaml", "cannot find nowhere.yaml"),
         ("i8_hpa -D tilem=2", "did you mean 'tile_m'"),
         ("i8_hpa -t gfx90", "did you mean 'gfx90"),
-        ("i8_hpa -t amdgpu", "needs 'cpu'"),
+        ("i8_hpa -t amdgpu", "is a family"),
         ("i8_hpa -t xehpc", "instruction set"),
         ("i8_hpa -p referense", "did you mean 'reference'"),
         ("i8_hpa -p transpose", "unroll = 1"),
@@ -109,6 +113,9 @@ def test_all_schema_errors_come_at_once(cli):
         ("f64c --base C=151", "multiple of 2"),
         ("f16 -D tile_m=3", "must be even"),
         ("i8_hpa --template macor", "did you mean 'macro'"),
+        ("i8_hpa -o y.s --csv y.s", "two outputs"),
+        ("tdm --template c -D count=0", "-D has no effect"),
+        ("f32 --template ptx", "is for PTX"),
         ("i8_hpa -D unroll=1,2 -o -", "must name a folder"),
     ],
 )
@@ -139,6 +146,8 @@ def test_256_registers_fit_and_257_do_not(cli):
         ("extends: t.yaml", "cycle: t.yaml → t.yaml"),
         ("extends: gfx90a", "unknown spec"),
         ("---\nversion: 1", "second document"),
+        ("params: {n: 8}", "{default: 8}"),
+        ("extends: f32\nparams: {tile_k: null}", "did you mean 'tile_"),
         ("default_pattern: q", "unknown pattern 'q'"),
     ],
 )
@@ -225,3 +234,18 @@ def test_no_damage_to_a_spec_gives_a_traceback(name):
 def test_a_wrong_kind_of_parent(cli):
     write("chip.yaml", "extends: gfx90a", kind="target")
     assert "of kind target, not block" in refused(cli, block("- asm: x", "extends: chip.yaml"))
+
+
+@pytest.mark.parametrize(
+    ("target", "cause"),
+    [
+        ("extends: gfx90a\nfeatures: {dot_4: true}", "did you mean 'dot4'"),
+        ("extends: gfx90a\nfeatures: {dto4: false}", "did you mean 'dot4'"),
+        ("extends: gfx90a\noperand: {one_fixed: null}", "an array without a 'symbol'"),
+    ],
+)
+def test_a_bad_target(cli, target, cause):
+    write("chip.yaml", target, kind="target")
+    assert cause in refused(
+        cli, block("- asm: x {{ A }}", "registers: {A: {file: v}}"), "-t", "chip.yaml"
+    )

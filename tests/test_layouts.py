@@ -100,3 +100,14 @@ def test_the_buffer_resource_agrees_with_llvm():
     }
     fields = {"base_address": 20015998343868, "stride": 4660, "num_records": 777}
     assert encode(gen.load("buffer_resource"), fields) == [moves[n] for n in range(4)]
+
+
+def test_a_table_of_codes_at_run_time_and_a_field_left_out(llvm):
+    fields = [
+        "size: {bits: 1:0, default: 1, choices: {1: 0, 2: 1, 4: 2, 8: 3}}",
+        "pad: {bits: 4:2, encode: log2(x) - 1, decode: 2 << x}",
+        "rest: {bits: 31:5}",
+    ]
+    spec = layout(fields, "target: gfx90a\ninto: {file: s}")
+    assert emulate(gen.generate(spec, params={"size": "s1"}), "gfx90a", s=[9, 4])["s"][0] == 2
+    assert_passes(gen.check(spec, params={"size": "s1"}))

@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 from emulating import emulate
@@ -205,6 +206,7 @@ def test_code_that_cannot_be_built(cli, words, cause):
         "1 0 0 80000000 0 0 0 400000 0 0 0 0",
         "0x1,0x0,0x0,0x80000000,\r\n0x0, 0x0, 0x0, 0X00400000,\r\n0,0,0,0\r\n",
         "$1 = {0x1, 0, 0, 0x8000_0000, 0, 0, 0, 0x400000, 0, 0, 0, 0}",
+        "0x10 <d>:\t1 0 0 80000000\n0x20 <d+16>:\t0 0 0 400000\n0x30 <d+32>:\t0 0 0 0",
         "0x7ff0: 1 0 0 80000000\n0x8000: 0 0 0 400000\n0x8010: 0 0 0 0",
     ],
 )
@@ -288,3 +290,37 @@ def test_check_catches_wrong_packing_code(llvm):
     )
     assert "word 6 is" in messages(report)
     assert "tensor_dim1 is wrong" in messages(report)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [("gather_rows: [1]", "iterate_count: 2"), ("iterate_count: 4", "tile_dim3: 7")],
+)
+def test_an_update_keeps_to_the_mode(first, then):
+    step = "- pack: {{layout: tdm, into: D, {}: {{{}}}}}\n"
+    steps = step.format("set", first) + step.format("update", then)
+    with pytest.raises(gen.SpecError, match=r"one mode|does not go with"):
+        gen.generate(block(steps, ARRAYS.replace("12", "20"), target="gfx1250"))
+
+
+def test_an_edited_copy_is_the_one_that_is_packed(cli):
+    cli("init", "tdm", "tdm_load")
+    Path("specs/tdm.yaml").write_text(
+        Path("specs/tdm.yaml").read_text().replace("value: 2", "value: 3")
+    )
+    assert "0xc0000000" in gen.generate("specs/tdm_load.yaml")
+
+
+def test_a_targets_overlay(cli):
+    write("b0.yaml", "extends: tdm\nfields: {type: {value: 1}}", kind="layout")
+    write("chip.yaml", "extends: gfx1250\nlayouts: {tdm: b0.yaml}", kind="target")
+    assert "| type | 127:126 | = 1 |" in gen.generate(
+        "tdm", target="chip.yaml", template="markdown"
+    )
+    write("chip.yaml", "extends: gfx1250\nlayouts: {tdn: b0.yaml}", kind="target")
+    assert "did you mean 'tdm'" in cli("tdm_load", "-t", "chip.yaml").err
+
+
+def test_a_sweep_skips_illegal_values(cli):
+    cli("tdm", "-Dpad_amount=1", "-Dpad_interval=2..8", "-Dglobal_address=s[20:21],s[22:23]")
+    assert len(list(Path("build").iterdir())) == 6

@@ -5,7 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from support import AMD, ROOT, code, llvm_mc, machine_code, reference, run, tool, write
+from support import AMD, ROOT, block, code, llvm_mc, machine_code, reference, run, tool, write
 
 import gen
 
@@ -195,3 +195,26 @@ def test_the_docs_name_every_variable():
     page = (ROOT / "docs/templates.md").read_text()
     nested = [*names["arrays"][0], *names["layout"], *names["layout"]["fields"][0]]
     assert [name for name in [*names, *nested] if f"`{name}" not in page] == []
+
+
+def test_macro_names_tell_blocks_apart():
+    (first, name), (_, other) = macro("tdm", tile_dim0=64), macro("tdm", tile_dim1=64)
+    assert (name, other) == ("tdm_tile_dim0_64", "tdm_tile_dim1_64")
+    edited = gen.generate(
+        write("tdm.yaml", "extends: tdm\nfields: {type: {value: 1}}", kind="layout"),
+        params={"tile_dim0": 64},
+        template="macro",
+    )
+    assert "already the macro" in llvm_mc(first + edited, "gfx1250").stderr
+
+
+def test_a_macro_with_a_label_can_be_used_twice():
+    text, use = macro(block("- asm: |\n    again:\n    s_cbranch_scc1 again"))
+    assert llvm_mc(f"{text}{use}\n{use}", "gfx90a").stderr == ""
+
+
+def test_a_template_can_extend_the_one_it_is_named_after():
+    Path("amdgpu.s.j2").write_text(
+        '{% extends "amdgpu.s.j2" %}{% block header %}// mine{% endblock %}'
+    )
+    assert gen.generate("f32", template="amdgpu.s.j2").startswith("// mine\n.ifndef")

@@ -64,7 +64,7 @@ class Format:
             shift = np.uint64(self.shift)
             half = np.uint64((1 << self.shift - 1) - 1)
             bits = (bits + half + (bits >> shift & np.uint64(1))) >> shift
-        return bits & self.mask
+        return np.asarray(bits & self.mask)
 
     def integers(self, width: int, shape: tuple[int, ...], random: np.random.Generator) -> Numbers:
         """Random nonzero integers that this float holds exactly, up to 2 ** width."""

@@ -23,7 +23,7 @@ def fill_sources(packs: Sequence[Pack], state: State) -> None:
     chance = random.Random(emulator.SEED)
     for part in (part for pack in packs for part in _run_time_parts(pack)):
         field, source = part.field, part.content
-        if field.encoder and isinstance(source, Register):
+        if (field.encoder or field.codes) and isinstance(source, Register):
             raws = [*field.samples, *(chance.getrandbits(field.width) for _ in range(64))]
             legal = [v for v, ok in map(field.decode, raws) if ok and not v >> WORD * source.size]
             words = state.words[source.array.file.name]
@@ -69,7 +69,7 @@ def _compare(pack: Pack, before: State, after: State) -> Iterator[Problem]:
             if isinstance(raw, Register):
                 raw = _number(raw, before, trial)
                 try:
-                    raw = part.field.encode(raw) if part.field.encoder else raw
+                    raw = part.field.encode(raw) if part.field.encoder or part.field.codes else raw
                 except SpecError:  # the block computed an illegal value: nothing is promised
                     raw = _number(pack.into, after, trial) >> part.low
             wanted = wanted & ~(mask << part.low) | (raw & mask) << part.low

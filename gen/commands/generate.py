@@ -55,7 +55,11 @@ def run(args: Namespace) -> int:
     out = Destination(args.output, len(specs) * sweep.size)
     if args.depfile and out.is_stdout:
         raise SpecError("--depfile needs an output file to name, not -o -")
-    described = {spec: text for spec in specs if (text := render.description(spec)) is not None}
+    named = [Path(name).resolve() for name in (args.output, args.csv, args.depfile) if name]
+    if len(set(named)) < len(named):
+        raise SpecError("two outputs of -o, --csv and --depfile have one name")
+    first = next(sweep.variants())[0]
+    described = {spec: text for spec in specs if (text := render.description(spec, first))}
     specs = [spec for spec in specs if spec not in described]
     for spec in specs:
         _refuse_bad_values(spec, sweep)

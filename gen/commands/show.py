@@ -16,7 +16,7 @@ from gen.layout.spec import WORD
 from gen.render import shipped_templates
 from gen.specs import load, make_listing, suitable_listing
 from gen.sweep import read_sweep
-from gen.target import shipped_targets
+from gen.target import Target, load_target, shipped_targets
 from gen.terminal import columns, tell
 from gen.values import show
 
@@ -26,6 +26,9 @@ BIT_WIDTH = 3  # characters
 def run(args: Namespace) -> int:
     if not args.spec:
         _show_library()
+        return 0
+    if args.spec in library.shipped("specs/targets"):
+        _show_target(load_target(args.spec))
         return 0
     spec = load(args.spec)
     tell(f"{spec.name}: {printable(spec.doc)}\n{short_path(spec.path)}")
@@ -53,6 +56,12 @@ def _show_library() -> None:
     _section("Specs", [[d.name, d.kind, _first_line(d.data["doc"])] for d in documents])
     _section("Targets", [[t.name, t.instruction_set, t.data["doc"]] for t in shipped_targets()])
     _section("Templates", [[" ".join(shipped_templates())]])
+
+
+def _show_target(target: Target) -> None:
+    tell(f"{target.name}: {target.data['doc']}\n{short_path(target.path)}")
+    _section("Register files", [[name, show(file)] for name, file in target.data["files"].items()])
+    _section("Features", [[name] for name, present in target.features.items() if present])
 
 
 def _show_block(block: Block, selection: Selection) -> None:

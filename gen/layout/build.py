@@ -45,7 +45,7 @@ def build(layout: Layout, selection: Selection) -> Listing:
     data["registers"][DESCRIPTOR] = merge(into, data["registers"][DESCRIPTOR])
     block = Block(Document(layout.path, (), data))
     listing = bind(block, target, None, replace(selection, params={}))
-    listing.spec, listing.params = layout, dict(selection.params)
+    listing.spec, listing.selection, listing.params = layout, selection, dict(selection.params)
 
     descriptor, *sources, scratch = listing.arrays
     fields = {

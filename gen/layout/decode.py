@@ -21,7 +21,7 @@ class Decoded:
 
 def read_words(text: str) -> list[int]:
     """Hexadecimal words as a debugger prints them, perhaps with labels such as `s4 =`."""
-    unlabelled = re.sub(r"[^\s,{]+\s*[:=]", " ", text)
+    unlabelled = re.sub(r"(?<![^\s,{])[^\s,{:=]++\s*+(<[^<>]*+>)?[:=]", " ", text)
     words = []
     for token in re.findall(r"[^\s,;{}\[\]()\ufeff]+", unlabelled):
         if (

@@ -100,6 +100,9 @@ def _field_segments(
                 yield Segment(field, field.low, field.width, 0)
             return
     value = scope[field.name]
+    if value is None and not (field.when or field.only_if or field.item_bits):
+        value, legal = field.decode(0)  # nothing says when it counts, so it may stay zero
+        value = value if legal else None
     if value is None:
         raise Refused(f"{field.name} must be given here: {field.legal}", field.loc)
     if field.item_bits:
@@ -117,7 +120,7 @@ def _located(field: Field, value: Any) -> int:
     try:
         return field.encode(value)
     except SpecError as error:
-        raise error.within(field.loc) from None
+        raise Refused(error.reason, field.loc) from None
 
 
 def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:

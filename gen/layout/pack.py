@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from gen import library
-from gen.errors import Loc, SpecError, plural
+from gen.errors import Loc, SpecError, closest, plural, unknown
 from gen.expr import new_scope
 from gen.layout.encode import Segment, segments, words_needed
 from gen.layout.field import Field
@@ -32,6 +32,11 @@ _layout_of = lru_cache(maxsize=64)(Layout)
 def layout_on(target: Target, layout: library.Document) -> Layout:
     """The layout; or the overlay that this target has in its place."""
     overlays = target.data.section("layouts")
+    if layout.name not in overlays and (meant := closest(layout.name, overlays)):
+        overlay = library.open_named(overlays[meant], "layout", overlays.locs[meant])
+        parents = [source.path.stem for source in overlay.sources]
+        if layout.name in parents and meant not in parents:
+            raise SpecError(unknown("layout", meant, parents[1:]), overlays.key_locs[meant])
     if layout.name in overlays:
         layout = library.open_named(overlays[layout.name], "layout", overlays.locs[layout.name])
     return _layout_of(layout)
@@ -74,6 +79,8 @@ def pack(
     given = {name: _as_registers(value) for name, value in fields.items() if value is not None}
     try:
         parts = segments(layout, given, whole)
+        if not whole:
+            _refuse_mixed_modes(layout, runner.listing.packs, into, given)
     except SpecError as error:
         raise error.noting("packed here", loc) from None
     needed = words_needed(layout, given)
@@ -97,6 +104,21 @@ def pack(
                 ),
             )
     runner.listing.packs.append(Pack(loc, layout, into, given, whole, runner.lines[first:]))
+
+
+def _refuse_mixed_modes(
+    layout: Layout, earlier: list[Pack], into: Register, given: Mapping[str, Any]
+) -> None:
+    """If this block built the descriptor, the updated one must be legal as a whole."""
+    fields: dict[str, Any] | None = None
+    for previous in earlier:
+        if previous.layout is layout and previous.into.overlaps(into):
+            fields = {} if previous.whole else fields
+            if fields is not None:
+                fields |= previous.given
+    if fields is not None:
+        kept = {n: v for n, v in fields.items() if not layout.fields[n].depends_on & given.keys()}
+        segments(layout, {**kept, **given})
 
 
 def _word_steps(target: Target) -> tuple[Step, ...]:
@@ -184,6 +206,8 @@ def _pieces(part: Segment, source: Register, base: int) -> Iterator[dict[str, An
 
 def _recipe(field: Field) -> tuple[bool, int, int]:
     """An encoding as (log2 or not, then add, then shift right), which scalar code can do."""
+    if field.codes is not None:
+        return _recipe_of_table(field, field.codes)
     node = field.encoder.parse(field.encoder.source) if field.encoder else ast.Name("x")
     shift = bias = 0
     match node:
@@ -196,10 +220,20 @@ def _recipe(field: Field) -> tuple[bool, int, int]:
     match node:
         case ast.BinOp(inner, ast.Add() | ast.Sub() as op, ast.Constant(int(n))):
             node, bias = inner, n if isinstance(op, ast.Add) else -n
-    if ast.unparse(node) not in ("x", "log2(x)") or field.codes is not None:
+    if ast.unparse(node) not in ("x", "log2(x)"):
         forms = "at run time an encoding can only take log2, add a number and shift right"
-        raise SpecError(f"{field.name} must be a constant: {forms}")
+        raise SpecError(f"{field.name} must be a constant: {forms}", field.loc)
     return ast.unparse(node) != "x", bias, shift
+
+
+def _recipe_of_table(field: Field, codes: dict[Any, int]) -> tuple[bool, int, int]:
+    if all(isinstance(value, int) for value in codes):
+        if len(biases := {code - value for value, code in codes.items()}) == 1:
+            return False, biases.pop(), 0
+        biases = {code - value.bit_length() + 1 for value, code in codes.items()}
+        if len(biases) == 1 and all(value > 0 and value.bit_count() == 1 for value in codes):
+            return True, biases.pop(), 0
+    raise SpecError(f"{field.name} must be a constant: its codes follow no simple rule", field.loc)
 
 
 def _half(
