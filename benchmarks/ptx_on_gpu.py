@@ -11,8 +11,9 @@ import numpy as np
 import gen
 from gen.block import Selection
 from gen.checker.contract import Contract
-from gen.checker.emulator import random_state, words_per_register
+from gen.checker.emulator import random_state
 from gen.checker.isa import isa_of
+from gen.checker.state import words_per_register
 from gen.specs import make_listing
 
 try:

@@ -31,11 +31,11 @@ def overlay_traps(base: Map, over: Map) -> Iterator[Problem]:
             if value is None:
                 message = f"an empty value removes the parent's {what}, but this is an "
                 yield Problem(message + unknown(what, name, known), loc)
-            elif section == "features" and (meant := closest(name, known)):
-                # A new feature is switched on; and it does not differ by an underscore alone.
-                if not value or _bare(name) == _bare(meant):
-                    yield Problem(unknown(what, name, known), loc)
+            elif section == "features" and _is_misspelt(name, value, closest(name, known)):
+                yield Problem(unknown(what, name, known), loc)
 
 
-def _bare(name: str) -> str:
-    return name.replace("_", "").lower()
+def _is_misspelt(feature: str, present: bool, meant: str | None) -> bool:
+    """A feature that is really new is switched on, and differs by more than an underscore."""
+    alike = feature.replace("_", "").lower() == (meant or "").replace("_", "").lower()
+    return bool(meant) and (alike or not present)

@@ -31,7 +31,7 @@ def place(arrays: Sequence[Array], bases: Mapping[str, int], scope: Scope) -> No
 def _place_in_file(arrays: list[Array], bases: Mapping[str, int], scope: Scope) -> None:
     available = budget(arrays[0].file, scope)
     if sum(array.span for array in arrays) > available:
-        raise _over_budget(arrays, available)
+        raise _over_budget(arrays, scope, available)
     taken: dict[Array, range] = {}
     for array in arrays:
         if array.name in bases:
@@ -45,7 +45,7 @@ def _place_in_file(arrays: list[Array], bases: Mapping[str, int], scope: Scope) 
             if start + array.span > available:
                 start = _first_gap(array, 0, taken)
             if start + array.span > available:
-                raise _over_budget(arrays, available, array)
+                raise _over_budget(arrays, scope, available, array)
             taken[array] = range(start, start + array.span)
         array.starts = list(taken[array][:: array.stride])
         cursor = taken[array].stop
@@ -76,7 +76,9 @@ def _pin(array: Array, start: int, taken: dict[Array, range], available: int) ->
     taken[array] = range(start, start + array.span)
 
 
-def _over_budget(arrays: list[Array], available: int, left_out: Array | None = None) -> Refused:
+def _over_budget(
+    arrays: list[Array], scope: Scope, available: int, left_out: Array | None = None
+) -> Refused:
     largest = max(arrays, key=lambda array: array.span)
     shares = ", ".join(f"{array.name} {array.span}" for array in arrays)
     message = (
@@ -85,8 +87,8 @@ def _over_budget(arrays: list[Array], available: int, left_out: Array | None = N
     )
     if left_out:
         message += f", but bases and alignment leave no gap of {left_out.span} for {left_out.name}"
-    if largest.file.hint:
-        message += f"; {largest.file.hint}"
+    if hint := largest.file.hint(scope):
+        message += f"; {hint}"
     return Refused(message, (left_out or largest).decl.loc)
 
 

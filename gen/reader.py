@@ -25,7 +25,7 @@ FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+)([eE][-+]?\d+)?")
 
 def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
     if not path.is_file():
-        raise SpecError(f"{short_path(path)}: no such file")
+        raise SpecError(f"{short_path(path)} is not a file")
     if path.stat().st_size > max_bytes:
         raise SpecError(f"{short_path(path)} is over the limit of {max_bytes // 1024} KiB")
     raw = path.read_bytes()

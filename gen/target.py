@@ -23,7 +23,7 @@ class RegisterFile:
     bits: int
     count: Expr | None
     align: Expr
-    hint: str
+    hint: Text
 
     def alignment(self, size: int) -> int:
         if size not in self._alignments:
@@ -83,7 +83,7 @@ def _read_file(name: str, data: Map) -> RegisterFile:
         bits=data.need("bits", f"register file '{name}'"),
         count=expr_at(data, "count") if "count" in data else None,
         align=expr_at(data, "align", 1),
-        hint=data.get("hint", ""),
+        hint=text_at(data, "hint"),
     )
 
 

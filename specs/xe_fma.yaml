@@ -37,7 +37,8 @@ let:
     + (where(products, needs='f64') if has('f64') else [])
   # What oneDNN offers, although the hardware cannot run it as it stands.
   obstacle: >
-    'fp8 and fp4 need a conversion to f16 or f32 first' if type_a in ['bf8', 'hf8', 'f4_e2m1']
+    'no instruction takes these' if bytes[type_a] != bytes[type_b]
+    else 'fp8 and fp4 need a conversion to f16 or f32 first' if type_a in ['bf8', 'hf8', 'f4_e2m1']
     else 'an 8-bit mad needs a conversion to 16 bits first' if type_a in ['i8', 'u8']
     else 'a bf16 mad needs a conversion to f32 first' if 'bf16' in [type_a, type_c]
     else 'mad has no 32-bit by 32-bit integer product, so that needs a conversion first' if type_a in ['i32', 'u32']
@@ -94,7 +95,7 @@ registers:
     size: b_regs
   C:
     file: r
-    shape: {m: tile_m, n: tile_n}
+    shape: {n: tile_n, m: tile_m}
     size: c_regs
 
 computes:
@@ -113,7 +114,7 @@ computes:
       lane: r // rows if op == 'dpasw' else thread
     c:
       type: "{{ type_c }}"
-      at: C[m, n]
+      at: C[n, m]
       slot: r * E + e
       lane: thread
 
@@ -131,7 +132,7 @@ snippets:
             # Claiming a token waits for its last holder. That covers a chain of one, and any
             # chain whose token another has claimed since.
             must_wait: step > 0 and length > 1 and chain < tokens and chain + tokens >= chains
-            c: "{{ C[m, n] }}:{{ spelling[type_c] }}"
+            c: "{{ C[n, m] }}:{{ spelling[type_c] }}"
           steps:
             - when: must_wait and n == 0
               asm: (W) sync.nop null {${{ token }}.dst}
@@ -147,7 +148,7 @@ snippets:
         t: spelling[type_c]
       steps:
         - for: {step: unroll, n: tile_n, m: tile_m}
-          asm: "{{ op }} ({{ E }}|M0) {{ C[m, n] }}.0<1>:{{ t }} {{ C[m, n] }}.0<1;0>:{{ t }} {{ A[m, step] }}.0<1;0>:{{ ta }} {{ B[n // per_reg, step] }}.{{ n % per_reg }}<0>:{{ tb }}{{ wait if step > 0 and tile <= (12 if pipe == 'L' else 10) else '' }}"
+          asm: "{{ op }} ({{ E }}|M0) {{ C[n, m] }}.0<1>:{{ t }} {{ C[n, m] }}.0<1;0>:{{ t }} {{ A[m, step] }}.0<1;0>:{{ ta }} {{ B[n // per_reg, step] }}.{{ n % per_reg }}<0>:{{ tb }}{{ wait if step > 0 and tile <= (12 if pipe == 'L' else 10) else '' }}"
         - when: drain
           asm: (W) sync.nop null {{{ pipe }}@1}
 

@@ -75,6 +75,13 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         ("v_fmac_f32 v0, v1, v7", "reads v7 (in no array), which nothing has set"),
         ("v_fmac_f32 v0, v1, v2\nv_rcp_f32 v0, v0", "hand.s:2:1: error: v_rcp_f32 has no row"),
         ("v_fmac_f32 v0, v1, v2\n.long 0x7e000280", ".long has no row"),
+        ("v_fmac_f32 v0, v1, v2\nv_and_b32 v0, -2, v0", "wanted"),
+        ("v_fmac_f32 v0, v1, v2\n.section .debug_x\n.text\nv_fmac_f32 v0, v1, v2", "+2"),
+        ("v_fmac_f32 v0, v1, v2\n.p2align 4, 0xff", ".p2align has no row"),
+        (".data\nv_fmac_f32 v0, v1, v2", "outside the .text section"),
+        ("s_endpgm\nv_fmac_f32 v0, v1, v2", "never runs"),
+        (".macro MAC\n\nv_fmac_f32 v0, v1, v1\n.endm", "hand.s:3:1: error: C[0,0]"),
+        ("\n.set vgprValuC, 300", "hand.s:2:1: error: vgprValuC does not fit"),
         ("v_fma_f32 v0, v1, v2, v0 clamp", "no meaning for 'clamp'"),
         ("v_fma_f32 v0, v1, v2, v0 mul:2", "no meaning for 'mul'"),
         ("s_branch over\nv_fmac_f32 v0, v1, v2\nover:", "s_branch has no row"),
@@ -92,6 +99,7 @@ def test_a_fault_in_hand_written_assembly(llvm, text, finding):
     [
         ".set vgprValuC, 10\nvgprValuA_X0_I0 = vgprValuC + 2\nv_fmac_f32 v10, v12, v2",
         ".macro mac c\n v_fmac_f32 v[\\c], v1, v2 ; why\n.endm\n/* a\nb */ mac vgprValuC\r\n",
+        ".set vgprValuC, base+0\n.set base, 20\nv_fmac_f32 v20, v1, v2",
         "v_xor_b32 v1, 5, v1\nv_xor_b32 v1, 5, v1\nv_fmac_f32 v0, v1, v2",
     ],
 )
@@ -154,3 +162,26 @@ def test_finding_the_assembler(cli, llvm, monkeypatch):
     assert gen.check("f32").checked["assembled"] == "llvm-mc"
     monkeypatch.setenv("TILEGEN_LLVM_MC", "bin/llvm-mc-9")
     assert gen.check("f32").checked["assembled"] == "llvm-mc-9"
+
+
+@pytest.mark.parametrize("template", ["macro", "kernel"])
+def test_the_output_of_other_templates(llvm, template):
+    assert_passes(check_text("f64c", gen.generate("f64c", template=template)))
+
+
+def test_lost_precision(llvm):
+    xf32 = "v_mfma_f32_16x16x8_xf32 a[0:3], v[0:1], v[2:3], a[0:3]"
+    assert "wanted" in messages(
+        check_text("matrix", xf32, params=ONE | {"type_a": "f32", "unroll": 2})
+    )
+    mask = gen.generate("bf16_hpa").replace("0xffff0000", "0xffff0001")
+    assert "wanted" in messages(check_text("bf16_hpa", mask))
+    write("t.yaml", "extends: f64\nregisters: {A: {clobbered: true}}")
+    params = ONE | {"unroll": 16}
+    narrowed = "".join(
+        f"v_cvt_f32_f64 v{n}, v[{n}:{n + 1}]\nv_cvt_f64_f32 v[{n}:{n + 1}], v{n}\n"
+        for n in range(2, 34, 2)
+    )
+    assert "wanted" in messages(
+        check_text("t.yaml", narrowed + gen.generate("f64", params=params), params=params)
+    )

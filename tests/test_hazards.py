@@ -260,3 +260,42 @@ def test_another_counter_does_not_wait_for_lds():
     assert not report_of(
         "gfx942", "ds_read_b32 v0, v9", "s_waitcnt vmcnt(0)", "v_mov_b32 v8, v0"
     ).ok
+
+
+def test_copies_to_and_from_agprs_on_gfx908():
+    write = both("v_accvgpr_write_b32 a0, v0", "$agpr0 = V_ACCVGPR_WRITE_B32_e64 $vgpr0")
+    read = both("v_accvgpr_read_b32 v0, a0", "$vgpr0 = V_ACCVGPR_READ_B32_e64 $agpr0")
+    assert_agrees_with_llvm(
+        "gfx908", list(product([move(0, 1), write, read], [write, read, store("v", 0)]))
+    )
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942", "gfx950"])
+def test_any_f64_fma_after_an_f64_mfma(target):
+    d, x, y = Registers("a", 0, 8), Registers("v", 0, 2), Registers("v", 2, 2)
+    mfma = both(
+        "v_mfma_f64_16x16x4f64 {0}, {1}, {1}, {0}",
+        "{0} = V_MFMA_F64_16X16X4F64_e64 {1}, {1}, {0}, 0, 0, 0",
+        d,
+        x,
+    )
+    fma = both(
+        "v_fma_f64 {0}, {0}, {0}, {0}", "{0} = V_FMA_F64_e64 0, {0}, 0, {0}, 0, {0}, 0, 0", y
+    )
+    assert_agrees_with_llvm(target, [(mfma, fma)])
+
+
+def test_hazards_are_found_up_to_an_instruction_without_a_row():
+    assert not report_of("gfx942", "ds_read_b32 v0, v9", "v_mov_b32 v5, v0", "v_rcp_f32 v1, v1").ok
+
+
+@pytest.mark.parametrize(
+    ("target", "wait"),
+    [("gfx1100", "s_waitcnt_lgkmcnt null, 0"), ("gfx1200", "s_wait_loadcnt_dscnt 0x300")],
+)
+def test_other_spellings_of_the_lds_wait(target, wait):
+    delay = "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT)"
+    assert (
+        "hazards"
+        in report_of(target, "ds_load_b32 v0, v9", wait, delay, "v_mov_b32 v5, v0").checked
+    )

@@ -80,7 +80,7 @@ def test_a_refusal(cli, words, cause):
 def test_a_whole_block_as_ngen_writes_it():
     lines = code(gen.generate("xe_fma", params={"type_a": "bf16", "unroll": 2}))
     assert lines[2:6] == [
-        "dpas.8x8 (16|M0) r60:f r60:f r12:bf r36.0:bf {Atomic}",
+        "dpas.8x8 (16|M0) r68:f r68:f r12:bf r36.0:bf {Atomic}",
         "dpas.8x8 (16|M0) r76:f r76:f r12:bf r40.0:bf {$1}",
         "(W) sync.nop null {$0.dst}",
         "dpas.8x8 (16|M0) r52:f r52:f r20:bf r44.0:bf {Atomic}",
@@ -223,6 +223,8 @@ OTHER = MAD.replace("r40", "r50")
         ("xehpc", f"{DPAS} {{$0}}\nsync.nop null {{$0.src}}\n{DPAS} {{$1}}", "{$0.dst}"),
         ("xehpc", f"{DPAS} {{$0}}\nmov (16|M0) r10.0<1>:d 0:d", "still in use"),
         ("xehpc", f"{DPAS} {{Atomic}}\n{DPAS} {{$0}}", "still in use"),
+        ("xehpc", f"{DPAS} {{$0}}\nsync.allwr ()\n{DPAS} {{$1}}", "{$0.dst}"),
+        ("xehpc", f"{DPAS} {{$0}}\nsync.allwr 0x2\n{DPAS} {{$1}}", "{$0.dst}"),
         ("xehpc", f"{DPAS} {{Atomic}}", "right after it"),
         ("xehpc", f"{DPAS} {{Atomic}}\n{MAD}", "right after it"),
         ("xehpc", DPAS, "claims a token"),
@@ -272,3 +274,10 @@ def test_mad_and_dp4a_by_hand(iga):
     )
     after = emulate(text, "xelp", r=[10, 20, 0x02FF, 3])["r"]
     assert (after[8:10], after[16]) == ([40, 80], (5 - 255 + 4) % 2**32)
+
+
+def test_two_halves_of_a_register_do_not_wait_for_each_other(iga):
+    halves = [f"mad (8|M{n}) r6.{n}<1>:f r6.{n}<1;0>:f r4.{n}<1;0>:f r5.0<0>:f" for n in (0, 8)]
+    text = "\n".join([*halves, "mov (16|M0) null<1>:f r6.0<1;1,0>:f {F@1}"])
+    params = {"type_a": "f32", "simd": 16, "tile_m": 1, "tile_n": 1}
+    assert_passes(check_text("xe_fma", text, params=params))

@@ -61,7 +61,7 @@ class Contract:
             (self.places[n].file, word) for n in self.inputs for word in words_of(self.places[n])
         }
 
-    def fill(self, state: State) -> None:
+    def fill(self, state: State, wide_trials: int) -> None:
         """Give floats values for which every order of summing is exact.
 
         Integers keep their random bits. The last two trials are all negative, and all ones.
@@ -81,6 +81,33 @@ class Contract:
                 values = state.read(place)
                 values[..., -2], values[..., -1] = -1 << form.bits - 1, -1
             state.write(place, values)
+        factors = [n for n in self.inputs if self.places[n].format.dtype and n not in self.outputs]
+        wide = [name for name in factors if self._can_be_wide(name, factors)]
+        for trial in range(wide_trials if wide else 0):
+            self._fill_wide(state.trial(trial), wide[trial % len(wide)], random)
+
+    def _can_be_wide(self, name: str, factors: list[str]) -> bool:
+        place = self.places[name]
+        return place.format.bits > 8 and all(
+            formula.terms == 1
+            and formula.degree(factors) == len(factors)
+            and all(place.shape[axis] > 1 for axis in self.summed[output])
+            for output, formula in self.outputs.items()
+        )
+
+    def _fill_wide(self, state: State, name: str, random: np.random.Generator) -> None:
+        """Narrow inputs would hide lost precision. So one factor takes every bit of its mantissa,
+        for one term of each sum; the other terms and C are 0, and the other factors 1."""
+        for other in self.inputs:
+            state.write(self.places[other], np.full((1, 1), int(other not in self.outputs)))
+        place = self.places[name]
+        sums = [self.places[output].format for output in self.outputs]
+        width = min(form.precision for form in (place.format, *sums) if form.dtype)
+        lots = random.random(state.read_bits(place).shape)
+        summed = tuple({axis for axes in self.summed.values() for axis in axes})
+        values = place.format.integers(width, lots.shape, random)
+        values = values * (lots == lots.max(axis=summed, keepdims=True))
+        state.write(place, values * random.choice([1, 1j][: len(place.format.parts)], lots.shape))
 
     def _width(self, name: str) -> int:
         """Half of a sum's range goes to its start, and half to its terms."""

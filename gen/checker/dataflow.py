@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from gen.checker.contract import Contract
-from gen.checker.emulator import operand_words, words_per_register
+from gen.checker.emulator import operand_words
 from gen.checker.ops import Op
-from gen.checker.state import State
+from gen.checker.state import State, words_per_register
 from gen.errors import Problem
 from gen.listing import Listing
 from gen.registers import Array
@@ -61,7 +61,7 @@ def stray_writes(
     changed = {
         (file, int(word))
         for file, words in got.words.items()
-        if file not in (*flags, "null")
+        if file not in flags
         for word in np.flatnonzero((words != wanted.words[file]).any(axis=(1, 2)))
     } - set(array_words(array for array in listing.arrays if array.clobbered))
     for into in (pack.into for pack in listing.packs):

@@ -9,7 +9,7 @@ import numpy as np
 from gen.checker.instruction import Operand
 from gen.checker.numbers import Format, Numbers
 from gen.checker.ops import Access, Op
-from gen.checker.state import WORD, State
+from gen.checker.state import WORD, State, words_per_register
 from gen.errors import Problem
 from gen.listing import Listing
 from gen.target import Target
@@ -25,16 +25,12 @@ def random_state(listing: Listing, ops: Iterable[Op], lanes: int, trials: int) -
     spans += [
         (u.operand.file or "", u.operand.number + u.operand.size) for op in ops for u in op.uses
     ]
-    for file, end in [*spans, ("null", 2)]:
+    for file, end in spans:
         ends[file] = max(ends.get(file, 0), (end + 1) * words_per_register(listing.target, file))
     random = np.random.default_rng(SEED)
     return State(
         {f: random.integers(0, 1 << WORD, (n, lanes, trials), np.uint32) for f, n in ends.items()}
     )
-
-
-def words_per_register(target: Target, file: str) -> int:
-    return target.files[file].bits // WORD if file in target.files else 1
 
 
 def operand_words(target: Target, operand: Operand) -> range:
@@ -63,6 +59,8 @@ def run(ops: Sequence[Op], state: State, target: Target) -> list[Problem]:
             _load_unknown(op, state, target)
         if not op.instruction.with_next:
             for output, result in pending:
+                if output.operand.file == "null":
+                    continue
                 if output.clears:
                     state.words[output.place.file][output.words] = 0
                 state.write(output.place, np.asarray(result))

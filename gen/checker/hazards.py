@@ -34,6 +34,7 @@ class Rule:
         self.when = expr_at(data, "when", True)
         data.need("wait", owner)
         self.wait = expr_at(data, "wait")
+        self.any_registers: bool = data.get("any_registers", False)
         self.counts = set(data.get("counts", ()))
         self.cure = text_at(data, "cure", "{{ missing }} more")
 
@@ -79,7 +80,7 @@ def _conflicts(
     rule: Rule, first: Op, held: list[Operand], then: Op, found: int
 ) -> Iterator[tuple[int, Problem]]:
     for used in rule.then.operands(then):
-        for operand in filter(used.overlaps, held):
+        for operand in held if rule.any_registers else filter(used.overlaps, held):
             scope = first.scope | {
                 "first": first,
                 "then": then,

@@ -116,14 +116,21 @@ def _instruction(line: str, origin: Origin) -> Instruction:
     for option in filter(None, re.split(r"[\s,]+", parts["options"] or "")):
         modifiers |= _option(option)
     text = parts["operands"]
-    if tokens := re.findall(r"\$(\d+)", text):
-        modifiers["listed"], text = sorted(map(int, tokens)), "null"
+    if parts["mnemonic"].startswith("sync.all") and "null" not in text:
+        modifiers["listed"], text = _tokens(text), "null"
     if "(sat)" in text:
         modifiers["sat"], text = True, text.replace("(sat)", "")
     operands = [_operand(item, modifiers) for item in text.split()]
     if parts["mnemonic"].startswith("sync"):
         modifiers.pop("simd", None)  # the disassembly leaves it out
     return Instruction(parts["mnemonic"], operands, modifiers, origin)
+
+
+def _tokens(text: str) -> list[int]:
+    """From a list such as ($0,$1), or from a mask."""
+    if mask := re.match(r"\s*(0x[0-9a-fA-F]+|[1-9]\d*)", text):
+        return [n for n in range(32) if int(mask[1], 0) >> n & 1]
+    return sorted(map(int, re.findall(r"\$(\d+)", text)))
 
 
 def _option(option: str) -> dict[str, Any]:

@@ -35,6 +35,7 @@ class Operand(Value):
     element: int = 0  # further on by this many elements of `type`
     stride: int = 1  # in elements
     type: str = ""
+    bits: range | None = None  # of its file, where that is finer than whole registers
     constant: int | float = 0
     as_bits: bool = True  # an integer constant is a bit pattern, not a value
     negated: bool = False
@@ -51,6 +52,8 @@ class Operand(Value):
         return getattr(self, name)
 
     def overlaps(self, other: Operand) -> bool:
+        if self.bits and other.bits and self.file == other.file:
+            return self.bits.start < other.bits.stop and other.bits.start < self.bits.stop
         return (
             self.file is not None
             and self.file == other.file

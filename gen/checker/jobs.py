@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.block import Block, Selection, Spec
-from gen.checker.pipeline import check_file, check_listing
+from gen.checker.foreign import check_file
+from gen.checker.pipeline import check_listing
 from gen.checker.report import Report
 from gen.errors import SpecError
 from gen.expand import bind, choose_pattern

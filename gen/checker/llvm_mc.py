@@ -19,10 +19,12 @@ TRIPLE = "-triple=amdgcn-amd-amdhsa"
 STRING_OR_COMMENT = re.compile(r'("[^"\n]*")|/\*(?s:.*?)\*/|(?://|;|^[ \t]*#).*', re.MULTILINE)
 DIAGNOSTIC = re.compile(r"^(\S+?):(\d+):\d+: (error|warning|note): (.*)", re.MULTILINE)
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+):(\d+)\])(?:\.([lh]))?")
-MODIFIER = re.compile(r"(?<!\S)(?!neg\(|lit)(\w+)(?::(\S+)|\((\d+)\))")
+MODIFIER = re.compile(r"(?<!\S)(?!neg\(|lit)(\w+)(?::(\S+)|\((\w+)\))(?: \|)?")
 # Directives that put nothing among the instructions.
-QUIET = re.compile(r"\.(set|text|file|amdgcn_target|amdhsa_code_object_version|no_dead_strip"
-                   r"|globl|protected|hidden|type|size|p2align|equ)\b")  # fmt: skip
+QUIET = re.compile(
+    r"\.(set|equ|file|amdgcn_target|amdhsa_code_object_version|no_dead_strip"
+    r"|globl|protected|hidden|type|size)\b|\.p2align\s+\d+$"
+)
 
 
 def find(cpu: str) -> str:
@@ -87,18 +89,22 @@ def _diagnostics(stderr: str, origins: Origins) -> Iterator[Problem]:
 
 
 def _read_back(output: str, assembly: Assembly, origins: Origins) -> None:
-    output = re.split(r"\n\s*\.section\s+\.debug_", output)[0]
     assembly.symbols = {
         name: int(value, 0)
         for name, value in re.findall(r"^(?:\s*\.set )?([\w.$]+)(?:,| =) (-?\d\w*)$", output, re.M)
     }
     defined = {*assembly.symbols, *re.findall(r"^([\w.$]+):", output, re.MULTILINE)}
     assembly.instructions = []
-    origin = origins(1)
+    origin, in_code = origins(1), True
     for printed in output.split("\n"):
         line, _, remark = (part.strip() for part in printed.partition(";"))
         if line.startswith(".loc"):
             origin = origins(int(line.split()[2]))
+        elif section := re.match(r"\.(?:section\s+\.?(\w+)|(text|data|bss)\b)", line):
+            in_code = "text" in section.groups()
+        elif not in_code:
+            if "encoding:" in remark:
+                assembly.problems.append(origin.problem(f"`{line}` is outside the .text section"))
         elif fixup := re.search(r"fixup .* value: (.*), kind", remark):
             for name in set(re.findall(r"(?<![\w@])[A-Za-z_.][\w.$]*", fixup[1])) - defined:
                 assembly.problems.append(origin.problem(f"the symbol '{name}' is not defined"))
@@ -143,7 +149,7 @@ def _operand(text: str, symbols: dict[str, int], halves: bool) -> Operand:
         operand.constant = float(core)
     elif isinstance(value := _modifier(core), int):
         operand.constant = value
-    elif register := REGISTER.fullmatch(core):
+    elif (register := REGISTER.fullmatch(core)) and core != "m0":
         file, single, first, last, half = register.groups()
         operand.file, operand.number = file, int(single or first)
         operand.size = int(single or last) - operand.number + 1

@@ -12,7 +12,7 @@ from gen.checker.instruction import Instruction, Operand
 from gen.checker.isa import Isa, Row
 from gen.checker.meaning import Grid, Meaning, Place
 from gen.checker.numbers import Numbers
-from gen.checker.state import WORD, words_of
+from gen.checker.state import WORD, words_of, words_per_register
 from gen.errors import Problem, Refused, SpecError
 from gen.expr import Scope, expr_at, new_scope
 from gen.listing import Listing
@@ -83,6 +83,7 @@ class Binder:
         self.listing, self.isa, self.target = listing, isa, listing.target
         self.problems: list[Problem] = []  # instructions that break a rule
         self.unknown: list[Problem] = []  # instructions without a row
+        self.in_order: list[Op | None] = []  # None stands for one of those
         self._plans: dict[object, _Plan] = {}
         shared = {name: listing.scope[name] for name in (*self.target.params, *self.target.lets)}
         self._scope = new_scope(
@@ -92,15 +93,14 @@ class Binder:
         )
 
     def bind_all(self, instructions: list[Instruction]) -> list[Op]:
-        ops = []
         for instruction in instructions:
             try:
-                if op := self._bind(instruction):
-                    ops.append(op)
+                self.in_order.append(self._bind(instruction))
             except Refused as refusal:
                 self.problems.append(instruction.origin.problem(refusal.reason))
             except SpecError as error:
                 raise error.noting("for this instruction", instruction.origin.loc) from None
+        ops = [op for op in self.in_order if op]
         for op, following in zip(ops, [*ops[1:], None], strict=False):
             op.scope["next"] = following
             try:
@@ -188,7 +188,7 @@ class Binder:
         if operand.file is None:
             return place
         file = self.target.files.get(operand.file)
-        bits = file.bits if file else WORD
+        bits = WORD * words_per_register(self.target, operand.file)
         if operand.element:
             operand.offset = operand.element * self.isa.formats[operand.type].bits
         within = np.asarray(place.bit + operand.offset)
@@ -196,6 +196,9 @@ class Binder:
         if operand.size and size > operand.size and not operand.type:
             raise Refused(f"{operand.text} is too short: its row reaches into register {size}")
         operand.size = max(operand.size, size)
+        if operand.type:  # written without a size, it takes only the bits that it touches
+            start = operand.number * bits
+            operand.bits = range(start + int(within.min()), start + int(within.max()) + place.width)
         if file and operand.number + size > (count := budget(file, self.listing.scope)):
             last = f"{file.name}{count - 1}"
             raise Refused(f"{operand.text} takes {size} registers, and runs past {last}, the last")

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import importlib
 import json
-import re
 from collections.abc import Iterable
-from dataclasses import replace
-from pathlib import Path
+from itertools import takewhile
 
 import numpy as np
 
-from gen import library, limits
 from gen.checker import dataflow, emulator, hazards, packs, queues
 from gen.checker.contract import Contract
 from gen.checker.instruction import Assembly, Origin, Origins, once_a_line
@@ -19,13 +16,12 @@ from gen.checker.isa import Isa, isa_of
 from gen.checker.ops import Binder, Op
 from gen.checker.report import Report
 from gen.checker.results import wrong_results
-from gen.errors import Loc, Problem, SpecError, plural
+from gen.errors import Problem, plural
 from gen.listing import Listing
-from gen.reader import read_source
 from gen.render import Renderer
 
-RANDOM_TRIALS = 32
-RANDOM_TRIALS_ACROSS_LANES = 2  # one such trial already fills hundreds of elements
+TRIALS = 32, 16  # random ones, and those with full-width floats
+TRIALS_ACROSS_LANES = 2, 2  # one such trial already fills hundreds of elements
 BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
 
 _render = Renderer()
@@ -40,51 +36,17 @@ def check_listing(listing: Listing) -> Report:
             return Origin(*listing.origin(index), index)
         return Origin(listing.spec.data.loc)
 
-    return _check(listing, _assemble(text, listing, origins))
+    return check_assembly(listing, assemble(text, listing, origins))
 
 
-def check_file(listing: Listing, path: Path) -> Report:
-    """Hold a file to a listing's contract. Symbols that it does not set keep the spec's places."""
-    library.files_read[path.absolute()] = None
-    source = read_source(path.absolute(), limits.ASSEMBLY_BYTES)
-    text = "\n".join(source.lines)
-    defined = re.findall(r"(?m)^\s*(?:\.(?:set|equ|equiv)\s+(\w+)|(\w+)\s*=)", text)
-    symbols = {s: n for a in listing.arrays for s, n in zip(a.symbols, a.starts, strict=True) if s}
-    absent = symbols.keys() - {name for pair in defined for name in pair}
-    prologue = "".join(f".set {symbol}, {symbols[symbol]}\n" for symbol in absent)
-
-    def origins(line: int) -> Origin:
-        loc = Loc(source, max(1, line - len(absent)))
-        return Origin(replace(loc, column=len(loc.text) - len(loc.text.lstrip()) + 1))
-
-    assembly = _assemble(prologue + text, listing, origins)
-    if not assembly.problems:
-        assembly.problems += _follow_symbols(listing, assembly.symbols, Loc(source, 1))
-    return _check(listing, assembly)
-
-
-def _follow_symbols(listing: Listing, symbols: dict[str, int], loc: Loc) -> Iterable[Problem]:
-    owners: dict[tuple[str, int], str] = {}
-    for array in listing.arrays:
-        for run, symbol in enumerate(array.symbols):
-            start = array.starts[run] = symbols.get(symbol, array.starts[run])
-            if not 0 <= start <= limits.REGISTERS:
-                raise SpecError(f"{symbol} is set to {start}, which is no register", loc)
-            for number in range(start, start + array.run_length):
-                name = symbol or array.name
-                if (other := owners.setdefault((array.file.name, number), name)) != name:
-                    return [Problem(f"{name} overlaps {other} at {array.file.name}{number}", loc)]
-    return []
-
-
-def _assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
+def assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
     name = listing.target.data.need("assembler", f"to be checked, {listing.target.name}")
     module = importlib.import_module(f"gen.checker.{name.replace('-', '_')}")  # the schema's enum
     assembly: Assembly = module.assemble(text, listing, origins)
     return assembly
 
 
-def _check(listing: Listing, assembly: Assembly) -> Report:
+def check_assembly(listing: Listing, assembly: Assembly) -> Report:
     pattern = listing.pattern.name if listing.pattern else None
     params = json.loads(json.dumps(listing.params))  # plain values, without their positions
     report = Report(listing.spec.name, listing.target.name, pattern, params)
@@ -106,7 +68,12 @@ def _check(listing: Listing, assembly: Assembly) -> Report:
         report.problems += once_a_line(binder.unknown)
     else:
         report.not_checked.append("results: the spec has no 'computes', so it was only assembled")
-        report.not_checked += [f"hazards: {problem.message}" for problem in binder.unknown[:1]]
+        for problem in binder.unknown[:1]:
+            report.not_checked.append(f"hazards, from here on: {problem.message}")
+            before = [op for op in takewhile(bool, binder.in_order) if op]
+            report.problems += once_a_line(
+                hazards.find(before, isa)[0] + queues.find(before, isa)[0]
+            )
     if report.ok and not binder.unknown:
         if promises:
             with np.errstate(all="ignore"):  # random bits make infinities and NaNs
@@ -121,7 +88,7 @@ def _look_for_hazards(isa: Isa, ops: list[Op], report: Report) -> None:
         found, afterwards = find(ops, isa)
         problems += found
         report.afterwards += afterwards
-    _step(report, "hazards", "no wait is missing inside the block", problems)
+    _step(report, "hazards", "inside the block, no rule of specs/isa/ lacks its wait", problems)
 
 
 def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> None:
@@ -136,11 +103,12 @@ def _run(listing: Listing, isa: Isa, ops: list[Op], report: Report) -> None:
     places = [access.place for op in ops for access in op.accesses]
     places += contract.places.values() if contract else ()
     lanes = listing.target.lanes if any(place.lane is not None for place in places) else 1
-    trials = (RANDOM_TRIALS_ACROSS_LANES if lanes > 2 else RANDOM_TRIALS) + 2
+    random, wide = TRIALS_ACROSS_LANES if lanes > 2 else TRIALS
+    trials = random + wide + 2
     state = emulator.random_state(listing, ops, lanes, trials)
     packs.fill_sources(listing.packs, state)
     if contract:
-        contract.fill(state)
+        contract.fill(state, wide)
     wanted = contract.expected(state) if contract else state.copy()
     faults = list(packs.run_with_packs(listing, ops, state))
 

@@ -101,9 +101,8 @@ def _isolate(
         start.write(contract.places[other], np.ones((1, 1)))
     settings = [[(a, x), (b, y)] for (x, y), (a, b) in probes] + [[], [(output, 1)]]
     for trial, setting in enumerate(settings):
-        view = State({file: words[..., trial : trial + 1] for file, words in start.words.items()})
         for element, value in setting:
-            view.write(element.place, np.full((1, 1), value))
+            start.trial(trial).write(element.place, np.full((1, 1), value))
 
     want = contract.expected(start).read(output.place)[0]
     emulator.run(ops, start, contract.listing.target)

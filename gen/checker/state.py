@@ -6,6 +6,7 @@ import numpy as np
 
 from gen.checker.meaning import Place
 from gen.checker.numbers import Numbers
+from gen.target import Target
 
 WORD = 32
 _WORD_MASK = np.uint64(0xFFFF_FFFF)
@@ -19,6 +20,10 @@ class State:
 
     def copy(self) -> State:
         return State({file: words.copy() for file, words in self.words.items()})
+
+    def trial(self, index: int) -> State:
+        """A view: writing to it changes this state."""
+        return State({file: words[..., index : index + 1] for file, words in self.words.items()})
 
     def read(self, place: Place) -> Numbers:
         parts = [
@@ -87,3 +92,8 @@ def words_of(place: Place) -> list[int]:
     """The words of its file that a value touches."""
     starts = set(place.bit.ravel().tolist())
     return sorted({w for b in starts for w in range(b // WORD, (b + place.width - 1) // WORD + 1)})
+
+
+def words_per_register(target: Target, file: str) -> int:
+    """A register with a name of its own is as wide as those of the target's first file."""
+    return (target.files.get(file) or next(iter(target.files.values()))).bits // WORD

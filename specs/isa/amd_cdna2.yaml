@@ -30,3 +30,10 @@ hazards:
     then: {is: [dot], uses: [read]}
     wait: 3
     cure: "`s_nop {{ missing - 1 }}`"
+  double_to_fma:
+    before: any f64 FMA follows an f64 matrix instruction
+    first: {is: [mfma], uses: [write]}
+    then: {is: [fma64], uses: [write]}
+    any_registers: true
+    wait: 2 if double else 0
+    cure: "`s_nop {{ missing - 1 }}`"

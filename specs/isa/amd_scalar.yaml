@@ -7,6 +7,9 @@ flags: [scc]
 
 instructions:
   s_setprio:   {operands: [N]}
+  s_barrier:   {}
+  s_delay_alu: {modifiers: {instid0: "", instskip: "", instid1: ""}}
+  s_endpgm:    {require: [{that: not next, message: the code after s_endpgm never runs}]}
   s_nop:       {operands: [N], wait_states: (N.constant & 15) + 1}
   s_mov_b32:   {operands: [D, A], type: u32, formula: d = a}
   s_mov_b64:   {like: s_mov_b32, type: u64}
@@ -53,6 +56,7 @@ instructions:
   ds_read2_{width}:  {like: "ds_read_{width}"}
   ds_load_{width}:   {like: "ds_read_{width}"}
   ds_write_{width}:  {like: lds, operands: [Address, Data], reads: [Address, Data]}
+  ds_write2_{width}: {like: lds, operands: [Address, Data, More], reads: [Address, Data, More]}
   ds_store_{width}:  {like: "ds_write_{width}"}
   s_waitcnt:
     modifiers: {vmcnt: 0, expcnt: 0, lgkmcnt: 256}   # a count that is left out waits for nothing
@@ -60,6 +64,9 @@ instructions:
   s_wait_dscnt:
     operands: [N]
     waits: {lds: {queue: lds, leave: N.constant}}
+  s_waitcnt_lgkmcnt:     {like: s_wait_dscnt, operands: [Extra, N], when: Extra.file == 'null'}
+  s_wait_loadcnt_dscnt:  {like: s_wait_dscnt, waits: {lds: {leave: N.constant & 63}}}
+  s_wait_storecnt_dscnt: {like: s_wait_loadcnt_dscnt}
 
   # The Tensor Data Mover takes two groups of its descriptor, or four.
   tensor_load_to_lds:

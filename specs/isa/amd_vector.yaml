@@ -15,8 +15,8 @@ instructions:
   # Moves and bits
   v_mov_b32:      {like: unary, formula: d = a}
   v_mov_b64:      {like: v_mov_b32, type: u64}
-  v_accvgpr_read_b32:  {like: v_mov_b32}
-  v_accvgpr_write_b32: {like: v_mov_b32}
+  v_accvgpr_read_b32:  {like: v_mov_b32, tags: {from_agpr: true}}
+  v_accvgpr_write_b32: {like: v_mov_b32, tags: {to_agpr: true}}
   v_accvgpr_mov_b32:   {like: v_mov_b32}
   v_not_b32:      {like: unary, formula: d = ~a}
   v_and_b32:      {like: binary, formula: d = a & b}
@@ -78,8 +78,8 @@ instructions:
   v_mad_f32:    {like: v_fma_f32}
   v_add_f64:    {like: v_add_f32, type: f64}
   v_mul_f64:    {like: v_mul_f32, type: f64}
-  v_fmac_f64:   {like: v_fmac_f32, type: f64}
-  v_fma_f64:    {like: v_fma_f32, type: f64}
+  v_fmac_f64:   {like: v_fmac_f32, type: f64, tags: {fma64: true}}
+  v_fma_f64:    {like: v_fma_f32, type: f64, tags: {fma64: true}}
 
   # Halves. op_sel has a bit for each source, and the last for the result.
   half:

@@ -39,11 +39,12 @@ instructions:
       - that: max(wait_dst, wait_src) < tokens
         message: "{{ target.name }} has {{ tokens }} tokens in this register mode"
 
+  nop:        {like: scoreboard}
   sync.nop:   {like: scoreboard, operands: [Nothing]}
   sync.allwr:
     like: sync.nop
-    modifiers: {listed: []}
-    waits: {all: {queue: token, index: listed or none}}
+    modifiers: {listed: every}
+    waits: {all: {queue: token, index: none if listed == 'every' else listed}}
   sync.allrd: {like: sync.allwr, waits: {all: {sources: true}}}
 
   # In order

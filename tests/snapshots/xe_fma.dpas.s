@@ -13,16 +13,16 @@
 // Registers:    80 r
 //   r4-r35     A[m, step] 2 x 2, 8 registers each
 //   r36-r51    B[n, step] 2 x 2, 4 registers each
-//   r52-r83    C[m, n]   2 x 2, 8 registers each
+//   r52-r83    C[n, m]   2 x 2, 8 registers each
 
 dpas.8x8 (16|M0) r52:f r52:f r4:bf r36.0:bf {Atomic}
-dpas.8x8 (16|M0) r68:f r68:f r4:bf r40.0:bf {$0}
-dpas.8x8 (16|M0) r60:f r60:f r12:bf r36.0:bf {Atomic}
+dpas.8x8 (16|M0) r60:f r60:f r4:bf r40.0:bf {$0}
+dpas.8x8 (16|M0) r68:f r68:f r12:bf r36.0:bf {Atomic}
 dpas.8x8 (16|M0) r76:f r76:f r12:bf r40.0:bf {$1}
 (W) sync.nop null {$0.dst}
 dpas.8x8 (16|M0) r52:f r52:f r20:bf r44.0:bf {Atomic}
-dpas.8x8 (16|M0) r68:f r68:f r20:bf r48.0:bf {$0}
+dpas.8x8 (16|M0) r60:f r60:f r20:bf r48.0:bf {$0}
 (W) sync.nop null {$1.dst}
-dpas.8x8 (16|M0) r60:f r60:f r28:bf r44.0:bf {Atomic}
+dpas.8x8 (16|M0) r68:f r68:f r28:bf r44.0:bf {Atomic}
 dpas.8x8 (16|M0) r76:f r76:f r28:bf r48.0:bf {$1}
 (W) sync.allwr null

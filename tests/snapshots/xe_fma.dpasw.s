@@ -13,10 +13,10 @@
 // Registers:    56 r
 //   r4-r19     A[m, step] 2 x 1, 8 registers each
 //   r20-r27    B[n, step] 2 x 1, 4 registers each
-//   r28-r59    C[m, n]   2 x 2, 8 registers each
+//   r28-r59    C[n, m]   2 x 2, 8 registers each
 
 dpasw.8x8 (8|M0) r28:d r28:d r4:b r20.0:ub {Atomic}
-dpasw.8x8 (8|M0) r44:d r44:d r4:b r24.0:ub {$0}
-dpasw.8x8 (8|M0) r36:d r36:d r12:b r20.0:ub {Atomic}
+dpasw.8x8 (8|M0) r36:d r36:d r4:b r24.0:ub {$0}
+dpasw.8x8 (8|M0) r44:d r44:d r12:b r20.0:ub {Atomic}
 dpasw.8x8 (8|M0) r52:d r52:d r12:b r24.0:ub {$1}
 (W) sync.allwr null

@@ -13,14 +13,14 @@
 // Registers:    18 r
 //   r4-r11     A[m, step] 2 x 2, 2 registers each
 //   r12-r13    B[n, step] 1 x 2
-//   r14-r21    C[m, n]   2 x 2, 2 registers each
+//   r14-r21    C[n, m]   2 x 2, 2 registers each
 
 mad (16|M0) r14.0<1>:df r14.0<1;0>:df r4.0<1;0>:df r12.0<0>:df
-mad (16|M0) r16.0<1>:df r16.0<1;0>:df r6.0<1;0>:df r12.0<0>:df
-mad (16|M0) r18.0<1>:df r18.0<1;0>:df r4.0<1;0>:df r12.1<0>:df
+mad (16|M0) r18.0<1>:df r18.0<1;0>:df r6.0<1;0>:df r12.0<0>:df
+mad (16|M0) r16.0<1>:df r16.0<1;0>:df r4.0<1;0>:df r12.1<0>:df
 mad (16|M0) r20.0<1>:df r20.0<1;0>:df r6.0<1;0>:df r12.1<0>:df
 mad (16|M0) r14.0<1>:df r14.0<1;0>:df r8.0<1;0>:df r13.0<0>:df {L@4}
-mad (16|M0) r16.0<1>:df r16.0<1;0>:df r10.0<1;0>:df r13.0<0>:df {L@4}
-mad (16|M0) r18.0<1>:df r18.0<1;0>:df r8.0<1;0>:df r13.1<0>:df {L@4}
+mad (16|M0) r18.0<1>:df r18.0<1;0>:df r10.0<1;0>:df r13.0<0>:df {L@4}
+mad (16|M0) r16.0<1>:df r16.0<1;0>:df r8.0<1;0>:df r13.1<0>:df {L@4}
 mad (16|M0) r20.0<1>:df r20.0<1;0>:df r10.0<1;0>:df r13.1<0>:df {L@4}
 (W) sync.nop null {L@1}

@@ -13,7 +13,7 @@
 // Registers:    9 r
 //   r4-r5      A[m, step] 1 x 1, 2 registers each
 //   r6         B[n, step] 1 x 1
-//   r7-r12     C[m, n]   1 x 3, 2 registers each
+//   r7-r12     C[n, m]   3 x 1, 2 registers each
 
 mad (16|M0) r7.0<1>:f r7.0<1;0>:f r4.0<1;0>:f r6.0<0>:f
 mad (16|M0) r9.0<1>:f r9.0<1;0>:f r4.0<1;0>:f r6.1<0>:f

@@ -15,7 +15,10 @@ let:
   tokens: 16
 
 files:
-  r: {bits: 256, count: grfs, hint: -D grfs=256 gives the large register mode}
+  r:
+    bits: 256
+    count: grfs
+    hint: "{{ '-D grfs=256 gives the large register mode' if grfs == 128 else '' }}"
 
 operand:
   one: r{{ number }}
