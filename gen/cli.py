@@ -177,7 +177,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def start() -> int:
     """The process's entry point."""
     gc.set_threshold(200_000)  # start-up makes many objects and no garbage
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # `check` runs a process a core instead
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we run a process a core instead
     for stream in (sys.stdout, sys.stderr):  # like the files, whatever the locale
         cast("io.TextIOWrapper", stream).reconfigure(encoding="utf-8", errors="backslashreplace")
     status = main()

@@ -38,7 +38,7 @@ class Runner:
             raise _located(error, program, scope) from None
 
     def passes(self, over: Any) -> Sequence[Any]:
-        items = loop_items(over)
+        items = range(over) if type(over) is int and over >= 0 else loop_items(over)
         self.passes_left -= len(items[: limits.ITERATIONS + 1])
         if self.passes_left < 0:
             raise SpecError(TOO_LONG)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
+from functools import cached_property
 from math import prod
 from typing import Any
 
@@ -25,7 +25,7 @@ class Sweep:
     bases: dict[str, int]
     swept: list[str]  # parameters given as a range or several values, if only as 4..4
 
-    @property
+    @cached_property
     def size(self) -> int:
         return prod(map(len, [self.targets, self.patterns, *self.params.values()]))
 
@@ -33,14 +33,18 @@ class Sweep:
     def selects(self) -> bool:
         return any([self.targets[0], self.patterns[0], self.params, self.bases])
 
-    def variants(self) -> Iterator[tuple[Selection, str]]:
-        """Each selection, with the tag that tells its file from the others'."""
-        for target, pattern, *row in product(self.targets, self.patterns, *self.params.values()):
-            params = dict(zip(self.params, row, strict=True))
-            tag = "".join([f".{name}-{_tag(params[name])}" for name in self.swept])
-            if len(self.patterns) > 1:
-                tag = f".{pattern}{tag}"
-            yield Selection(target, pattern, params, self.bases), tag
+    def variant(self, number: int) -> tuple[Selection, str]:
+        """One of the `size` selections, with the tag that tells its file from the others'."""
+        picks: list[Any] = []
+        for axis in reversed([self.targets, self.patterns, *self.params.values()]):
+            number, position = divmod(number, len(axis))
+            picks.insert(0, axis[position])
+        target, pattern, *values = picks
+        params = dict(zip(self.params, values, strict=True))
+        tag = "".join([f".{name}-{_tag(params[name])}" for name in self.swept])
+        if len(self.patterns) > 1:
+            tag = f".{pattern}{tag}"
+        return Selection(target, pattern, params, self.bases), tag
 
 
 def read_sweep(

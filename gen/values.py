@@ -173,8 +173,6 @@ def _extreme(pick: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
 
 def loop_items(value: Any) -> Sequence[Any]:
     """What `for` runs over."""
-    if type(value) is int and value >= 0:
-        return range(value)
     if isinstance(value, list | range):
         return value
     if isinstance(value, dict):

@@ -155,3 +155,25 @@ def test_a_folder_of_ones_own(cli):
     )
     cli("snapshot", "--update", "--dir", "my snaps", "mine")
     assert Path("my snaps/t.default.s").exists()
+
+
+def test_a_long_sweep_is_the_same_on_every_core(cli):
+    cli("f32", "-D", "tile_m=1..15", "-D", "tile_n=1..15", "--csv", "x.csv", "--depfile", "x.d")
+    rows = list(csv.DictReader(Path("x.csv").read_text().splitlines()))
+    assert [(int(r["tile_m"]), int(r["tile_n"])) for r in rows] == [
+        (m, n) for m in range(1, 16) for n in range(1, 16)
+    ]
+    assert len(list(Path("build").iterdir())) == 225
+    assert Path("build", rows[200]["file"]).read_text() == gen.generate(
+        "f32", params={"tile_m": 14, "tile_n": 6}
+    )
+    assert "overlap_guards.j2" in Path("x.d").read_text()
+
+
+def test_a_mistake_late_in_a_long_sweep_is_named(cli):
+    result = cli(
+        block("- asm: x {{ 1 // (n - 250) }}", "params: {n: {default: 0}}"), "-D", "n=1..300"
+    )
+    assert result.status == 2
+    assert result.err.startswith("t.yaml:7:")
+    assert not list(Path("build").glob(".*"))

@@ -1,10 +1,7 @@
-"""Decides which variants of a spec to check, and checks them on every core."""
+"""Decides which variants of a spec to check."""
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import signal
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,8 +13,6 @@ from gen.checker.report import Report
 from gen.errors import SpecError
 from gen.expand import bind, choose_pattern
 from gen.specs import case_listing, make_listing, suitable_listing
-
-JOBS_WORTH_A_POOL = 8
 
 
 @dataclass(frozen=True)
@@ -36,6 +31,12 @@ class Job:
         report.case = self.case
         return report
 
+    def attempt(self) -> Report | SpecError:
+        try:
+            return self.run()
+        except SpecError as error:
+            return error
+
 
 def every_job(spec: Spec) -> Iterator[Job]:
     """Every case; then every pattern on every target, with the first parameters that suit it."""
@@ -49,27 +50,6 @@ def every_job(spec: Spec) -> Iterator[Job]:
                 if found := suitable_listing(spec, Selection(target, pattern)):
                     case = spec.cases[found[0]][0] if found[0] else Selection()
                     yield Job(spec, Selection(target, pattern, case.params, case.bases))
-
-
-_jobs: list[Job] = []  # compiled specs do not pickle, so forked workers find them here
-
-
-def run_all(jobs: list[Job]) -> Iterator[Report | SpecError]:
-    _jobs[:] = jobs
-    if len(jobs) < JOBS_WORTH_A_POOL or "fork" not in multiprocessing.get_all_start_methods():
-        yield from map(_attempt, range(len(jobs)))
-        return
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    ignore_interrupt = signal.SIGINT, signal.SIG_IGN
-    with multiprocessing.get_context("fork").Pool(cores, signal.signal, ignore_interrupt) as pool:
-        yield from pool.imap(_attempt, range(len(jobs)))
-
-
-def _attempt(index: int) -> Report | SpecError:
-    try:
-        return _jobs[index].run()
-    except SpecError as error:
-        return error
 
 
 def check_foreign(spec: Spec, selection: Selection, path: Path) -> Report:

@@ -8,14 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from gen.block import Block, Spec
-from gen.checker.jobs import Job, check_foreign, every_job, run_all
+from gen.checker.jobs import Job, check_foreign, every_job
 from gen.checker.report import Report
 from gen.checker.tools import MissingTool
 from gen.errors import Refused, SpecError, assignments, plural
+from gen.parallel import in_order
 from gen.specs import load_all
 from gen.sweep import Sweep, read_sweep
 from gen.terminal import progress, say, tell
 from gen.values import show
+
+JOBS_A_BATCH = 3
 
 
 def run(args: Namespace) -> int:
@@ -25,7 +28,7 @@ def run(args: Namespace) -> int:
     if args.asm:
         if len(specs) * sweep.size > 1:
             raise SpecError("--asm takes one spec and one variant of it")
-        reports = [check_foreign(specs[0], next(sweep.variants())[0], Path(args.asm))]
+        reports = [check_foreign(specs[0], sweep.variant(0)[0], Path(args.asm))]
     else:
         reports = list(_reports(specs, sweep, unchecked))
     if not reports:
@@ -45,10 +48,11 @@ def run(args: Namespace) -> int:
 
 def _reports(specs: list[Spec], sweep: Sweep, unchecked: list[str]) -> Iterator[Report]:
     if sweep.selects:
-        jobs = [Job(spec, selection) for spec in specs for selection, _ in sweep.variants()]
+        jobs = [Job(spec, sweep.variant(n)[0]) for spec in specs for n in range(sweep.size)]
     else:
         jobs = [job for spec in specs for job in every_job(spec)]
-    for job, result in zip(jobs, progress(run_all(jobs), len(jobs), "checked"), strict=True):
+    results = in_order(lambda number: jobs[number].attempt(), len(jobs), JOBS_A_BATCH)
+    for job, result in zip(jobs, progress(results, len(jobs), "checked"), strict=True):
         if isinstance(result, Report):
             yield result
         elif isinstance(result, Refused) and sweep.size > 1:

@@ -36,7 +36,7 @@ def run(args: Namespace) -> int:
         sweep = read_sweep(args.targets, args.patterns, args.defines, args.bases)
         if sweep.size > 1:
             raise SpecError("show takes one variant, not a sweep")
-        _show_block(spec, next(sweep.variants())[0])
+        _show_block(spec, sweep.variant(0)[0])
     else:
         _show_layout(spec)
     return 0
