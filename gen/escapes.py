@@ -13,9 +13,11 @@ def printable(line: Any) -> str:
 
 def comment(text: str, prefix: str) -> str:
     """Make every line of `text` a comment."""
-    lines = (line if line.isprintable() else printable(line) for line in str(text).splitlines())
+    lines = str(text).replace("??/", "?? /").splitlines()
+    if not "".join(lines).isprintable():
+        lines = list(map(printable, lines))
     # To a C preprocessor a final backslash, or its trigraph, would swallow the next line.
-    return "\n".join([f"{prefix} {line}".replace("??/", "?? /").rstrip(" \\") for line in lines])
+    return "\n".join([f"{prefix} {line}".rstrip(" \\") for line in lines])
 
 
 def identifier(text: Any) -> str:

@@ -56,7 +56,7 @@ class Listing:
         doubtful = [text for text, source, _ in self.lines if not source.always_instruction]
         return len(self.lines) - len(doubtful) + count_instructions(doubtful)
 
-    @property
+    @cached_property
     def registers(self) -> dict[str, int]:
         """How many registers the arrays take, by file."""
         used: dict[str, int] = {}
@@ -66,8 +66,7 @@ class Listing:
 
     @property
     def register_summary(self) -> str:
-        counts = " + ".join(f"{count} {file}" for file, count in self.registers.items())
-        return f"{counts or 'no'} registers"
+        return " + ".join([f"{count} {file}" for file, count in self.registers.items()])
 
     @property
     def flags(self) -> list[str]:

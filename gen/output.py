@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from gen.errors import SpecError, short_path
@@ -25,8 +26,13 @@ def write(path: Path, text: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=8)
+def _scratch(folder: str, process: int) -> Path:
+    return Path(folder, f".tilegen-{process}.tmp")
+
+
 def _replace(path: Path, content: bytes, mode: int | None) -> None:
-    scratch = path.with_name(f".tilegen-{os.getpid()}.tmp")
+    scratch = _scratch(os.path.split(path)[0], os.getpid())
     try:
         try:
             scratch.write_bytes(content)
@@ -35,7 +41,7 @@ def _replace(path: Path, content: bytes, mode: int | None) -> None:
             scratch.write_bytes(content)
         if mode is not None:
             scratch.chmod(mode)
-        scratch.replace(path)
+        os.replace(scratch, path)  # noqa: PTH105
     except BaseException:
         scratch.unlink(missing_ok=True)
         raise

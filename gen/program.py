@@ -73,13 +73,13 @@ class Program:
         for name, over in step.loops:
             place = self._loop(name, over, place)
         place = self._bind(step.lets, place)
-        if step.when:
-            self._add(f"if _condition({step.when.python(place.names)}):", step.when, place)
+        key = id(step)  # the same wherever a snippet is used
+        tests = [f"{key} not in _run.reached"] if step.once else []
+        tests += [f"_condition({step.when.python(place.names)})"] if step.when else []
+        if tests:
+            self._add(f"if {' and '.join(tests)}:", step.when or step.data.loc, place)
             place = place.inside()
         if step.once:
-            key = id(step)  # the same wherever a snippet is used
-            self._add(f"if {key} not in _run.reached:", step.data.loc, place)
-            place = place.inside()
             self._add(f"_run.reached.add({key})", step.data.loc, place)
         self._add("pass", step.data.loc, place)
         self._action(step, place, depth + 1)

@@ -38,7 +38,10 @@ class Runner:
             raise _located(error, program, scope) from None
 
     def passes(self, over: Any) -> Sequence[Any]:
-        items = range(over) if type(over) is int and over >= 0 else loop_items(over)
+        if type(over) is int and 0 <= over <= self.passes_left:  # most loops
+            self.passes_left -= over
+            return range(over)
+        items = loop_items(over)
         self.passes_left -= len(items[: limits.ITERATIONS + 1])
         if self.passes_left < 0:
             raise SpecError(TOO_LONG)

@@ -43,6 +43,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "arrays": list(map(_array, listing.arrays)),
         "run_lengths": _run_lengths(listing.arrays),
         "registers": listing.registers,
+        "register_summary": listing.register_summary,
         "flags": listing.flags if listing.packs else None,
         "instructions": listing.instructions,
         "code": _annotated(listing) if annotate else listing.code,

@@ -67,7 +67,8 @@ class Writer:
             row |= {"instructions": "", "registers": "", "file": "", "refused": refusal.reason}
             return Outcome("", f"skipped {name}: {refusal.reason}", row)
         name += self.render.template(listing).suffix
-        summary = f"{plural(listing.instructions, 'instruction')}, {listing.register_summary}"
+        summary = plural(listing.instructions, "instruction")
+        summary += f", {listing.register_summary or 'no'} registers"
         if listing.pattern:
             row["pattern"], summary = (
                 listing.pattern.name,
