@@ -113,9 +113,16 @@ def integer(text: str) -> int:
     return spelled
 
 
-def located(plain: dict[str, Any], loc: Loc) -> Map:
+def located(entries: dict[str, Any], loc: Loc) -> Map:
     """Data that the engine makes up, as if it were written at `loc`."""
     data = Map(loc)
-    for key, value in plain.items():
+    for key, value in entries.items():
         data.put(key, located(value, loc) if isinstance(value, dict) else value, loc, loc)
     return data
+
+
+def plain(value: Any) -> Any:
+    """Data without its positions, which lead to paths, and so to files."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gen import library
-from gen.data import Map
+from gen.data import Map, plain
 from gen.errors import Loc, SpecError, unknown
 from gen.expr import Expr, Text, expr_at, expressions, new_scope, text_at
 from gen.params import Param, read_params
@@ -63,7 +63,7 @@ class Target(Value):
     def members(self) -> dict[str, Any]:
         own = {"name": self.name, "cpu": self.cpu, "lanes": self.lanes, "features": self.features}
         own |= {"instruction_set": self.instruction_set, "files": self.data.section("files")}
-        return {**self.data.section("tables"), **own}
+        return {name: plain(fact) for name, fact in {**self.data.section("tables"), **own}.items()}
 
     def member(self, name: str) -> Any:
         if name not in self.members:

@@ -10,7 +10,7 @@ from typing import Any
 
 from gen import limits
 from gen.block import Selection, Spec
-from gen.data import Map
+from gen.data import Map, plain
 from gen.errors import SpecError, assignments
 from gen.escapes import comment, printable
 from gen.expr import expr_at, expressions
@@ -36,7 +36,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "comment_prefix": listing.target.comment,
         "pattern": pattern.name if pattern else "",
         "pattern_doc": pattern.doc if pattern else "",
-        "params": listing.params,
+        "params": plain(listing.params),
         "settings": assignments({name: show(value) for name, value in listing.params.items()}),
         "chosen": _Later(partial(_chosen, listing.selection)),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],

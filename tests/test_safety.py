@@ -88,6 +88,8 @@ def test_a_parameter_cannot_add_a_line():
     [
         "{{ name.__class__.__mro__ }}",
         "{{ outputs._compute }}",
+        "{{ target.features.loc.source.path }}",
+        "{{ target.files.v.loc.source.path }}",
         "{% include 'secret.txt' %}",
         "{% include '../up.j2' %}",
         "{{ target.clear() }}",

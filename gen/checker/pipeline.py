@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import json
 from collections.abc import Iterable
 from itertools import takewhile
 
@@ -16,6 +15,7 @@ from gen.checker.isa import Isa, isa_of
 from gen.checker.ops import Binder, Op
 from gen.checker.report import Report
 from gen.checker.results import wrong_results
+from gen.data import plain
 from gen.errors import Problem, plural
 from gen.listing import Listing
 from gen.render import Renderer
@@ -48,8 +48,7 @@ def assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
 
 def check_assembly(listing: Listing, assembly: Assembly) -> Report:
     pattern = listing.pattern.name if listing.pattern else None
-    params = json.loads(json.dumps(listing.params))  # plain values, without their positions
-    report = Report(listing.spec.name, listing.target.name, pattern, params)
+    report = Report(listing.spec.name, listing.target.name, pattern, plain(listing.params))
     report.not_checked += assembly.caveats
     _step(report, "assembled", assembly.summary, assembly.problems)
     if not report.ok:
