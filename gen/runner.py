@@ -23,6 +23,8 @@ TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, and as man
 
 
 class Runner:
+    """The code from `gen.program` calls the methods after `run`, as `_run.passes` and so on."""
+
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
         self.lines = listing.lines
