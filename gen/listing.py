@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -54,7 +53,7 @@ class Listing:
     @cached_property
     def instructions(self) -> int:
         doubtful = [text for text, source, _ in self.lines if not source.always_instruction]
-        return len(self.lines) - len(doubtful) + count_instructions(doubtful)
+        return len(self.lines) - sum(bool(NO_INSTRUCTION.match(text)) for text in doubtful)
 
     @cached_property
     def registers(self) -> dict[str, int]:
@@ -78,7 +77,3 @@ class Listing:
     def origin(self, index: int) -> tuple[Loc, dict[str, str]]:
         _, source, point = self.lines[index]
         return source.loc, loop_values(point)
-
-
-def count_instructions(lines: Iterable[str]) -> int:
-    return sum(not NO_INSTRUCTION.match(line) for line in lines)

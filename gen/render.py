@@ -6,6 +6,7 @@ import re
 import traceback
 import zlib
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NoReturn
 
@@ -22,9 +23,8 @@ from gen.schema import SHIPPED
 from gen.values import show
 
 TEMPLATES = SHIPPED / "templates"
-ITSELF = (
-    ""  # the chosen template has no name, so it can extend the shipped one that it is named after
-)
+# The chosen template has no name, so that it can extend the shipped one that it is named after.
+ITSELF = ""
 
 
 def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
@@ -87,7 +87,7 @@ class Template:
         self.environment.globals["fail"] = _fail
         self._paths: set[str] = set()
 
-    @property
+    @cached_property
     def needs_code(self) -> bool:
         """A template that only describes a layout needs no target, and no field values."""
         from jinja2 import meta, nodes

@@ -54,10 +54,9 @@ def stray_writes(
 ) -> Iterator[Problem]:
     """Compare bit by bit, outside the outputs and the clobbered arrays."""
     got, wanted = got.copy(), wanted.copy()
-    for name in contract.outputs if contract else ():
-        assert contract
+    for place in [contract.places[name] for name in contract.outputs] if contract else ():
         for state in (got, wanted):
-            state.write(contract.places[name], np.ones((1, 1)))
+            state.write(place, np.ones((1, 1)))
     changed = {
         (file, int(word))
         for file, words in got.words.items()

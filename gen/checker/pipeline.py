@@ -1,4 +1,4 @@
-"""The steps of a check, in order: assemble, find each instruction's row, look for hazards, run."""
+"""The steps of a check, in order: assemble, find each instruction's row, run, look for hazards."""
 
 from __future__ import annotations
 
@@ -70,24 +70,20 @@ def check_assembly(listing: Listing, assembly: Assembly) -> Report:
         for problem in binder.unknown[:1]:
             report.not_checked.append(f"hazards, from here on: {problem.message}")
             before = [op for op in takewhile(bool, binder.in_order) if op]
-            report.problems += once_a_line(
-                hazards.find(before, isa)[0] + queues.find(before, isa)[0]
-            )
+            report.problems += once_a_line(_missing_waits(before, isa)[0])
     if report.ok and not binder.unknown:
         if promises:
             with np.errstate(all="ignore"):  # random bits make infinities and NaNs
                 _run(listing, isa, ops, report)
-        _look_for_hazards(isa, ops, report)
+        missing, report.afterwards = _missing_waits(ops, isa)
+        _step(report, "hazards", "inside the block, no rule of specs/isa/ lacks its wait", missing)
     return report
 
 
-def _look_for_hazards(isa: Isa, ops: list[Op], report: Report) -> None:
-    problems = []
-    for find in (hazards.find, queues.find):
-        found, afterwards = find(ops, isa)
-        problems += found
-        report.afterwards += afterwards
-    _step(report, "hazards", "inside the block, no rule of specs/isa/ lacks its wait", problems)
+def _missing_waits(ops: list[Op], isa: Isa) -> tuple[list[Problem], list[str]]:
+    """Those inside the block, and those that it leaves to the code after it."""
+    (too_close, owed), (in_flight, unfinished) = hazards.find(ops, isa), queues.find(ops, isa)
+    return too_close + in_flight, owed + unfinished
 
 
 def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> None:

@@ -38,17 +38,16 @@ def segments(layout: Layout, given: Mapping[str, Any], whole: bool = True) -> li
             )
         if not (field.item_bits or isinstance(value, Register)):
             _located(field, value)
-    scope = new_scope({name: given.get(name, f.default) for name, f in layout.fields.items()})
-    scope["_given"] = given.__contains__
+    values = {name: given.get(name, field.default) for name, field in layout.fields.items()}
+    scope = new_scope(values, given=given.__contains__)
+    derived = {name for name, field in layout.fields.items() if field.value}
     touched = set(given)
     for field in layout.fields.values():
         if field.value:
             _derive(field, given, scope, touched)
     for requirement in layout.require:
         names = requirement.that.names
-        known = whole or (
-            names <= touched | _switches(layout) and mentions(requirement.that) & touched
-        )
+        known = whole or (names <= touched | derived and mentions(requirement.that) & touched)
         if known and not any(isinstance(scope[name], Register) for name in names):
             requirement.enforce(scope)
     return [
@@ -57,10 +56,6 @@ def segments(layout: Layout, given: Mapping[str, Any], whole: bool = True) -> li
         if whole or field.name in touched
         for segment in _field_segments(field, given, scope, whole)
     ]
-
-
-def _switches(layout: Layout) -> set[str]:
-    return {name for name, field in layout.fields.items() if field.value}
 
 
 def _constant(expr: Expr, scope: Scope) -> Any:
