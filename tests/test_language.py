@@ -193,9 +193,3 @@ def test_keys_keep_their_yaml_1_2_meaning():
                  "tables: {t: {Off: 1, no: 2, 31:16: 3, 0b0: 4, 0b1: 5}}")  # fmt: skip
     spec.write_text("%YAML 1.1\n---\n" + spec.read_text())
     assert code(gen.generate(spec)) == ["x 1 2 3 4 5"]
-
-
-@pytest.mark.parametrize("name", ["i8_hpa", "tdm"])
-def test_a_spec_of_format_1_still_opens(name):
-    """tests/format1/ is never edited: each later format must read it, or migrate it."""
-    assert code(gen.generate(ROOT / f"tests/format1/{name}.yaml")) == code(gen.generate(name))

@@ -1,0 +1,74 @@
+# yaml-language-server: $schema=../schema/block.schema.json
+version: 1
+kind: block
+doc: bfloat16 inputs, two steps of k a register, accumulated in single precision.
+extends: mac
+target: gfx950
+
+computes:
+  for: {i: tile_m, j: tile_n, k: unroll, h: 2}
+  values:
+    a: {type: bf16, at: "A[i, k]", slot: h}
+    b: {type: bf16, at: "B[j, k]", slot: h}
+    c: {type: f32, at: "C[i, j]"}
+
+patterns:
+  dual:
+    doc: Two dot products an instruction, by dual issue.
+    when: has('dual_dot2') and tile_m % 2 == 0 and tile_n % 2 == 0
+    steps:
+      - use: dual_issue
+        with: {op: ('v_dual_dot2acc_f32_bf16')}
+      - use: lower_priority
+
+  dot2:
+    doc: One dot product a register.
+    when: has('dot2_bf16')
+    steps:
+      - for: {k: unroll, j: tile_n, i: tile_m}
+        steps:
+          - use: dot2_bf16
+            with: {c: "C[i, j]", a: "A[i, k]", b: "B[j, k]"}
+          - use: raise_priority
+      - use: lower_priority
+
+  mix:
+    doc: Two mixed-precision FMAs a register. They may round otherwise than a dot product.
+    when: has('mix_bf16')
+    steps:
+      - for: {k: unroll, h: 2, j: tile_n, i: tile_m}
+        steps:
+          - asm: v_fma_mix_f32_bf16 {{ C[i, j] }}, {{ A[i, k] }}, {{ B[j, k] }}, {{ C[i, j] }} op_sel:[{{ h }},{{ h }},0] op_sel_hi:[1,1,0]
+          - use: raise_priority
+      - use: lower_priority
+
+  widen:
+    doc: Widen one half into scratch registers, then FMAs. They may round otherwise than a dot product.
+    registers:
+      WideA: {file: v, symbol: vgprValuWideA, shape: {i: tile_m}, clobbered: true}
+      WideB: {file: v, symbol: vgprValuWideB, shape: {j: tile_n}, clobbered: true}
+    steps:
+      - for: {k: unroll, h: 2}
+        let:
+          widen: ('v_and_b32' if h else 'v_lshlrev_b32')
+          by: ('0xffff0000' if h else 16)
+        steps:
+          - for: {i: tile_m}
+            steps:
+              - asm: "{{ widen }} {{ WideA[i] }}, {{ by }}, {{ A[i, k] }}"
+              - use: raise_priority
+          - for: {j: tile_n}
+            asm: "{{ widen }} {{ WideB[j] }}, {{ by }}, {{ B[j, k] }}"
+          - for: {j: tile_n, i: tile_m}
+            steps:
+              - when: has('fmac_f32')
+                asm: v_fmac_f32 {{ C[i, j] }}, {{ WideA[i] }}, {{ WideB[j] }}
+              - when: not has('fmac_f32')
+                asm: v_fma_f32 {{ C[i, j] }}, {{ WideA[i] }}, {{ WideB[j] }}, {{ C[i, j] }}
+      - use: lower_priority
+
+cases:
+  dot2:  {params: {tile_m: 2, tile_n: 2}}
+  dual:  {target: gfx1100, params: {tile_m: 2, tile_n: 2}}
+  mix:   {target: gfx1250, params: {tile_m: 2, tile_n: 1}}
+  widen: {target: gfx90a, params: {tile_m: 2, tile_n: 1}}

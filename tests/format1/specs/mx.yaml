@@ -1,0 +1,120 @@
+# yaml-language-server: $schema=../schema/block.schema.json
+version: 1
+kind: block
+doc: A tile of matrix instructions on mixed 8-, 6- and 4-bit floats, with block scales.
+extends: matrix_tile
+target: gfx950
+
+params:
+  format_a:       {default: fp8, choices: format}
+  format_b:       {default: fp8, choices: format}
+  scaled:         {default: true, doc: Multiply each block of k by a scale}
+  scale_format_a: {default: e8m0, choices: scale_format}
+  scale_format_b: {default: e8m0, choices: scale_format}
+  scale_byte_a:   {default: 0, min: 0, max: 3, doc: "Which byte of its register holds the scale (gfx950)"}
+  scale_byte_b:   {default: 0, min: 0, max: 3}
+  scale_block:    {default: 32, choices: [16, 32], doc: Steps of k that share a scale}
+
+tables:
+  format:
+    fp8: {code: 0b000, name: MATRIX_FMT_FP8}   # E4M3
+    bf8: {code: 0b001, name: MATRIX_FMT_BF8}   # E5M2
+    fp6: {code: 0b010, name: MATRIX_FMT_FP6}   # E2M3
+    bf6: {code: 0b011, name: MATRIX_FMT_BF6}   # E3M2
+    fp4: {code: 0b100, name: MATRIX_FMT_FP4}   # E2M1
+  scale_format:
+    e8m0: MATRIX_SCALE_FMT_E8
+    e5m3: MATRIX_SCALE_FMT_E5M3
+    e4m3: MATRIX_SCALE_FMT_E4M3
+
+let:
+  mfma: target.lanes == 64
+  K: 2048 / M
+  a_type: format_a
+  b_type: format_b
+  c_type: ('f32')
+  c_bits: 32
+  k_groups: groups
+  run_a: 16 if bits[format_a] == 8 else 32
+  run_b: 16 if bits[format_b] == 8 else 32
+  run_c: 4 if mfma else 8
+
+require:
+  - that: has('mx')
+    message: "{{ target.name }} has no f8f6f4 instructions; gfx950 and gfx1250 have"
+  - that: mfma or (shape == '16x16' and accumulators == 'vgpr')
+    message: "{{ target.name }} has only the shape 16x16, with accumulators in VGPRs"
+  - that: not mfma or (scale_format_a == scale_format_b == 'e8m0' and scale_block == 32)
+    message: "{{ target.name }} has only e8m0 scales, one for 32 steps of k"
+  - that: mfma or scale_byte_a == scale_byte_b == 0
+    message: "{{ target.name }} uses every byte of a scale register, so scale_byte_a and scale_byte_b must be 0"
+  # The assembler takes all 225 combinations; these two rules leave the 43 legal ones.
+  - that: (format_a == 'fp4' or scale_format_a == 'e8m0') and (format_b == 'fp4' or scale_format_b == 'e8m0')
+    message: an operand that is not fp4 needs e8m0 scales
+  - that: scale_format_a == scale_format_b or not format_a == format_b == 'fp4'
+    message: two fp4 operands need the same scale format
+
+registers:
+  SA:
+    file: v
+    symbol: vgprScaleA_X{{ buffer }}_I{{ step }}
+    shape: {m: tile_m, step: unroll}
+    size: 32 / scale_block
+  SB:
+    file: v
+    symbol: vgprScaleB_X{{ buffer }}_I{{ step }}
+    shape: {n: tile_n, step: unroll}
+    size: 32 / scale_block
+
+computes:
+  formula: c += a * sa * b * sb
+  values:
+    sa:
+      type: "{{ scale_format_a }}"
+      at: SA[m, step]
+      lane: i + M * (k // 32) if mfma else i
+      slot: scale_byte_a if mfma else k // scale_block
+    sb:
+      type: "{{ scale_format_b }}"
+      at: SB[n, step]
+      lane: j + M * (k // 32) if mfma else j
+      slot: scale_byte_b if mfma else k // scale_block
+
+patterns:
+  scaled:
+    when: scaled
+    steps:
+      - {when: priority, asm: s_setprio 1}
+      - for: {step: unroll, n: tile_n, m: tile_m}
+        let:
+          operands: "{{ C[m, n] }}, {{ A[m, step] }}, {{ B[n, step] }}, {{ C[m, n] }}, {{ SA[m, step] }}, {{ SB[n, step] }}"
+        steps:
+          # op_sel takes bit 0 of the byte's number, and op_sel_hi bit 1.
+          - when: mfma
+            asm: v_mfma_scale_f32_{{ shape }}x{{ K }}_f8f6f4 {{ operands }} op_sel:[{{ scale_byte_a & 1 }},{{ scale_byte_b & 1 }}] op_sel_hi:[{{ scale_byte_a >> 1 }},{{ scale_byte_b >> 1 }}] cbsz:{{ format[format_a].code }} blgp:{{ format[format_b].code }}
+          - when: not mfma
+            asm: v_wmma_scale{{ 16 if scale_block == 16 else '' }}_f32_16x16x128_f8f6f4 {{ operands }} matrix_a_fmt:{{ format[format_a].name }} matrix_b_fmt:{{ format[format_b].name }} matrix_a_scale_fmt:{{ scale_format[scale_format_a] }} matrix_b_scale_fmt:{{ scale_format[scale_format_b] }}
+      - {when: priority, asm: s_setprio 0}
+
+  unscaled:
+    when: not scaled
+    registers: {SA: null, SB: null}
+    computes:
+      formula: c += a * b
+      values: {sa: null, sb: null}
+    steps:
+      - {when: priority, asm: s_setprio 1}
+      - for: {step: unroll, n: tile_n, m: tile_m}
+        let:
+          operands: "{{ C[m, n] }}, {{ A[m, step] }}, {{ B[n, step] }}, {{ C[m, n] }}"
+        steps:
+          - when: mfma
+            asm: v_mfma_f32_{{ shape }}x{{ K }}_f8f6f4 {{ operands }} cbsz:{{ format[format_a].code }} blgp:{{ format[format_b].code }}
+          - when: not mfma
+            asm: v_wmma_f32_16x16x128_f8f6f4 {{ operands }} matrix_a_fmt:{{ format[format_a].name }} matrix_b_fmt:{{ format[format_b].name }}
+      - {when: priority, asm: s_setprio 0}
+
+cases:
+  scaled:   {params: {format_a: bf8, format_b: fp4, scale_byte_a: 1, scale_byte_b: 2, tile_n: 1}}
+  unscaled: {params: {format_a: fp6, format_b: fp4, scaled: false, tile_n: 1}}
+  block16:  {target: gfx1250, params: {format_a: fp4, format_b: bf6, scale_format_a: e4m3, scale_block: 16, tile_n: 1}}
