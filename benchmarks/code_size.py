@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import gen
-from gen.checker import tools
+from gen.verify.assemblers import tools
 
 # Spec, unroll, plain pattern, and Tensile 4.44's instructions for that tile, where known.
 ROWS = [

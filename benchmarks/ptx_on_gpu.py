@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 
 import gen
-from gen.block import Selection
-from gen.checker.contract import Contract
-from gen.checker.emulator import random_state
-from gen.checker.isa import isa_of
-from gen.checker.state import words_per_register
-from gen.specs import make_listing
+from gen.expand.listing import Selection
+from gen.expand.passes import expand
+from gen.source.library import Library
+from gen.verify.contract import Contract
+from gen.verify.machine.emulator import random_state
+from gen.verify.machine.state import words_per_register
 
 try:
     import cupy
@@ -47,8 +47,8 @@ class Problem:
     """Random matrices, laid out in memory as the spec's `computes` says."""
 
     def __init__(self, name, params, extremes=False):
-        self.listing = make_listing(gen.load(name), Selection(params=params))
-        self.contract = Contract(self.listing, isa_of(self.listing).formats)
+        self.listing = expand(Library(), gen.load(name), Selection(params=params))
+        self.contract = Contract(self.listing, self.listing.body.computes)
         self.state = random_state(self.listing, [], WARP, WARPS)
         random = np.random.default_rng(9)
         for place in self.contract.places.values():

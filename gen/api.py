@@ -1,20 +1,19 @@
 """The Python interface."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gen.block import Selection, Spec
+from gen.expand import Selection, expand
+from gen.model import Spec, load_spec, load_target
 from gen.render import Renderer
-from gen.specs import load, make_listing
-from gen.target import load_target
+from gen.source import Library, Ref
+from gen.verify.report import Report
 
-if TYPE_CHECKING:
-    from gen.checker.report import Report
 
-__all__ = ["check", "generate", "load"]
+def load(spec: str | Path) -> Spec:
+    """Read a spec, by path or by shipped name. Raises SpecError if it has mistakes."""
+    return load_spec(Library(), spec)
 
 
 def generate(
@@ -27,9 +26,9 @@ def generate(
     template: str | Path | None = None,
 ) -> str:
     """Return the text of one variant of a spec. Raises SpecError on bad input."""
-    selection = _selection(target, pattern, params, bases)
-    spec, render = _loaded(spec), Renderer(template)
-    return render.description(spec, selection) or render(make_listing(spec, selection))
+    library, spec, selection = _open(spec, target, pattern, params, bases)
+    render = Renderer(library, str(template or ""))
+    return render.description(spec, selection) or render(expand(library, spec, selection))
 
 
 def check(
@@ -42,22 +41,16 @@ def check(
     asm: str | Path | None = None,
 ) -> Report:
     """Check one variant of a spec, or the file `asm` against it. The report's `ok` tells."""
-    from gen.checker.jobs import Job, check_foreign
+    from gen.verify import foreign, jobs  # numpy is slow to import
 
-    selection = _selection(target, pattern, params, bases)
+    library, spec, selection = _open(spec, target, pattern, params, bases)
     if asm:
-        return check_foreign(_loaded(spec), selection, Path(asm))
-    return Job(_loaded(spec), selection).run()
+        return foreign.check_foreign(library, spec, selection, Path(asm))
+    return jobs.Job(spec, selection).run(library, Renderer(library))
 
 
-def _selection(
-    target: str | Path | None,
-    pattern: str | None,
-    params: Mapping[str, Any] | None,
-    bases: Mapping[str, int] | None,
-) -> Selection:
-    return Selection(load_target(target) if target else None, pattern, params or {}, bases or {})
-
-
-def _loaded(spec: Spec | str | Path) -> Spec:
-    return spec if isinstance(spec, Spec) else load(spec)
+def _open(spec: Any, target: Any, pattern: Any, *settings: Any) -> tuple[Library, Spec, Selection]:
+    library = Library()
+    chip = load_target(library, Ref(str(target))) if target else None
+    spec = spec if isinstance(spec, Spec) else load_spec(library, spec)
+    return library, spec, Selection(chip, pattern, *(given or {} for given in settings))

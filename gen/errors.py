@@ -1,11 +1,10 @@
 """Places in files, and the messages that point at them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Self
 
 SHOWN_WIDTH = 160
 
@@ -14,6 +13,10 @@ SHOWN_WIDTH = 160
 class Source:
     path: Path
     lines: list[str] = field(repr=False, hash=False)
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.lines)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +31,10 @@ class Loc:
     def text(self) -> str:
         return "".join(self.source.lines[self.line - 1 : self.line])
 
-    def find(self, fragment: str) -> Loc:
+    def first_word(self) -> Self:
+        return replace(self, column=len(self.text) - len(self.text.lstrip()) + 1)
+
+    def find(self, fragment: str) -> Self:
         """Narrow to the next `fragment` on this line, if there is one."""
         word = re.compile(rf"(?<!\w){re.escape(fragment)}(?!\w)")
         match = word.search(self.text, self.column - 1)
@@ -76,18 +82,16 @@ class SpecError(Exception):
     def reason(self) -> str:
         return self.problems[0].message
 
-    def within(self, loc: Loc | None, loop: Mapping[str, str] | None = None) -> SpecError:
+    def within(self, loc: Loc | None, loop: Mapping[str, str] | None = None) -> Self:
         """Add the place and the loop values, where a problem does not have them yet."""
-        self.problems = [
-            replace(p, loc=p.loc or loc, loop=p.loop or loop or {}) for p in self.problems
-        ]
+        loop = loop or {}
+        self.problems = [replace(p, loc=p.loc or loc, loop=p.loop or loop) for p in self.problems]
         return self
 
-    def noting(self, note: str, loc: Loc) -> SpecError:
-        self.problems = [
-            p if p.loc == loc else replace(p, related=(*p.related, (note, loc)))
-            for p in self.problems
-        ]
+    def noting(self, note: str, loc: Loc) -> Self:
+        for index, problem in enumerate(self.problems):
+            if problem.loc != loc:
+                self.problems[index] = replace(problem, related=(*problem.related, (note, loc)))
         return self
 
 
@@ -96,7 +100,7 @@ class Refused(SpecError):
 
 
 def closest(name: object, known: Iterable[object]) -> str | None:
-    import difflib
+    import difflib  # only a mistake needs it
 
     typed, folded = str(name).lower(), {str(item).lower(): str(item) for item in known}
     completions = [item for item in folded if item.startswith(typed) and len(typed) > 2]

@@ -1,9 +1,9 @@
 """Bounds on input: far above real use, and low enough that passing one is refused at once."""
 
 FILE_BYTES = 256 * 1024
-NESTING = 40  # of YAML collections, of expressions, and of steps and snippets
-LOOPS = 16  # one inside another
-STEPS = 10_000  # lines in a pattern, with its snippets written out
+NESTING = 40  # of YAML collections, and of expressions
+STEP_DEPTH = 200  # each loop, `let`, `when` and `use` is a level
+STEPS = 20_000  # in a pattern, with its snippets written out
 NODES = 20_000  # in one file, an alias counting as all that it stands for
 EXTENDS = 16  # files in one chain
 INTEGER_BITS = 1024

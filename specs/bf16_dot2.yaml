@@ -5,12 +5,19 @@ doc: bfloat16 inputs, two steps of k a register, accumulated in single precision
 extends: mac
 target: gfx950
 
+let:
+  input_type: ('bf16')
+  mix_op: ('v_fma_mix_f32_bf16')
+
 computes:
   for: {i: tile_m, j: tile_n, k: unroll, h: 2}
   values:
-    a: {type: bf16, at: "A[i, k]", slot: h}
-    b: {type: bf16, at: "B[j, k]", slot: h}
+    a: {type: "{{ input_type }}", at: "A[i, k]", slot: h}
+    b: {type: "{{ input_type }}", at: "B[j, k]", slot: h}
     c: {type: f32, at: "C[i, j]"}
+
+snippets:
+  one_dot2: [use: dot2_bf16]
 
 patterns:
   dual:
@@ -18,16 +25,16 @@ patterns:
     when: has('dual_dot2') and tile_m % 2 == 0 and tile_n % 2 == 0
     steps:
       - use: dual_issue
-        with: {op: ('v_dual_dot2acc_f32_bf16')}
+        with: {op: "v_dual_dot2acc_f32_{{ input_type }}"}
       - use: lower_priority
 
   dot2:
     doc: One dot product a register.
-    when: has('dot2_bf16')
+    when: has('dot2_' + input_type)
     steps:
       - for: {k: unroll, j: tile_n, i: tile_m}
         steps:
-          - use: dot2_bf16
+          - use: one_dot2
             with: {c: "C[i, j]", a: "A[i, k]", b: "B[j, k]"}
           - use: raise_priority
       - use: lower_priority
@@ -38,7 +45,7 @@ patterns:
     steps:
       - for: {k: unroll, h: 2, j: tile_n, i: tile_m}
         steps:
-          - asm: v_fma_mix_f32_bf16 {{ C[i, j] }}, {{ A[i, k] }}, {{ B[j, k] }}, {{ C[i, j] }} op_sel:[{{ h }},{{ h }},0] op_sel_hi:[1,1,0]
+          - asm: "{{ mix_op }} {{ C[i, j] }}, {{ A[i, k] }}, {{ B[j, k] }}, {{ C[i, j] }} op_sel:[{{ h }},{{ h }},0] op_sel_hi:[1,1,0]"
           - use: raise_priority
       - use: lower_priority
 

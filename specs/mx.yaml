@@ -11,7 +11,7 @@ params:
   scaled:         {default: true, doc: Multiply each block of k by a scale}
   scale_format_a: {default: e8m0, choices: scale_format}
   scale_format_b: {default: e8m0, choices: scale_format}
-  scale_byte_a:   {default: 0, min: 0, max: 3, doc: "Which byte of its register holds the scale (gfx950)"}
+  scale_byte_a:   {default: 0, min: 0, max: 3, doc: "Which byte of its register holds the scale, for an MFMA"}
   scale_byte_b:   {default: 0, min: 0, max: 3}
   scale_block:    {default: 32, choices: [16, 32], doc: Steps of k that share a scale}
 
@@ -35,24 +35,21 @@ let:
   c_type: ('f32')
   c_bits: 32
   k_groups: groups
-  run_a: 16 if bits[format_a] == 8 else 32
-  run_b: 16 if bits[format_b] == 8 else 32
-  run_c: 4 if mfma else 8
+  run_a: matrix_unit.runs[format_a]
+  run_b: matrix_unit.runs[format_b]
+  run_c: matrix_unit.sum_runs[c_type]
 
 require:
   - that: has('mx')
-    message: "{{ target.name }} has no f8f6f4 instructions; gfx950 and gfx1250 have"
+    message: "{{ target.name }} has no f8f6f4 instructions"
   - that: mfma or (shape == '16x16' and accumulators == 'vgpr')
     message: "{{ target.name }} has only the shape 16x16, with accumulators in VGPRs"
-  - that: not mfma or (scale_format_a == scale_format_b == 'e8m0' and scale_block == 32)
-    message: "{{ target.name }} has only e8m0 scales, one for 32 steps of k"
   - that: mfma or scale_byte_a == scale_byte_b == 0
     message: "{{ target.name }} uses every byte of a scale register, so scale_byte_a and scale_byte_b must be 0"
-  # The assembler takes all 225 combinations; these two rules leave the 43 legal ones.
-  - that: (format_a == 'fp4' or scale_format_a == 'e8m0') and (format_b == 'fp4' or scale_format_b == 'e8m0')
-    message: an operand that is not fp4 needs e8m0 scales
-  - that: scale_format_a == scale_format_b or not format_a == format_b == 'fp4'
-    message: two fp4 operands need the same scale format
+  - that: >
+      where(matrix_unit.legal_scales, a=format_a, b=format_b,
+      scale_a=scale_format_a, scale_b=scale_format_b, block=scale_block)
+    message: "{{ target.name }} cannot take these scales: {{ matrix_unit.scale_rule }}"
 
 registers:
   SA:

@@ -5,9 +5,9 @@ doc: A tile of Intel Xe multiply-adds. Unless told otherwise, it chooses as oneD
 target: xehpc
 
 params:
-  type_a: {default: f16, choices: bytes}
-  type_b: {auto: type_a, choices: bytes}
-  type_c: {auto: "'i32' if type_a[0] in 'iu' else 'f64' if type_a == 'f64' else 'f32'", choices: bytes}
+  type_a: {default: f16, choices: &types [u4, i4, u8, i8, u16, i16, u32, i32, u64, i64, f4_e2m1, bf8, hf8, bf16, f16, tf32, f32, f64]}
+  type_b: {auto: type_a, choices: *types}
+  type_c: {auto: "'i32' if type_a[0] in 'iu' else 'f64' if type_a == 'f64' else 'f32'", choices: *types}
   tile_m: {default: 2, min: 1, doc: Instructions along src1 (A)}
   tile_n: {default: 2, min: 1, doc: Instructions along src2 (B)}
   unroll: {default: 1, min: 1, doc: Instructions along k}
@@ -16,7 +16,6 @@ params:
   drain:  {default: true, doc: End by waiting for every result}
 
 tables:
-  bytes: {u4: 1, i4: 1, u8: 1, i8: 1, u16: 2, i16: 2, u32: 4, i32: 4, u64: 8, i64: 8, f4_e2m1: 1, bf8: 1, hf8: 1, bf16: 2, f16: 2, tf32: 4, f32: 4, f64: 8}
   spelling: {u8: ub, i8: b, u16: uw, i16: w, u32: ud, i32: d, f16: hf, bf16: bf, tf32: tf32, f32: f, f64: df}
   products:
     - {a: [i8, u8], b: [i8, u8], c: i32, by: dpas, needs: dpas}
@@ -31,6 +30,7 @@ tables:
     - {a: f64,      b: f64,      c: f64, by: mad, needs: f64}
 
 let:
+  bytes: target.isa.numbers.bytes
   here: >
     where(products, needs=none) + (where(products, needs='dpas') if has('dpas') else [])
     + (where(products, needs='tf32') if has('tf32') else [])

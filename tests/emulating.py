@@ -3,28 +3,40 @@
 import numpy as np
 
 import gen
-from gen.block import Selection
-from gen.checker import emulator, iga64, llvm_mc
-from gen.checker.instruction import Origin
-from gen.checker.isa import isa_of
-from gen.checker.ops import Binder
-from gen.checker.state import State
-from gen.expand import bind
-from gen.target import load_target
+from gen.expand.listing import Selection, Variant
+from gen.expand.names import bind
+from gen.model.load import load_target
+from gen.source.library import Library, Ref
+from gen.sync.instruction import Origin
+from gen.sync.ops import Binder
+from gen.verify.assemblers import assemble
+from gen.verify.machine import emulator
+from gen.verify.machine.actions import prepare
+from gen.verify.machine.state import State
+
+
+def chip(target):
+    return load_target(Library(), Ref(target))
+
+
+def bare_listing(target):
+    spec = gen.load("f32" if chip(target).instruction_set == "amdgpu" else "xe_fma")
+    return bind(Variant(Library(), spec, Selection(), chip(target)), spec, None)
 
 
 def ops_of(text, target):
-    chip = load_target(target)
-    is_amd = chip.instruction_set == "amdgpu"
-    listing = bind(gen.load("f32" if is_amd else "xe_fma"), chip, None, Selection())
-    assembly = (llvm_mc if is_amd else iga64).assemble(
-        text, listing, lambda _: Origin(chip.data.loc)
-    )
+    listing = bare_listing(target)
+    assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
     assert not assembly.problems, assembly.problems[0].message
-    binder = Binder(listing, isa_of(listing))
+    binder = Binder(listing)
     ops = binder.bind_all(assembly.instructions)
     assert not binder.problems + binder.unknown, (binder.problems + binder.unknown)[0].message
     return ops
+
+
+def actions_of(text, target):
+    listing = bare_listing(target)
+    return [prepare(op, listing) for op in ops_of(text, target)]
 
 
 def emulate(text, target, lanes=1, **files):
@@ -32,5 +44,5 @@ def emulate(text, target, lanes=1, **files):
     words = {file: np.zeros((1024, lanes, 1), np.uint32) for file in ("v", "s", "a", "r", "scc")}
     for file, values in files.items():
         words[file][: len(values), :, 0] = np.array(values, np.uint32).reshape(len(values), -1)
-    emulator.run(ops_of(text, target), State(words), load_target(target))
+    emulator.run(actions_of(text, target), State(words), chip(target))
     return {file: (w[:, 0, 0].tolist() if lanes == 1 else w[..., 0]) for file, w in words.items()}

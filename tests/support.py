@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import gen
-from gen.checker import tools
+from gen.verify.assemblers import ptxas, tools
 
 ROOT = Path(__file__).resolve().parent.parent
 AMD = [
@@ -40,11 +40,9 @@ PACKAGES = {
 def tool(name):
     """The program's path. Without it a test is skipped, except in CI, where it fails."""
     if name == "ptxas":
-        from gen.checker import ptxas
-
         try:
             return ptxas.find()
-        except tools.MissingTool:
+        except tools.OptionalToolMissing:
             found = []
     else:
         found = tools.candidates(name)

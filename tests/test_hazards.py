@@ -4,15 +4,11 @@ import re
 from itertools import product
 
 import pytest
-from emulating import ops_of
+from emulating import bare_listing, ops_of
 from support import assert_passes, block, messages, run, tool
 
 import gen
-from gen.block import Selection
-from gen.checker import hazards
-from gen.checker.isa import isa_of
-from gen.specs import make_listing
-from gen.target import load_target
+from gen.sync import hazards
 
 pytestmark = pytest.mark.usefixtures("llvm")
 IMPLICIT = ", implicit $mode, implicit $exec"
@@ -61,7 +57,7 @@ def assert_agrees_with_llvm(target, pairs):
         for body in bodies
     ]
 
-    isa = isa_of(make_listing(gen.load("f32"), Selection(load_target(target))))
+    isa = bare_listing(target).isa
     ops = ops_of("\n".join(f"{a[0]}\n{b[0]}" for a, b in pairs), target)
     found = [hazards.find(ops[n : n + 2], isa)[0] for n in range(0, len(ops), 2)]
     ours = [int(re.search(r"(\d+) wait state", p[0].message)[1]) if p else 0 for p in found]

@@ -8,8 +8,8 @@ from emulating import emulate
 from support import assert_passes, run, tool, write
 
 import gen
-from gen.layout.decode import decode
-from gen.layout.encode import encode
+from gen.bits.decode import decode
+from gen.bits.encode import encode
 
 
 def layout(fields, head=""):

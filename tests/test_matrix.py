@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from emulating import emulate, ops_of
+from emulating import actions_of, emulate
 from support import assert_passes, check_text, code, llvm_mc, messages, reference
 
 import gen
@@ -63,7 +63,7 @@ def any_operands(target, mnemonic):
     "row", reference("matrix_layouts")["instructions"], ids=lambda r: r["target"] + r["instruction"]
 )
 def test_lane_layouts_match_the_calculator(row):
-    (op,) = ops_of(any_operands(row["target"], row["instruction"]), row["target"])
+    (op,) = actions_of(any_operands(row["target"], row["instruction"]), row["target"])
     output = op.assignments[0].output
     for name, access, axes in [
         ("A", op.inputs["a"], "r0c"),

@@ -9,9 +9,9 @@ from emulating import emulate
 from support import assert_passes, block, code, messages, reference, write
 
 import gen
-from gen.layout.decode import decode
-from gen.layout.encode import encode
-from gen.values import show
+from gen.bits.decode import decode
+from gen.bits.encode import encode
+from gen.lang.values import show
 
 VECTORS = reference("tdm_vectors")["vectors"]
 each_vector = pytest.mark.parametrize("vector", VECTORS, ids=lambda vector: vector["name"])

@@ -8,6 +8,10 @@ import pytest
 from support import AMD, ROOT, block, code, llvm_mc, machine_code, reference, run, tool, write
 
 import gen
+from gen.expand.listing import Selection
+from gen.expand.passes import expand
+from gen.render import variables
+from gen.source.library import Library
 
 HOSTILE = r'"*/ </text><script> | a\n#error b ]]> `c` ??/\n\\"'
 
@@ -187,11 +191,7 @@ def test_a_users_template(cli):
 
 
 def test_the_docs_name_every_variable():
-    from gen import variables
-    from gen.block import Selection
-    from gen.specs import make_listing
-
-    names = variables.of_listing(make_listing(gen.load("tdm"), Selection()), annotate=False)
+    names = variables.of_listing(expand(Library(), gen.load("tdm"), Selection()), annotate=False)
     page = (ROOT / "docs/templates.md").read_text()
     nested = [*names["arrays"][0], *names["layout"], *names["layout"]["fields"][0]]
     assert [name for name in [*names, *nested] if f"`{name}" not in page] == []

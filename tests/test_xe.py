@@ -6,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from emulating import emulate
+from emulating import chip, emulate
 from support import XE, assert_passes, check_text, code, messages, reference, run
 
 import gen
-from gen.target import load_target
 
 ROWS = reference("xe_selection")["rows"]
 
@@ -154,7 +153,7 @@ def automatic(iga, lines, target):
     Path("a.asm").write_text(
         "\n".join(re.sub(r"\{.*", "", line) for line in lines if "sync" not in line)
     )
-    platform = f"-p={load_target(target).cpu}"
+    platform = f"-p={chip(target).cpu}"
     run(iga, platform, "-a", "-Xauto-deps", "a.asm", "-o", "a.bin")
     return [
         " ".join(line.split())

@@ -17,10 +17,9 @@ params:
   priority:     {default: true, doc: Raise the wave's priority during the block}
   accumulators: {choices: [agpr, vgpr], auto: ('agpr' if 'a' in target.files else 'vgpr'), doc: Where C lies}
 
-tables:
-  bits: {f64: 64, f32: 32, xf32: 32, i32: 32, f16: 16, bf16: 16, i8: 8, u8: 8, fp8: 8, bf8: 8, fp6: 6, bf6: 6, i4: 4, u4: 4, fp4: 4}
-
 let:
+  matrix_unit: target.isa.matrix   # the chip's instructions, and how its lanes lie
+  bits: target.isa.numbers.bits
   M: 16 if shape == '16x16' else 32
   groups: target.lanes // M   # lanes that hold one row
 

@@ -4,6 +4,9 @@ kind: isa
 doc: gfx908's wait states.
 extends: amd_mfma
 
+tables:
+  sums_in: [agpr]
+
 instructions:
   mfma:
     let:

@@ -1,8 +1,14 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: gfx90a's wait states.
+doc: gfx90a's further instructions, and its wait states.
 extends: amd_mfma
+
+tables:
+  products:
+    v_mfma_f64_16x16x4f64:       {a: f64,  b: f64,  c: f64, shape: 16x16, k: 4}
+    v_mfma_f32_16x16x16bf16_1k:  {a: bf16, b: bf16, c: f32, shape: 16x16, k: 16}
+    v_mfma_f32_32x32x8bf16_1k:   {a: bf16, b: bf16, c: f32, shape: 32x32, k: 8}
 
 instructions:
   mfma:

@@ -1,12 +1,40 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: gfx942's wait states, and its FNUZ kinds of fp8.
+doc: gfx942's instructions and wait states, and its FNUZ kinds of fp8.
 extends: amd_cdna2
 
 types:
   fp8: {dtype: float8_e4m3fnuz}
   bf8: {dtype: float8_e5m2fnuz}
+
+tables:
+  products:
+    v_mfma_f64_16x16x4_f64:      {a: f64,  b: f64,  c: f64, shape: 16x16, k: 4}
+    v_mfma_f32_16x16x4_f32:      {a: f32,  b: f32,  c: f32, shape: 16x16, k: 4}
+    v_mfma_f32_32x32x2_f32:      {a: f32,  b: f32,  c: f32, shape: 32x32, k: 2}
+    v_mfma_f32_16x16x8_xf32:     {a: xf32, b: xf32, c: f32, shape: 16x16, k: 8}
+    v_mfma_f32_32x32x4_xf32:     {a: xf32, b: xf32, c: f32, shape: 32x32, k: 4}
+    v_mfma_f32_16x16x16_f16:     {a: f16,  b: f16,  c: f32, shape: 16x16, k: 16}
+    v_mfma_f32_32x32x8_f16:      {a: f16,  b: f16,  c: f32, shape: 32x32, k: 8}
+    v_mfma_f32_16x16x16_bf16:    {a: bf16, b: bf16, c: f32, shape: 16x16, k: 16}
+    v_mfma_f32_32x32x8_bf16:     {a: bf16, b: bf16, c: f32, shape: 32x32, k: 8}
+    v_mfma_i32_16x16x32_i8:      {a: i8,   b: i8,   c: i32, shape: 16x16, k: 32}
+    v_mfma_i32_32x32x16_i8:      {a: i8,   b: i8,   c: i32, shape: 32x32, k: 16}
+    v_mfma_f32_16x16x32:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 32}
+    v_mfma_f32_32x32x16:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 32x32, k: 16}
+    # gfx90a's are respelled above, or gone.
+    v_mfma_f64_16x16x4f64: null
+    v_mfma_f32_16x16x4f32: null
+    v_mfma_f32_32x32x2f32: null
+    v_mfma_f32_16x16x16f16: null
+    v_mfma_f32_32x32x8f16: null
+    v_mfma_f32_16x16x8bf16: null
+    v_mfma_f32_32x32x4bf16: null
+    v_mfma_f32_16x16x16bf16_1k: null
+    v_mfma_f32_32x32x8bf16_1k: null
+    v_mfma_i32_16x16x16i8: null
+    v_mfma_i32_32x32x8i8: null
 
 instructions:
   mfma:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: gfx950's wait states, and its mixed 8-, 6- and 4-bit formats.
+doc: gfx950's further instructions and wait states, and its mixed 8-, 6- and 4-bit formats.
 extends: amd_cdna3
 
 types:
@@ -9,7 +9,20 @@ types:
   bf8: {dtype: float8_e5m2}
 
 tables:
+  products:
+    v_mfma_f32_16x16x32_f16:     {a: f16,  b: f16,  c: f32, shape: 16x16, k: 32}
+    v_mfma_f32_32x32x16_f16:     {a: f16,  b: f16,  c: f32, shape: 32x32, k: 16}
+    v_mfma_f32_16x16x32_bf16:    {a: bf16, b: bf16, c: f32, shape: 16x16, k: 32}
+    v_mfma_f32_32x32x16_bf16:    {a: bf16, b: bf16, c: f32, shape: 32x32, k: 16}
+    v_mfma_i32_16x16x64_i8:      {a: i8,   b: i8,   c: i32, shape: 16x16, k: 64}
+    v_mfma_i32_32x32x32_i8:      {a: i8,   b: i8,   c: i32, shape: 32x32, k: 32}
+    v_mfma_f32_16x16x8_xf32: null
+    v_mfma_f32_32x32x4_xf32: null
+  runs: {fp8: 16, bf8: 16, fp6: 32, bf6: 32, fp4: 32}
   formats: [fp8, bf8, fp6, bf6, fp4]   # by cbsz and blgp
+  legal_scales:
+    - {a: &any [fp8, bf8, fp6, bf6, fp4], b: *any, scale_a: e8m0, scale_b: e8m0, block: 32}
+  scale_rule: it has only e8m0 scales, one for 32 steps of k
 
 instructions:
   mfma:
@@ -25,8 +38,8 @@ instructions:
     let:
       type_a: formats[min(cbsz, 4)]
       type_b: formats[min(blgp, 4)]
-      run_a: 16 if cbsz < 2 else 32
-      run_b: 16 if blgp < 2 else 32
+      run_a: runs[formats[min(cbsz, 4)]]
+      run_b: runs[formats[min(blgp, 4)]]
       passes: M / 2 if min(cbsz, blgp) < 2 else M / 4
     require:
       - that: max(cbsz, blgp) <= 4

@@ -7,18 +7,24 @@ doc: |
 extends: amd_matrix
 
 tables:
-  sizes: {f64: 64, f32: 32, xf32: 32, i32: 32, f16: 16, bf16: 16, i8: 8, fp8: 8, bf8: 8}
+  sum_runs: {f64: 1, f32: 4, i32: 4}
+  sums_in: [agpr, vgpr]
+  products:
+    v_mfma_f32_16x16x4f32:       {a: f32,  b: f32,  c: f32, shape: 16x16, k: 4}
+    v_mfma_f32_32x32x2f32:       {a: f32,  b: f32,  c: f32, shape: 32x32, k: 2}
+    v_mfma_f32_16x16x16f16:      {a: f16,  b: f16,  c: f32, shape: 16x16, k: 16}
+    v_mfma_f32_32x32x8f16:       {a: f16,  b: f16,  c: f32, shape: 32x32, k: 8}
+    v_mfma_f32_16x16x8bf16:      {a: bf16, b: bf16, c: f32, shape: 16x16, k: 8}
+    v_mfma_f32_32x32x4bf16:      {a: bf16, b: bf16, c: f32, shape: 32x32, k: 4}
+    v_mfma_i32_16x16x16i8:       {a: i8,   b: i8,   c: i32, shape: 16x16, k: 16}
+    v_mfma_i32_32x32x8i8:        {a: i8,   b: i8,   c: i32, shape: 32x32, k: 8}
 
 instructions:
   mfma:
     like: matrix
     tags: {mfma: true}
     # Forms that do several small products at once have the same kind of name, and no row.
-    when: M == N and type_d in sizes and D.size * 64 * 32 == M * N * sizes[type_d]
-    let:
-      run_a: K / groups
-      run_b: K / groups
-      run_d: 1 if type_d == 'f64' else 4
+    when: M == N and type_d in sum_runs and D.size * 64 * 32 == M * N * bits[type_d]
   v_mfma_{type_d}_{M}x{N}x{K}{type}:              {like: one_type}
   v_mfma_{type_d}_{M}x{N}x{K}{type}_1k:           {like: one_type}
   v_mfma_{type_d}_{M}x{N}x{K}_{type}:             {like: one_type}

@@ -4,12 +4,15 @@ kind: isa
 doc: gfx1100's WMMA. Each half of the wave holds all of A and B, and D has a register a row.
 extends: amd_wmma12
 
+tables:
+  products: {v_wmma_i32_16x16x32_iu4: null, v_wmma_f32_16x16x16: null}
+  runs: {f16: 16, bf16: 16}
+  sum_runs: {f32: 1, i32: 1, f16: 1, bf16: 1}
+  doubled: true
+  least_sum_bits: 32
+
 instructions:
   wmma:
-    modifiers: {op_sel: [0, 0, 0]}
+    modifiers: {op_sel: [0, 0, 0]}   # its last bit says which half a 16-bit sum is in
     values:
-      a: {lane: i, slot: k, copy: 16}
-      b: {lane: j, slot: k, copy: 16}
-      d:
-        lane: j + 16 * (i % 2)
-        slot: i // 2 if type_d in ['f32', 'i32'] else i // 2 * 2 + op_sel[2]
+      d: {slot: "i // 2 if bits[type_d] == 32 else i // 2 * 2 + op_sel[2]"}

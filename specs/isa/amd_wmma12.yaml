@@ -4,15 +4,24 @@ kind: isa
 doc: gfx1200's WMMA, in wave32. For its hazards vector instructions count, and s_nop does not.
 extends: amd_matrix
 
+tables:
+  products:
+    v_wmma_f32_16x16x16_f16:     {a: f16,  b: f16,  c: f32, shape: 16x16, k: 16}
+    v_wmma_f32_16x16x16_bf16:    {a: bf16, b: bf16, c: f32, shape: 16x16, k: 16}
+    v_wmma_f16_16x16x16_f16:     {a: f16,  b: f16,  c: f16, shape: 16x16, k: 16}
+    v_wmma_i32_16x16x16_iu8:     {a: [i8, u8], b: [i8, u8], c: i32, shape: 16x16, k: 16}
+    v_wmma_i32_16x16x16_iu4:     {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 16}
+    v_wmma_i32_16x16x32_iu4:     {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 32}
+    v_wmma_f32_16x16x16:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 16}
+  runs: {f16: 4, bf16: 4}
+  sum_runs: {f32: 8, i32: 8, f16: 8, bf16: 8}
+
 instructions:
   wmma:
     like: matrix
     tags: {wmma: true}
-    when: M == N
+    when: M == N and type_d in sum_runs
     let:
-      run_a: 4 if type in ['f16', 'bf16'] else K / 2
-      run_b: run_a
-      run_d: 8
       until_factor: 1
   v_wmma_{type_d}_{M}x{N}x{K}_iu{width}:
     like: wmma

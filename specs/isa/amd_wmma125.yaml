@@ -5,18 +5,41 @@ doc: gfx1250's WMMA, with its mixed 8-, 6- and 4-bit formats.
 extends: amd_wmma12
 
 tables:
-  runs: {f32: 2, f16: 8, bf16: 8, fp8: 16, bf8: 16, integer: 16, fp6: 32, bf6: 32, fp4: 32}
+  products:
+    v_wmma_f32_16x16x4_f32:      {a: f32,  b: f32,  c: f32, shape: 16x16, k: 4}
+    v_wmma_f32_16x16x32_f16:     {a: f16,  b: f16,  c: f32, shape: 16x16, k: 32}
+    v_wmma_f32_16x16x32_bf16:    {a: bf16, b: bf16, c: f32, shape: 16x16, k: 32}
+    v_wmma_f16_16x16x32_f16:     {a: f16,  b: f16,  c: f16, shape: 16x16, k: 32}
+    v_wmma_i32_16x16x64_iu8:     {a: [i8, u8], b: [i8, u8], c: i32, shape: 16x16, k: 64}
+    v_wmma_f32_16x16x64:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 64}
+    v_wmma_f32_16x16x128:        {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 128}
+    # gfx1200's are gone.
+    v_wmma_f32_16x16x16_f16: null
+    v_wmma_f32_16x16x16_bf16: null
+    v_wmma_f16_16x16x16_f16: null
+    v_wmma_i32_16x16x16_iu8: null
+    v_wmma_i32_16x16x16_iu4: null
+    v_wmma_i32_16x16x32_iu4: null
+    v_wmma_f32_16x16x16: null
+  runs: {f32: 2, f16: 8, bf16: 8, fp8: 16, bf8: 16, integer: 16, i8: 16, u8: 16, fp6: 32, bf6: 32, fp4: 32}
   formats: {MATRIX_FMT_FP8: fp8, MATRIX_FMT_BF8: bf8, MATRIX_FMT_FP6: fp6, MATRIX_FMT_BF6: bf6, MATRIX_FMT_FP4: fp4}
   scales: {MATRIX_SCALE_FMT_E8: e8m0, MATRIX_SCALE_FMT_E5M3: e5m3, MATRIX_SCALE_FMT_E4M3: e4m3}
   scale_rows: {MATRIX_SCALE_ROW0: 0, MATRIX_SCALE_ROW1: 16}
+  # The assembler takes all 225 combinations of formats and scales; these are the 43 legal ones.
+  legal_scales:
+    - {a: &any [fp8, bf8, fp6, bf6, fp4], b: *any, scale_a: e8m0, scale_b: e8m0, block: &blocks [16, 32]}
+    - {a: fp4, b: &wide [fp8, bf8, fp6, bf6], scale_a: [e5m3, e4m3], scale_b: e8m0, block: *blocks}
+    - {a: *wide, b: fp4, scale_a: e8m0, scale_b: [e5m3, e4m3], block: *blocks}
+    - {a: fp4, b: fp4, scale_a: e5m3, scale_b: e5m3, block: *blocks}
+    - {a: fp4, b: fp4, scale_a: e4m3, scale_b: e4m3, block: *blocks}
+  scale_rule: an operand that is not fp4 needs e8m0 scales, and two fp4 operands need the same scale format
 
 instructions:
   wmma:
     caveat: gfx1250's lane layouts come from reading AMD's rocjitsu emulator; no outside tool has confirmed them
     # The assembler also takes gfx1200's 16x16x16 forms, which this chip does not have.
-    when: M == N and type in runs and K >= 2 * runs[type] and (K > 16 or type == 'f32')
+    when: M == N and type_d in sum_runs and type in runs and K >= 2 * runs[type] and (K > 16 or type == 'f32')
     let:
-      run_a: runs[type]
       until_factor: 1 if type == 'f32' else 9 if type == 'integer' else 5
 
   v_wmma_{type_d}_{M}x{N}x{K}_f8f6f4:
@@ -46,10 +69,8 @@ instructions:
       sa: {type: "{{ scale_a }}", lane: "i + scale_rows[matrix_a_scale]", slot: k // block}
       sb: {type: "{{ scale_b }}", lane: "j + scale_rows[matrix_b_scale]", slot: k // block}
     require:
-      - that: (type_a == 'fp4' or scale_a == 'e8m0') and (type_b == 'fp4' or scale_b == 'e8m0')
-        message: an operand that is not fp4 needs e8m0 scales
-      - that: scale_a == scale_b or not type_a == type_b == 'fp4'
-        message: two fp4 operands need the same scale format
+      - that: where(legal_scales, a=type_a, b=type_b, scale_a=scale_a, scale_b=scale_b)
+        message: "{{ scale_rule }}"
   v_wmma_scale16_{type_d}_{M}x{N}x{K}_f8f6f4:
     like: v_wmma_scale_{type_d}_{M}x{N}x{K}_f8f6f4
     let: {block: 16}

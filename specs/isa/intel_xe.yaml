@@ -21,7 +21,7 @@ types:
 
 tables:
   pipe_of: {hf: F, bf: F, f: F, tf32: F, df: L, q: L, uq: L}   # the rest are I
-  per_dword: {tf32: 1, hf: 2, bf: 2, b: 4, ub: 4, s4: 8, u4: 8, s2: 16, u2: 16}
+  factors: [tf32, hf, bf, b, ub, s4, u4, s2, u2]   # of a systolic instruction
 
 instructions:
   scoreboard:
@@ -121,11 +121,11 @@ instructions:
     like: scoreboard
     operands: [D, C, A, B]
     modifiers: {atomic: false, token: -1, chain_token: -1, chain_position: 0}
-    when: A.type in per_dword and B.type in per_dword
+    when: A.type in factors and B.type in factors
     let:
       pipe: pipe_of[A.type] if A.type in pipe_of else 'I'
-      q: per_dword[A.type]
-      K: 8 * min(q, per_dword[B.type], 8)
+      q: 32 / bits[A.type]
+      K: 8 * min(q, 32 / bits[B.type], 8)
       types: [D.type, A.type, B.type]
     waits:
       claim: {when: token >= 0, queue: token, index: token, leave: chain_position}
@@ -143,7 +143,7 @@ instructions:
         message: the systolic depth must be 8
       - that: simd == grf_bytes / 4
         message: the execution size must be {{ grf_bytes / 4 }} on {{ target.name }}, not {{ simd }}
-      - that: D.offset == C.offset == A.offset == 0 and B.offset % (32 * K / per_dword[B.type]) == 0
+      - that: D.offset == C.offset == A.offset == 0 and B.offset % (K * bits[B.type]) == 0
         message: dst, src0 and src1 must start a register, and src2 a row
       - that: not (overlap(D, A) or overlap(D, B)) and (C.number == D.number or not overlap(C, D))
         message: dst overlaps src1 or src2, or part of src0

@@ -14,13 +14,15 @@ types:
   f64c: {bits: 64, dtype: float64, complex: true}
 
   # The OCP kinds
-  fp8:  {bits: 8, dtype: float8_e4m3fn}
+  fp8:  &fp8 {bits: 8, dtype: float8_e4m3fn}
   bf8:  {bits: 8, dtype: float8_e5m2}
   fp6:  {bits: 6, dtype: float6_e2m3fn}
   bf6:  {bits: 6, dtype: float6_e3m2fn}
-  fp4:  {bits: 4, dtype: float4_e2m1fn}
+  fp4:  &fp4 {bits: 4, dtype: float4_e2m1fn}
+  hf8:  *fp8      # as oneDNN calls them
+  f4_e2m1: *fp4
 
   # Scales
   e8m0: {bits: 8, dtype: float8_e8m0fnu, signed: false}
   e5m3: {bits: 8, dtype: float16, shift: 7, signed: false}
-  e4m3: {bits: 8, dtype: float8_e4m3fn}
+  e4m3: *fp8

@@ -5,7 +5,7 @@ doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
 isa: {matrix: amd_wmma12}
-tables: {matrix: gfx1200}   # its rows in matrix.yaml
+tables: {matrix: gfx1200}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
   wait_for_lds:

@@ -5,7 +5,7 @@ doc: CDNA 1 (MI100).
 extends: cdna
 cpu: gfx908
 isa: {matrix: amd_cdna1}
-tables: {matrix: gfx908}   # its rows in matrix.yaml
+tables: {matrix: gfx908}
 features: {fmac_f64: false, pk_fma_f32: false, shared_vgprs: false}
 files:
   v: {align: 1}

@@ -5,4 +5,4 @@ doc: CDNA 2 (MI200).
 extends: cdna
 cpu: gfx90a
 isa: {matrix: amd_cdna2}
-tables: {matrix: gfx90a}   # its rows in matrix.yaml
+tables: {matrix: gfx90a}

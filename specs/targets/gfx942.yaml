@@ -5,5 +5,5 @@ doc: CDNA 3 (MI300).
 extends: cdna
 cpu: gfx942
 isa: {matrix: amd_cdna3}
-tables: {matrix: gfx942}   # its rows in matrix.yaml
+tables: {matrix: gfx942}
 features: {packed_hazard: true}

@@ -4,7 +4,7 @@
 //
 // Target:       gfx1250
 // Pattern:      load: The tiles follow each other in LDS.
-// Parameters:   element_bytes = 2, lds_address = 0, gather_rows = [7,300,9], tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 3, tensor_dim0_stride = 4096, tiles = 1, along = 0
+// Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 3, tensor_dim0_stride = 4096, gather_rows = [7,300,9], tiles = 1, along = 0
 // Instructions: 23
 // Registers:    22 s
 //   s0-s19     D[word]   20. The descriptor

@@ -4,7 +4,7 @@
 //
 // Target:       gfx1250
 // Pattern:      load: The tiles follow each other in LDS.
-// Parameters:   element_bytes = 2, lds_address = 0, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096, pad_interval = 64, pad_amount = 4, tiles = 2, along = 0
+// Parameters:   lds_address = 0, element_bytes = 2, pad_interval = 64, pad_amount = 4, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096, tiles = 2, along = 0
 // Instructions: 24
 // Registers:    17 s
 //   s0-s11     D[word]   12. The descriptor

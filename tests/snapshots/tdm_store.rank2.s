@@ -4,7 +4,7 @@
 //
 // Target:       gfx1250
 // Pattern:      store
-// Parameters:   element_bytes = 2, lds_address = 0, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096
+// Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096
 // Instructions: 15
 // Registers:    14 s
 //   s0-s11     D[word]   12. The descriptor

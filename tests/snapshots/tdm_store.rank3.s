@@ -4,7 +4,7 @@
 //
 // Target:       gfx1250
 // Pattern:      store
-// Parameters:   element_bytes = 2, lds_address = 0, tensor_dim0 = 4096, tensor_dim1 = 1024, tensor_dim2 = 16, tile_dim0 = 128, tile_dim1 = 64, tile_dim2 = 2, tensor_dim0_stride = 4096, tensor_dim1_stride = 4194304
+// Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tile_dim2 = 2, tensor_dim0_stride = 4096, tensor_dim1_stride = 4194304, tensor_dim2 = 16
 // Instructions: 23
 // Registers:    22 s
 //   s0-s19     D[word]   20. The descriptor

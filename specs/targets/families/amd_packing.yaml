@@ -7,13 +7,14 @@ snippets:
   word:
     - let:
         note: ('  // ' + join(fields) if fields else '')
-        by_halves: halves and (has('pack_hl') or halves[0].high <= halves[1].high)
+        half: parts(16)   # s_pack joins two halves, each a constant or either half of a register
+        by_halves: half and (pieces or keep) and (has('pack_hl') or half[0].start <= half[1].start)
       steps:
         - when: not pieces and not keep
           asm: s_mov_b32 {{ word }}, {{ hex(constant) if constant else 0 }}{{ note }}
 
         - when: by_halves
-          asm: s_pack_{{ 'lh'[halves[0].high] }}{{ 'lh'[halves[1].high] }}_b32_b16 {{ word }}, {{ halves[0].source }}, {{ halves[1].source }}{{ note }}
+          asm: s_pack_{{ 'h' if half[0].start else 'l' }}{{ 'h' if half[1].start else 'l' }}_b32_b16 {{ word }}, {{ half[0].source }}, {{ half[1].source }}{{ note }}
 
         - when: (pieces or keep) and not by_halves
           steps:

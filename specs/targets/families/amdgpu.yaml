@@ -5,10 +5,9 @@ doc: What all AMD chips share.
 instruction_set: amdgpu
 template: amdgpu
 assembler: llvm-mc
-isa: {numbers: numbers, vector: amd_vector, scalar: amd_scalar}
+isa: {numbers: numbers, vector: amd_vector, scalar: amd_scalar, matrix: amd_matrix}
 packing: amd_packing
-flags:
-  scc: [s_and_b32, s_or_b32, s_lshl_b32, s_lshr_b32, s_bfe_u32, s_add_u32, s_sub_u32]
+flags: {scc: scalar}
 
 files:
   v: {bits: 32, count: 256}
@@ -21,7 +20,16 @@ operand:
   one_fixed: "{{ file }}{{ number }}"
   many_fixed: "{{ file }}[{{ number }}:{{ number + size - 1 }}]"
 
-tables: {most_lds_waits: 15, matrix: none}
+named_registers: {m0: single, "null": zero}
+
+constants:
+  # Beyond the inline ones, a 32-bit literal is the high half of a double.
+  integer_bits: value << 32 if is_float and bits == 64 and 64 < value < 1 << 32 else value
+  float_type: f32
+
+tables:
+  most_lds_waits: 15
+  matrix: none   # what `on` calls this chip, in a row that a spec adds to matrix.yaml
 
 features:
   fmac_f32: true

@@ -24,6 +24,8 @@ operand:
   one: r{{ number }}
   many: r{{ number }}
 
+named_registers: {"null": zero}
+
 features:
   dpas: false
   dpasw: false

@@ -1,0 +1,114 @@
+"""The commands and their options."""
+
+import argparse
+import sys
+from pathlib import Path
+from typing import Any
+
+from gen.errors import SpecError, unknown
+
+COMMANDS = {
+    "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
+    "check": "assemble, run on an emulator and look for hazards",
+    "snapshot": "compare every case with its snapshot, or rewrite the snapshots",
+    "show": "list what is shipped, or describe one spec",
+    "init": "start a project here: copy the schemas, and any shipped specs that you name",
+    "encode": "print a layout's words, from its fields",
+    "decode": "print a layout's fields, from its words",
+}
+EXAMPLES = [
+    ("generate", "i8_hpa", "a shipped spec, into build/"),
+    ("generate", "my.yaml -t gfx942 -D tile_m=8 -o -", "one variant, on stdout"),
+    ("generate", "f32 -D unroll=1..4 -o out/ --csv f32.csv", "a sweep"),
+    ("generate", "tdm --template c -o tdm.h", "a layout as a C header"),
+    ("check", "check my.yaml --watch", "does it compute what it promises?"),
+    ("check", "check f32 --asm tuned.s -t gfx942", "does this?"),
+    ("snapshot", "snapshot --update", "accept the changes to specs/"),
+    ("show", "show matrix", "parameters, patterns and registers"),
+    ("init", "init i8_hpa", "a copy to edit, in specs/"),
+    ("encode", "encode tdm -D tile_dim0=64", "the words of a descriptor"),
+    ("decode", "decode tdm < words.txt", "its fields"),
+]
+REPEATED: dict[str, Any] = {"action": "append", "default": []}
+EXIT_STATUS = "exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input or no tool"
+
+
+def _examples(*commands: str) -> str:
+    lines = [f"  tilegen {line:42}{doc}" for command, line, doc in EXAMPLES if command in commands]
+    return "\n".join(["examples:", *lines])
+
+
+def program() -> str:
+    """How the user starts us, for the commands that we suggest."""
+    return "tilegen" if Path(sys.argv[0]).stem == "tilegen" else "python -m gen"
+
+
+def _add_selection(parser: argparse.ArgumentParser) -> None:
+    def add(*flags: str, dest: str, metavar: str, doc: str) -> None:
+        parser.add_argument(*flags, dest=dest, metavar=metavar, help=doc, **REPEATED)
+
+    add("-t", "--target", dest="targets", metavar="TARGET", doc="a name or a file; a,b sweeps")
+    add("-p", "--pattern", dest="patterns", metavar="PATTERN", doc="a pattern's name, or 'best'")
+    add("-D", dest="defines", metavar="NAME=VALUE", doc="set a parameter; 2,4,8 and 1..4 sweep")
+    add("--base", dest="bases", metavar="ARRAY=N", doc="start an array at register N")
+
+
+def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentParser]]:
+    style: Any = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
+    about = "Expand YAML specs into GPU assembly, and check it without a GPU."
+    epilog = f"{_examples(*COMMANDS)}\n\n{EXIT_STATUS}"
+    parser = argparse.ArgumentParser(program(), description=about, epilog=epilog, **style)
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    sub = {
+        name: commands.add_parser(name, help=doc, description=doc, epilog=_examples(name), **style)
+        for name, doc in COMMANDS.items()
+    }
+
+    add = sub["generate"].add_argument
+    add("specs", nargs="+", metavar="SPEC", help="a file, a folder or a shipped name")
+    _add_selection(sub["generate"])
+    add("-o", "--output", default="build/", help="FILE, DIR/ or - for stdout (default: build/)")
+    add("--template", metavar="NAME_OR_FILE", help="how to lay the file out")
+    add("--annotate", action="store_true", help="end each line with its spec line and loop values")
+    add("--depfile", metavar="FILE", help="list every file read, for Make, Ninja or CMake")
+    add("--csv", metavar="FILE", help="write a row for each variant of a sweep")
+
+    add = sub["check"].add_argument
+    add("specs", nargs="+", metavar="SPEC_OR_DIR", help="with no selection: every case and pattern")
+    _add_selection(sub["check"])
+    add("--asm", metavar="FILE", help="check this assembly against the spec's contract")
+    add("--json", action="store_true", help="print the results for a script")
+
+    add = sub["snapshot"].add_argument
+    add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")
+    add("--update", action="store_true", help="rewrite the snapshots")
+    add("--dir", default="tests/snapshots", help="where they are (default: tests/snapshots)")
+    add("--markdown", action="store_true", help="print the table and diffs for a pull request")
+    for name in ("generate", "check"):
+        sub[name].add_argument("--watch", action="store_true", help="run again on every save")
+
+    sub["show"].add_argument("spec", nargs="?", metavar="SPEC", help="a file or a shipped name")
+    _add_selection(sub["show"])
+    sub["init"].add_argument("specs", nargs="*", metavar="SPEC", help="shipped specs to copy")
+
+    for name in ("encode", "decode"):
+        sub[name].set_defaults(targets=[], patterns=[], bases=[])
+        sub[name].add_argument("layout", metavar="LAYOUT", help="a file or a shipped name")
+        sub[name].add_argument("--json", action="store_true", help="print the result for a script")
+    add = sub["encode"].add_argument
+    add("-D", dest="defines", metavar="FIELD=VALUE", help="set a field", **REPEATED)
+    sub["decode"].add_argument("words", nargs="*", metavar="WORD", help="in hex; default: stdin")
+    return parser, sub
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    parser, commands = _parsers()
+    if not words or words[0] in ("-h", "--help", "--version"):
+        return parser.parse_args(words[:1] or ["--help"])
+    name, rest = (words[0], words[1:]) if words[0] in commands else ("generate", words)
+    if rest is words and words[0].isalpha():
+        message = unknown("command", words[0], COMMANDS)
+        if "did you mean" in message and not Path(words[0]).exists():
+            raise SpecError(message)
+    return commands[name].parse_intermixed_args(rest, argparse.Namespace(command=name))

@@ -1,0 +1,85 @@
+"""Chooses a variant's target and pattern, and says why where there is none."""
+
+from dataclasses import replace
+
+from gen.errors import Refused, SpecError, assignments, unknown
+from gen.expand.listing import Selection, Variant
+from gen.expand.names import bind_arrays, bind_names, own_targets
+from gen.lang import Scope, show
+from gen.model import Block, Pattern, Spec, Target, load_target
+from gen.model.load import shipped_targets
+from gen.source import Library
+
+
+def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
+    chosen = selection.target
+    if not spec.target:
+        if not chosen:
+            raise SpecError(f"{spec.name} needs 'target'", spec.loc)
+        return Variant(library, spec, selection, chosen)
+    own = load_target(library, spec.target)
+    if chosen and chosen.instruction_set != own.instruction_set:
+        ours = f"{spec.name} is written for the {own.instruction_set} instruction set"
+        raise SpecError(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
+    return Variant(library, spec, selection, chosen or own)
+
+
+def every_target(library: Library, block: Block) -> list[Target]:
+    """The shipped targets of its instruction set, and those that it names."""
+    shipped = shipped_targets(library, choose_target(library, block, Selection()).target)
+    return list({t.path: t for t in [*shipped, *own_targets(library, block)]}.values())
+
+
+def choose_pattern(variant: Variant, block: Block, explain: bool = True) -> Pattern:
+    name = variant.selection.pattern or block.default_pattern
+    if not block.patterns:
+        raise SpecError(f"{block.name} has no 'patterns'", block.loc)
+    if name != "best" and name not in block.patterns:
+        loc = None if variant.selection.pattern else block.default_pattern_loc
+        raise SpecError(unknown("pattern", name, [*block.patterns, "best"]), loc)
+    candidates = list(block.patterns.values()) if name == "best" else [block.patterns[name]]
+    pattern, scope = _first_applying(variant, block, candidates)
+    if pattern:
+        return pattern
+    raise _refusal(variant, block, candidates, scope) if explain else Refused(name)
+
+
+def _first_applying(
+    variant: Variant, block: Block, patterns: list[Pattern]
+) -> tuple[Pattern | None, Scope]:
+    """Each `when` sees the unmerged spec, of which only as much is bound as it needs."""
+    body = block.body
+    if any("require" in pattern.overrides for pattern in block.patterns.values()):
+        body = replace(body, require_after={})  # left to the pattern that is chosen
+    scope: Scope = {}
+    for pattern in patterns:
+        if pattern.when is None:
+            return pattern, scope
+        scope = scope or bind_names(variant, body, variant.selection.params)
+        if any(name in body.arrays and name not in scope for name in pattern.when.names):
+            bind_arrays(variant, body, scope)
+        if pattern.when.holds(scope):
+            return pattern, scope
+    return None, scope
+
+
+def _refusal(variant: Variant, block: Block, patterns: list[Pattern], scope: Scope) -> Refused:
+    def applies(other: Target) -> bool:
+        try:
+            return _first_applying(replace(variant, target=other), block, patterns)[0] is not None
+        except SpecError:
+            return False
+
+    target = variant.target
+    conditions = {pattern.name: pattern.when for pattern in patterns if pattern.when}
+    names = sorted({name for when in conditions.values() for name in when.names})
+    facts = {name: show(scope[name]) for name in names if isinstance(scope.get(name), int | str)}
+    message = f"no pattern of {block.name} applies on {target.name}"
+    if len(patterns) == 1:
+        message = f"pattern '{patterns[0].name}' does not apply on {target.name}"
+    if facts:
+        message += f" with {assignments(facts)}"
+    message += ": " + "; ".join(f"{n} needs {c.source.strip()}" for n, c in conditions.items())
+    if able := [other.name for other in shipped_targets(variant.library, target) if applies(other)]:
+        message += f". It would on {', '.join(able)}"
+    return Refused(message, next(iter(conditions.values())).loc)

@@ -1,0 +1,103 @@
+"""The registers of a layout's own code: the descriptor, its run-time sources, and a scratch."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from gen.bits import segments, words_needed
+from gen.errors import Refused, SpecError
+from gen.expand.listing import Listing, Packed, Variant
+from gen.expand.names import bind_names, start_listing
+from gen.expand.registers import Array
+from gen.lang import Expr, Text, expression
+from gen.model import DESCRIPTOR, Body, Layout, layout_on
+
+SCRATCH = "T"
+REGISTERS = re.compile(r"([a-z]+)(?:(\d{1,5})|\[(\d{1,5})(?::(\d{1,5}))?\])")
+
+
+def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, Array]:
+    """A listing with no lines yet, what to pack into it, and the scratch array."""
+    selection = variant.selection
+    if selection.pattern:
+        raise SpecError(f"{layout.name} is a layout, and has no patterns")
+    layout, given = layout_on(variant.library, variant.target, layout), selection.params
+    if not (into := layout.into):
+        raise SpecError(f"to generate code, {layout.name} needs 'into', with a 'file'", layout.loc)
+    scope = bind_names(variant, Body(), {})
+    file = into.file(scope)
+    spans = {name: _spans(layout, name, value, file) for name, value in given.items()}
+    if not any(spans.values()) or not given.keys() <= layout.fields.keys():
+        segments(layout, given)  # name a bad field before anything is sized by it
+    size = words_needed(layout, given)
+    base = selection.bases.get(DESCRIPTOR, into.base(scope) if into.base else 0)
+    _refuse_sources_inside(spans, range(base, base + size), file)
+
+    def fixed(value: int) -> Expr:
+        return expression(value, into.loc)
+
+    arrays = [replace(into, shape={"word": fixed(size)}, base=fixed(base))]
+    loose = replace(into, symbol=None, align=fixed(1), base=None)
+    for name, span in _merged(spans).items():
+        arrays.append(replace(loose, name=name, size=fixed(len(span)), base=fixed(span.start)))
+    symbol = into.symbol and Text(f"{into.symbol.source}Scratch", into.loc)
+    arrays.append(replace(loose, name=SCRATCH, symbol=symbol, clobbered=fixed(True)))
+    body = Body(arrays={array.name: array for array in arrays})
+    listing = start_listing(replace(variant, spec=layout), None, body, scope, dict(given))
+
+    descriptor, *sources, scratch = listing.arrays
+    fields = {name: _operand(layout, name, value, file, sources) for name, value in given.items()}
+    return listing, Packed(layout.fields_loc, layout, descriptor.whole(), fields, True), scratch
+
+
+def _span(layout: Layout, name: str, value: Any, file: str) -> range | None:
+    """The registers that a value such as s20 or s[20:21] names."""
+    field = layout.fields.get(name)
+    if not isinstance(value, str) or not field or value in (field.choices or ()):
+        return None
+    if not (match := REGISTERS.fullmatch(value.lower())):
+        return None
+    first = int(match[2] or match[3])
+    span = range(first, int(match[4] or first) + 1)
+    if match[1] != file or not span:
+        raise SpecError(f"{name} takes registers such as {file}20 or {file}[20:21], not {value}")
+    return span
+
+
+def _spans(layout: Layout, name: str, value: Any, file: str) -> list[range]:
+    items = value if isinstance(value, list) else [value]
+    return [span for item in items if (span := _span(layout, name, item, file))]
+
+
+def _refuse_sources_inside(spans: Mapping[str, list[range]], descriptor: range, file: str) -> None:
+    for name, items in spans.items():
+        for number in (n for span in items for n in span if n in descriptor):
+            place = f"{file}{number}, inside the descriptor being built"
+            raise Refused(f"{name} is in {place}; move that with --base {DESCRIPTOR}=N")
+
+
+def _merged(spans: Mapping[str, list[range]]) -> dict[str, range]:
+    """One array for each run of source registers: two fields may well share a register."""
+    runs: list[tuple[list[str], range]] = []
+    for span, name in sorted(((s, n) for n in spans for s in spans[n]), key=lambda x: x[0].start):
+        if runs and span.start < runs[-1][1].stop + (name in runs[-1][0]):
+            names, run = runs.pop()
+            runs.append(([*names, name], range(run.start, max(run.stop, span.stop))))
+        else:
+            runs.append(([name], span))
+    arrays: dict[str, range] = {}
+    for names, run in runs:
+        label = ", ".join(dict.fromkeys(names))
+        label += f" at {run.start}" if label in (*arrays, DESCRIPTOR, SCRATCH) else ""
+        arrays[label] = run
+    return arrays
+
+
+def _operand(layout: Layout, name: str, value: Any, file: str, sources: list[Array]) -> Any:
+    if isinstance(value, list):
+        return [_operand(layout, name, item, file, sources) for item in value]
+    if not (span := _span(layout, name, value, file)):
+        return value
+    array = next(a for a in reversed(sources) if a.starts[0] <= span.start)
+    return array.whole()[range(span.start - array.starts[0], span.stop - array.starts[0])]

@@ -1,0 +1,114 @@
+"""The result of expanding a spec: lines that each know where they came from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from gen.errors import Loc
+from gen.expand.registers import Array, Register
+from gen.lang import Scope, index, show
+from gen.model import Asm, Body, Head, Isa, Layout, Pattern, Spec, Target
+from gen.model.load import load_isa
+from gen.source import Library
+
+# The loop values at one moment, as a chain (outer, name, value): cheap enough for every line.
+Point = tuple["Point", str, Any] | None
+
+
+def loop_values(point: Point) -> dict[str, str]:
+    if point is None:
+        return {}
+    outer, name, value = point
+    return {**loop_values(outer), name: show(value)}
+
+
+@dataclass(frozen=True)
+class Selection:
+    """One variant of a spec. What is left out takes its default."""
+
+    target: Target | None = None
+    pattern: str | None = None
+    params: Mapping[str, Any] = field(default_factory=dict)
+    bases: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Variant:
+    """A selection with its target settled, and the library that its other files come from."""
+
+    library: Library
+    spec: Spec
+    selection: Selection
+    target: Target
+
+
+@dataclass(frozen=True, eq=False)
+class Packed:
+    """What one `pack` promised, for `check`."""
+
+    loc: Loc
+    layout: Layout
+    into: Register
+    given: Mapping[str, Any]
+    whole: bool
+
+
+@dataclass(slots=True)
+class Line:
+    text: str
+    head: Head  # its label and mnemonic
+    source: Asm
+    point: Point
+    pack: Packed | None
+
+    @property
+    def operands(self) -> str:
+        """With any modifiers and comment."""
+        return self.text[len(self.head.lead) + len(self.head.mnemonic) :]
+
+
+@dataclass(frozen=True, eq=False)
+class Listing(Variant):
+    pattern: Pattern | None
+    body: Body
+    scope: Scope
+    params: dict[str, Any]
+    arrays: list[Array]
+    lines: list[Line] = field(default_factory=list)
+    packs: list[Packed] = field(default_factory=list)
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join([line.text for line in self.lines])
+
+    @cached_property
+    def instructions(self) -> int:
+        return len([line for line in self.lines if line.head.mnemonic])
+
+    @cached_property
+    def registers(self) -> dict[str, int]:
+        """How many registers the arrays take, by file."""
+        used: dict[str, int] = {}
+        for array in self.arrays:
+            used[array.file.name] = used.get(array.file.name, 0) + array.runs * array.run_length
+        return used
+
+    @property
+    def register_summary(self) -> str:
+        return " + ".join([f"{count} {file}" for file, count in self.registers.items()])
+
+    @cached_property
+    def isa(self) -> Isa:
+        return load_isa(self.library, self.target.isa.values(), self.target, self.spec)
+
+    @property
+    def flags(self) -> list[str]:
+        """The flags that some line sets, by the target's list, or by the rows that it names."""
+        used, flags = {line.head.mnemonic for line in self.lines}, []
+        for flag, setters in self.target.flags.items():
+            if isinstance(setters, str):
+                isa = load_isa(self.library, [index(self.target.isa, setters)])
+                setters = [m for m in used for row, _ in isa.rows_for(m) if row.sets(flag)]
+            flags += [flag] if used.intersection(setters) else []
+        return flags

@@ -1,0 +1,116 @@
+"""Gives every name of a block its value: parameters, tables, `let`s, and then arrays."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from gen.bits import words_needed
+from gen.errors import SpecError, unknown
+from gen.expand.listing import Listing, Variant
+from gen.expand.placement import place
+from gen.expand.registers import Array
+from gen.lang import Scope, Value, new_scope
+from gen.model import Block, Body, Pattern, Spec, Target, bind_params
+from gen.model.load import layout_on, load_isa, load_layout, load_target
+from gen.source import Library
+
+
+class _Facts(Value):
+    """What `target` stands for in an expression; or `target.isa`, read on demand."""
+
+    def __init__(self, name: str, facts: dict[str, Any], read: Callable[[Any], Any]) -> None:
+        self.text, self.label, self.facts, self.read = name, name, facts, read
+
+    def member(self, name: str) -> Any:
+        if name not in self.facts:
+            raise SpecError(unknown(f"fact of {self.label}:", name, self.facts))
+        return self.read(self.facts[name])
+
+
+def bind(variant: Variant, block: Block, pattern: Pattern | None) -> Listing:
+    """A listing with its parameters bound and its registers placed, and no lines yet."""
+    target, selection = variant.target, variant.selection
+    body = pattern.body if pattern and pattern.overrides else block.body
+    params = [*body.params, *(name for name in target.params if name not in body.params)]
+    for name in selection.params:
+        if name not in params:
+            raise SpecError(unknown("parameter", name, params))
+    scope = bind_names(variant, body, selection.params)
+    values = {name: scope[name] for name in params if scope[name] is not None}
+    return start_listing(variant, pattern, body, scope, values)
+
+
+def start_listing(
+    variant: Variant, pattern: Pattern | None, body: Body, scope: Scope, params: dict[str, Any]
+) -> Listing:
+    for name in variant.selection.bases:
+        if name not in body.arrays:
+            raise SpecError(unknown("array", name, body.arrays))
+    arrays = [array for array in bind_arrays(variant, body, scope) if array.span]
+    asked = variant.library, variant.spec, variant.selection, variant.target
+    return Listing(*asked, pattern, body, scope, params, arrays)
+
+
+def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
+    library, spec, target = variant.library, variant.spec, variant.target
+
+    def has(feature: str) -> bool:
+        """A feature that only the spec's own targets know of is absent from the others."""
+        if feature in target.features:
+            return target.features[feature]
+        is_own = any(feature in own.features for own in own_targets(library, spec))
+        return not is_own and target.has(feature)
+
+    def words() -> int:
+        if not isinstance(spec, Block) or not spec.params_from:
+            raise SpecError("words() needs 'params_from'")
+        layout = load_layout(library, spec.params_from, spec.path)
+        return words_needed(layout_on(library, target, layout), layout_params(spec, scope))
+
+    isa = _Facts(f"{target.name}'s isa", target.isa, lambda ref: load_isa(library, [ref]).tables)
+    facts = _Facts(target.name, {"isa": isa, **target.facts}, lambda fact: fact)
+    scope = new_scope({"target": facts, **body.tables}, has=has, words=words)
+    bind_params(target.params, given, scope)
+    for name, value in target.lets.items():
+        scope[name] = value(scope)
+    bind_params(body.params, given, scope)
+    _enforce(body, None, scope)
+    for name, value in body.lets.items():
+        scope[name] = value(scope)
+        if name in body.tables:
+            if not isinstance(scope[name], dict):
+                raise SpecError(f"'{name}' has two meanings: it is a table too", value.loc)
+            scope[name] = _laid_over(scope[name], body.tables[name])
+        _enforce(body, name, scope)
+    return scope
+
+
+def bind_arrays(variant: Variant, body: Body, scope: Scope) -> list[Array]:
+    arrays = [Array(decl, variant.target, scope) for decl in body.arrays.values()]
+    place(arrays, variant.selection.bases, scope)
+    for array in arrays:
+        scope[array.name] = array
+        _enforce(body, array.name, scope)
+    return arrays
+
+
+def layout_params(spec: Spec, scope: Scope) -> dict[str, Any]:
+    """The parameters that `params_from` gave, and that have a value."""
+    names = spec.layout_params if isinstance(spec, Block) else ()
+    return {name: scope[name] for name in names if scope.get(name) is not None}
+
+
+def own_targets(library: Library, spec: Spec) -> list[Target]:
+    refs = [spec.target, *(case.target for case in spec.cases.values())]
+    return [load_target(library, ref) for ref in refs if ref]
+
+
+def _enforce(body: Body, after: str | None, scope: Scope) -> None:
+    for requirement in body.require_after.get(after, ()):
+        requirement.enforce(scope)
+
+
+def _laid_over(base: Any, over: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    merged = base | {key: _laid_over(base.get(key), value) for key, value in over.items()}
+    return {key: value for key, value in merged.items() if value is not None}

@@ -1,0 +1,107 @@
+"""The `pack` step: what it is asked to build, and the names that each word's code gets."""
+
+from typing import Any
+
+from gen.bits import Segment, cut_words, segments, words_needed
+from gen.errors import Loc, SpecError, plural
+from gen.expand.listing import Listing, Packed
+from gen.expand.names import layout_params
+from gen.expand.registers import Array, Register
+from gen.lang import Scope, Value, describe, new_scope
+from gen.model import WORD, Pack, layout_on, load_layout
+
+
+class Scratch(Value):
+    """Stands for the scratch register, and notes whether any code asks for it."""
+
+    def __init__(self, register: Register | None, loc: Loc) -> None:
+        self.register, self.loc, self.used = register, loc, False
+
+    def __getattr__(self, name: str) -> Any:
+        if not self.register:
+            message = "a word is made of several values: give 'pack' a 'scratch' register"
+            raise SpecError(message, self.loc)
+        self.used = True
+        return getattr(self.register, name)
+
+
+def evaluate(listing: Listing, step: Pack, scope: Scope) -> tuple[Packed, Register | None]:
+    """The descriptor that a step asks for, and its scratch register."""
+    library, spec = listing.library, listing.spec
+    layout = layout_on(library, listing.target, load_layout(library, step.layout, spec.path))
+    into = _register(step.into(scope), "'into'")
+    scratch = step.scratch and step.scratch(scope)
+    fields = layout_params(spec, scope) if step.with_params else {}
+    fields |= {name: value(scope) for name, value in step.fields.items()}
+    given = {name: _as_registers(value) for name, value in fields.items() if value is not None}
+    packed = Packed(step.loc, layout, into, given, step.whole)
+    return packed, _register(scratch, "'scratch'")[0] if scratch else None
+
+
+def word_scopes(listing: Listing, packed: Packed, scratch: Scratch) -> list[Scope]:
+    """The names that a target's `word` snippet sees. docs/layouts.md describes them."""
+    layout, into = packed.layout, packed.into
+    try:
+        parts = segments(layout, packed.given, packed.whole)
+        if not packed.whole:
+            _refuse_mixed_modes(packed, listing.packs)
+    except SpecError as error:
+        raise error.noting("packed here", packed.loc) from None
+    needed = words_needed(layout, packed.given)
+    if into.array.file.bits != WORD or into.size not in layout.sizes or into.size < needed:
+        sizes = " or ".join(str(size) for size in layout.sizes if size >= needed)
+        room = plural(into.size, "register")
+        raise SpecError(f"these fields take {sizes} words, and {into.label} has {room}")
+    _check_sources(parts, into, scratch.register)
+    scopes = []
+    for word in cut_words(parts, into):
+        names = {
+            "target": listing.scope["target"],
+            "word": word.register,
+            "scratch": scratch,
+            "keep": word.keep,
+            "constant": word.constant,
+            "pieces": list(map(vars, word.pieces)),
+            "fields": word.fields,
+            "halves": word.parts(WORD // 2) if word.pieces or word.keep else [],  # format 1's name
+        }
+        scopes.append(new_scope(names, has=listing.target.has, parts=word.parts))
+    return scopes
+
+
+def _refuse_mixed_modes(update: Packed, earlier: list[Packed]) -> None:
+    """If this block built the descriptor, the updated one must be legal as a whole."""
+    layout, given = update.layout, update.given
+    fields: dict[str, Any] | None = None
+    for previous in earlier:
+        if previous.layout is layout and previous.into.overlaps(update.into):
+            fields = {} if previous.whole else fields
+            if fields is not None:
+                fields |= previous.given
+    if fields is not None:
+        kept = {n: v for n, v in fields.items() if not layout.fields[n].depends_on & given.keys()}
+        segments(layout, {**kept, **given})
+
+
+def _register(value: Any, what: str) -> Register:
+    value = _as_registers(value)
+    if not isinstance(value, Register):
+        raise SpecError(f"{what} must be a register or an array, not {describe(value)}")
+    return value
+
+
+def _as_registers(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_as_registers(item) for item in value]
+    return value.whole() if isinstance(value, Array) else value
+
+
+def _check_sources(parts: list[Segment], into: Register, scratch: Register | None) -> None:
+    sources = [(p.field.name, p.content) for p in parts if isinstance(p.content, Register)]
+    for name, source in [*sources, *([("'scratch'", scratch)] if scratch else [])]:
+        if source.array.file is not into.array.file:
+            raise SpecError(f"{name} is in {source.label}, not in file '{into.array.file.name}'")
+        if source.overlaps(into):
+            raise SpecError(f"{name} is in {source.label}, inside the descriptor being built")
+        if scratch and source is not scratch and source.overlaps(scratch):
+            raise SpecError(f"{name} is in {source.label}, which is also the scratch register")

@@ -1,0 +1,59 @@
+"""Generating, from start to end."""
+
+from dataclasses import replace
+
+from gen.errors import Refused, SpecError
+from gen.expand.choice import choose_pattern, choose_target
+from gen.expand.descriptor import plan_descriptor
+from gen.expand.listing import Listing, Selection
+from gen.expand.names import bind
+from gen.expand.walker import Walker
+from gen.model import Block, Case, Layout, Spec, load_target
+from gen.source import Library
+
+
+def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
+    variant = choose_target(library, spec, selection)
+    if isinstance(spec, Layout):  # its own code is one `pack`
+        listing, packed, scratch = plan_descriptor(variant, spec)
+        if not Walker(listing).pack(packed, scratch.whole()):
+            listing.arrays.remove(scratch)
+    else:
+        assert isinstance(spec, Block)
+        pattern = choose_pattern(variant, spec)
+        listing = bind(variant, spec, pattern)
+        Walker(listing).run(pattern.steps)
+    _rename(listing)
+    return listing
+
+
+def _rename(listing: Listing) -> None:
+    """Spell each mnemonic as this chip does."""
+    renames = listing.target.renames
+    for line in listing.lines if renames else ():
+        if new := renames.get(line.head.mnemonic):
+            line.text = line.head.lead + new + line.operands
+            line.head = line.head._replace(mnemonic=new)
+
+
+def expand_case(library: Library, spec: Spec, case: Case) -> Listing:
+    try:
+        target = load_target(library, case.target) if case.target else None
+        return expand(library, spec, Selection(target, case.pattern, case.params, case.bases))
+    except SpecError as error:
+        raise error.within(case.loc).noting(f"in case '{case.name}'", case.loc) from None
+
+
+def expand_suitably(
+    library: Library, block: Block, selection: Selection
+) -> tuple[Case | None, Listing] | None:
+    """A listing for the selection; or else with the parameters of the first case that suits it."""
+    for case in [None, *block.cases.values()]:
+        trial = replace(selection, params=case.params, bases=case.bases) if case else selection
+        try:
+            choose_pattern(choose_target(library, block, trial), block, explain=False)
+            return case, expand(library, block, trial)
+        except SpecError as error:  # a case may have parameters of another pattern or target
+            if case is None and not isinstance(error, Refused):
+                raise
+    return None

@@ -1,0 +1,38 @@
+"""Writes each snippet out where it is used."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+from gen import limits
+from gen.errors import SpecError
+from gen.model import Body, Step, Target, Use
+
+TOO_MANY = f"a pattern is limited to {limits.STEPS:,} steps, with snippets written out"
+
+
+@lru_cache(maxsize=256)
+def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, ...]:
+    """A `use` of an unknown name stays: under a `when`, it may be a snippet of another chip."""
+    snippets = target.snippets | body.snippets
+    written = 0
+
+    def write_out(steps: tuple[Step, ...], using: tuple[str, ...], depth: int) -> tuple[Step, ...]:
+        nonlocal written
+        result: list[Step] = []
+        for step in steps:
+            if depth == limits.STEP_DEPTH:
+                raise SpecError(f"steps are limited to {limits.STEP_DEPTH} levels", step.loc)
+            if (written := written + 1) > limits.STEPS:
+                raise SpecError(TOO_MANY, step.loc)
+            if isinstance(step, Use) and step.name in snippets:
+                chain = (*using, step.name)
+                if step.name in using:
+                    raise SpecError(f"'use' goes round in a cycle: {' → '.join(chain)}", step.loc)
+                result += write_out(snippets[step.name], chain, depth + 1)
+            elif step.body:
+                result.append(replace(step, body=write_out(step.body, using, depth + 1)))
+            else:
+                result.append(step)
+        return tuple(result)
+
+    return write_out(steps, (), 0)

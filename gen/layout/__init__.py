@@ -1,1 +1,0 @@
-"""Bitfield layouts: their fields, their words, and the code that builds them."""

@@ -1,0 +1,129 @@
+"""Parameters, and the `let` and `require` that follow from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from gen.errors import Loc, Refused, SpecError, unknown
+from gen.lang import Expr, Scope, Text, describe, expr_at, show
+from gen.model.record import read
+from gen.source import Map, plain
+
+TYPES: dict[str, type] = {"flag": bool, "integer": int, "text": str, "list": list}
+WANTED = {"flag": "true or false", "integer": "an integer", "text": "a name", "list": "a list"}
+
+
+def type_of(value: Any) -> str:
+    return next((name for name, cls in TYPES.items() if isinstance(value, cls)), "other")
+
+
+def within(value: Any, least: int | None, most: int | None) -> bool:
+    return (least is None or least <= value) and (most is None or value <= most)
+
+
+@dataclass(frozen=True)
+class Param:
+    name: str
+    loc: Loc
+    type: str
+    choices: list[Any] | None
+    auto: Expr | None
+    doc: str = ""
+    default: Any = None  # None for a parameter that is optional, or has `auto`
+    min: int | None = None
+    max: int | None = None
+
+    @property
+    def legal(self) -> str:
+        if self.choices is not None:
+            return ", ".join(map(show, self.choices))
+        if self.min is None:
+            return WANTED[self.type] if self.max is None else f"at most {self.max}"
+        return f"at least {self.min}" if self.max is None else f"{self.min} to {self.max}"
+
+    def accept(self, value: Any, loc: Loc | None = None) -> Any:
+        """`value` in this parameter's type, if it is legal."""
+        if self.type == "flag" and isinstance(value, int) and value in (0, 1):
+            value = bool(value)
+        elif self.type == "text" and type_of(value) == "integer":
+            value = str(value)
+        elif self.type == "integer" and type_of(value) == "integer":
+            value = int(value)
+        if type_of(value) != self.type:
+            message = f"{self.name} must be {WANTED[self.type]}, not {describe(value)}"
+        elif self.choices is not None and value not in self.choices:
+            message = f"{self.name} must be one of {self.legal}, not {show(value)}"
+            if self.type == "text":
+                message = unknown(self.name, value, self.choices)
+        elif not within(value, self.min, self.max):
+            message = f"{self.name} must be {self.legal}, not {value}"
+        else:
+            return value
+        raise SpecError(message, loc or self.loc)
+
+
+def read_params(section: Map, tables: Map) -> dict[str, Param]:
+    return {name: _read_param(name, section, tables) for name in section}
+
+
+def _read_param(name: str, section: Map, tables: Map) -> Param:
+    data: Map = section[name]
+    choices, default = data.get("choices"), data.get("default")
+    if isinstance(choices, str):
+        if not isinstance(tables.get(choices), dict | list):
+            raise SpecError(unknown("table", choices, tables), data.locs["choices"])
+        choices = list(tables[choices])
+    if choices is None and str(default).lower() in ("yes", "no", "on", "off"):
+        message = f"YAML reads '{default}' as text; write true or false"
+        raise SpecError(message, data.locs["default"])
+    if default is None and "type" not in data and not choices:
+        raise SpecError(f"'{name}' needs a 'default', or else a 'type'", section.key_locs[name])
+    kind = data.get("type") or type_of(choices[0] if default is None and choices else default)
+    auto = expr_at(data, "auto") if default is None else None
+    loc, choices = section.key_locs[name], plain(choices)
+    param = read(Param, data, name, name=name, loc=loc, type=kind, choices=choices, auto=auto)
+    if param.type != "integer" and (param.min, param.max) != (None, None):
+        message = f"'{name}' has 'min' or 'max', so it must be an integer, not {describe(default)}"
+        raise SpecError(message, data.locs.get("default", param.loc))
+    if default is not None:
+        param.accept(default, data.locs["default"])
+    return param
+
+
+def bind_params(params: Mapping[str, Param], given: Mapping[str, Any], scope: Scope) -> None:
+    """An `auto` sees every parameter that has none, and the `auto`s before it."""
+    for name, param in sorted(params.items(), key=lambda item: bool(item[1].auto)):
+        if name in given:
+            scope[name] = param.accept(given[name])
+        else:
+            scope[name] = param.auto(scope) if param.auto else param.default
+
+
+@dataclass(frozen=True)
+class Requirement:
+    that: Expr
+    message: Text
+
+    @property
+    def names(self) -> set[str]:
+        return self.that.names | self.message.names
+
+    def enforce(self, scope: Scope) -> None:
+        if not self.that.holds(scope):
+            raise Refused(self.message(scope), self.that.loc)
+
+
+def read_requirements(data: Map) -> list[Requirement]:
+    return [read(Requirement, entry, "a requirement") for entry in data.get("require", ())]
+
+
+def schedule(rules: list[Requirement], order: list[str]) -> dict[str | None, list[Requirement]]:
+    """Group requirements by the last name in `order` that each needs.
+
+    Enforced that early, a requirement guards the expressions that come after it.
+    """
+    after: dict[str | None, list[Requirement]] = {}
+    for requirement in rules:
+        last = next((name for name in reversed(order) if name in requirement.names), None)
+        after.setdefault(last, []).append(requirement)
+    return after

@@ -1,0 +1,67 @@
+"""What blocks and layouts have in common."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gen.errors import Loc, SpecError
+from gen.lang import Expr, Text
+from gen.model.record import FALSE, ONE, key, read_each
+from gen.source import Document, Ref, ref_at
+
+
+@dataclass(frozen=True)
+class ArrayDecl:
+    """An entry of `registers`, before parameters are known."""
+
+    name: str
+    loc: Loc
+    file: Text
+    shape: dict[str, Expr]
+    parts: dict[str, Expr]
+    size: Expr = ONE
+    clobbered: Expr = FALSE
+    doc: str = ""
+    symbol: Text | None = None
+    align: Expr | None = None
+    base: Expr | None = None
+    is_input: bool = key("input", False)
+
+    def __post_init__(self) -> None:
+        if self.parts and self.size is not ONE:
+            raise SpecError("give 'size' or 'parts', not both", self.size.loc)
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    loc: Loc
+    params: dict[str, Any]
+    bases: dict[str, int]
+    target: Ref | None = None
+    pattern: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Spec:
+    name: str
+    path: Path
+    loc: Loc
+    doc: str
+    target: Ref | None
+    cases: dict[str, Case]  # with none written, the defaults are the one case
+    lists_cases: bool
+
+
+def spec_keys(document: Document) -> dict[str, Any]:
+    """The fields of `Spec`, for either kind's constructor."""
+    data, cases = document.data, read_each(Case, document.data.section("cases"), "case")
+    return {
+        "name": document.name,
+        "path": document.path,
+        "loc": data.loc,
+        "doc": data.get("doc", "").strip(),
+        "target": ref_at(data, "target"),
+        "cases": cases or {"default": Case("default", data.loc, {}, {})},
+        "lists_cases": bool(cases),
+    }

@@ -1,0 +1,142 @@
+"""The steps of a pattern or a snippet, as a tree. Each key of a step becomes one node."""
+
+import re
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from gen.errors import Loc, SpecError
+from gen.lang import Expr, Text, expr_at, expressions
+from gen.model.record import read
+from gen.source import Map, Ref, Seq
+
+ACTIONS = ("asm", "steps", "use", "interleave", "pack")
+
+# A label, a guard such as (W), and a mnemonic. A comment, a directive or an assignment has none.
+HEAD = re.compile(
+    r"(?P<lead>\s*+(?:(?P<label>[\w.$]++):\s*+)?+(?:\([^(){}]*\)\s*(?=\w)|@\S+\s+(?=\w))?+)"
+    r"(?:(?![/;#.]|[\w$]+\s*=)(?P<mnemonic>[\w.]+|\S))?"
+)
+
+
+class Head(NamedTuple):
+    lead: str  # all that stands before the mnemonic, as it was written
+    label: str
+    mnemonic: str
+
+
+def read_head(text: str) -> Head:
+    head = HEAD.match(text)
+    assert head
+    return Head(*head.groups(""))
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    loc: Loc
+    body: tuple["Step", ...]
+
+
+@dataclass(frozen=True, eq=False)
+class For(Step):
+    name: str
+    over: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Let(Step):
+    names: dict[str, Expr]
+
+
+@dataclass(frozen=True, eq=False)
+class When(Step):
+    condition: Expr | None
+    once: object  # None, or a token that is the same wherever a snippet is used
+
+
+@dataclass(frozen=True, eq=False)
+class Asm(Step):
+    """One line of an `asm`."""
+
+    text: Text
+    head: Head | None  # None where an expression could change it
+    first: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Use(Step):
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Interleave(Step):
+    """Each step of its body is one of the strands."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pack(Step):
+    layout: Ref
+    into: Expr
+    fields: dict[str, Expr]
+    whole: bool  # `set`, not `update`
+    scratch: Expr | None = None
+    with_params: bool = False
+
+
+def read_steps(items: Seq | None) -> tuple[Step, ...]:
+    return tuple(node for item in items or () for node in _read_step(item))
+
+
+def read_snippets(data: Map) -> dict[str, tuple[Step, ...]]:
+    return {name: read_steps(steps) for name, steps in data.section("snippets").items()}
+
+
+def _read_step(data: Map) -> tuple[Step, ...]:
+    nodes = _read_action(data)
+    if "when" in data or data.get("once"):
+        once = object() if data.get("once") else None
+        nodes = (When(data.loc, nodes, expr_at(data, "when"), once),)
+    if data.get("let"):
+        nodes = (Let(data.loc, nodes, expressions(data["let"])),)
+    for name, over in reversed(expressions(data.section("for")).items()):
+        nodes = (For(data["for"].key_locs[name], nodes, name, over),)
+    return nodes
+
+
+def _read_action(data: Map) -> tuple[Step, ...]:
+    actions = [key for key in data if key in ACTIONS]
+    if len(actions) != 1:
+        found = f"this has {' and '.join(actions) or 'none'}"
+        loc = data.key_locs[actions[1]] if actions else data.loc
+        raise SpecError(f"a step has one action, of {', '.join(ACTIONS)}; {found}", loc)
+    if "with" in data and "use" not in data:
+        raise SpecError("'with' goes with 'use'; here, write 'let'", data.key_locs["with"])
+    value, loc = data[actions[0]], data.locs[actions[0]]
+    match actions[0]:
+        case "asm":
+            return _read_asm(value, loc)
+        case "use":
+            use, names = Use(loc, (), value), expressions(data.section("with"))
+            return (Let(loc, (use,), names) if names else use,)
+        case "interleave":
+            return (Interleave(loc, tuple(Step(item.loc, _read_step(item)) for item in value)),)
+        case "pack":
+            return (_read_pack(value),)
+    return read_steps(value)
+
+
+def _read_asm(asm: str, loc: Loc) -> tuple[Asm, ...]:
+    is_block = re.match(r"(&\S+\s+)?\|", loc.text[loc.column - 1 :])
+    lines = []
+    for number, line in enumerate(asm.rstrip().split("\n")):
+        where = Loc(loc.source, loc.line + 1 + number).first_word() if is_block else loc
+        starts_with_mnemonic = re.match(r"\s*[A-Za-z_][\w.]*(\s+[^\s=]|$)", line)
+        head = read_head(line) if starts_with_mnemonic or "{{" not in line else None
+        lines.append(Asm(where, (), Text(line.rstrip(), where), head, first=number == 0))
+    return tuple(lines)
+
+
+def _read_pack(data: Map) -> Pack:
+    if ("set" in data) == ("update" in data):
+        raise SpecError("'pack' takes either 'set' or 'update'", data.loc)
+    fields = expressions(data.section("set") or data.section("update"))
+    return read(Pack, data, "'pack'", body=(), fields=fields, whole="set" in data)

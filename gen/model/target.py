@@ -1,0 +1,96 @@
+"""A chip: its register files, operand syntax, features and spellings."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from gen.errors import Loc, SpecError, unknown
+from gen.lang import Expr, Text, new_scope
+from gen.model.params import Param, read_params
+from gen.model.record import BUILT_IN, NO_TEXT, ONE, key, read, read_each
+from gen.model.step import Step, read_snippets
+from gen.source import TARGETS, Document, Map, Ref, plain
+
+
+@dataclass(frozen=True, eq=False)
+class RegisterFile:
+    name: str
+    loc: Loc
+    bits: int
+    count: Expr | None = None
+    align: Expr = ONE
+    hint: Text = NO_TEXT
+
+    @cache  # noqa: B019
+    def alignment(self, size: int) -> int:
+        return self.align.integer(new_scope({"size": size}), "'align'", 1)
+
+
+@dataclass(frozen=True)
+class Constants:
+    """How an instruction reads a constant operand."""
+
+    integer_bits: Expr = Expr("value", BUILT_IN)
+    float_type: Text = Text("f{{ bits }}", BUILT_IN)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Target:
+    name: str
+    path: Path
+    loc: Loc
+    doc: str = ""
+    instruction_set: str
+    lanes: int = 1
+    features: dict[str, bool]
+    facts: dict[str, Any]  # what `target.NAME` reads
+    params: dict[str, Param]
+    lets: dict[str, Expr] = key("let")
+    snippets: dict[str, tuple[Step, ...]]
+    files: dict[str, RegisterFile]
+    syntax: dict[str, Text] = key("operand")
+    renames: dict[str, str] = key("rename")
+    comment: str = "//"
+    template: Ref = Ref("plain")
+    layouts: dict[str, Ref]
+    packing: Ref | None = None
+    flags: dict[str, Any]  # mnemonics, or a key of `isa`
+    assembler: str | None = None
+    cpu: str
+    stand_in: str = ""
+    isa: dict[str, Ref]
+    own_rows: Map  # its `instructions` and `types`, for `load_isa`
+    named_registers: dict[str, str]
+    constants: Constants = Constants()
+
+    def register_bits(self, file: str) -> int:
+        """A register with a name of its own is as wide as those of the first file."""
+        return (self.files.get(file) or next(iter(self.files.values()))).bits
+
+    def has(self, feature: str) -> bool:
+        # Families list every feature, so that a misspelt one is not quietly false.
+        if feature not in self.features:
+            raise SpecError(unknown("feature", feature, self.features))
+        return self.features[feature]
+
+
+def read_target(document: Document) -> Target:
+    data, name = document.data, document.name
+    if document.path.parent == TARGETS / "families":
+        raise SpecError(f"{name} is a family; choose a chip, or extend it")
+    facts = {"name": name, "cpu": name, "lanes": 1, "features": {}, "files": {}}
+    facts |= data.only(*facts, "instruction_set")
+    return read(
+        Target,
+        data,
+        "a target",
+        name=name,
+        path=document.path,
+        cpu=facts["cpu"],
+        facts=plain(data.section("tables") | facts),
+        params=read_params(data.section("params"), data.section("tables")),
+        snippets=read_snippets(data),
+        files=read_each(RegisterFile, data.section("files"), "register file"),
+        own_rows=data.only("instructions", "types"),
+    )

@@ -1,0 +1,41 @@
+"""Keeps users' text as text, in each language that it is written into."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+
+def printable(line: Any) -> str:
+    return "".join(c if c.isprintable() else " " for c in str(line))
+
+
+def comment(text: str, prefix: str) -> str:
+    """Make every line of `text` a comment."""
+    lines = str(text).replace("??/", "?? /").splitlines()
+    if not "".join(lines).isprintable():
+        lines = list(map(printable, lines))
+    # To a C preprocessor a final backslash, or its trigraph, would swallow the next line.
+    return "\n".join([f"{prefix} {line}".rstrip(" \\") for line in lines])
+
+
+def identifier(text: Any) -> str:
+    return re.sub(r"^(?=\d)|\W", "_", str(text), flags=re.ASCII)
+
+
+def markdown(text: Any) -> str:
+    """For one line, or one cell of a table."""
+    return re.sub(r"[\\`*\[\]<>|&~#$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
+
+
+def fenced(text: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def spreadsheet(value: Any) -> Any:
+    """A spreadsheet would run a cell that starts like a formula."""
+    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+
+
+def makefile(path: Path) -> str:
+    return re.sub(r"[ #:]", r"\\\g<0>", printable(path)).replace("$", "$$")

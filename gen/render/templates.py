@@ -1,0 +1,171 @@
+"""Lays a listing out as a file, with a template in Jinja's sandbox."""
+
+import re
+import traceback
+import zlib
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, NoReturn
+
+import jinja2
+from jinja2 import meta, nodes
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from gen.errors import Loc, Source, SpecError, unknown
+from gen.expand import Listing, Selection
+from gen.lang import show
+from gen.model import Layout, Spec, layout_on, read_head
+from gen.render import escapes, variables
+from gen.source import SHIPPED, Library
+
+TEMPLATES = SHIPPED / "templates"
+# The chosen template has no name, so that it can extend the shipped one that it is named after.
+ITSELF = ""
+
+
+def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
+    names = set(symbols)
+    return re.sub(r"[\w.$]+", lambda word: prefix * (word[0] in names) + word[0], code)
+
+
+def _labels(code: str) -> list[str]:
+    labels = (read_head(line).label for line in code.split("\n"))
+    return [label for label in labels if label and not label[0].isdigit()]
+
+
+def _fail(message: str) -> NoReturn:
+    raise SpecError(message)
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "comment": escapes.comment,
+    "digest": lambda text: f"0x{zlib.crc32(text.encode()):08x}",
+    "labels": _labels,
+    "identifier": escapes.identifier,
+    "markdown": escapes.markdown,
+    "printable": escapes.printable,
+    "prefixed": _prefixed,
+    "show": show,
+}
+
+
+def _sandbox(escape: bool, loader: jinja2.BaseLoader | None = None) -> jinja2.Environment:
+    environment = ImmutableSandboxedEnvironment(
+        loader=loader,
+        undefined=jinja2.StrictUndefined,
+        autoescape=escape,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(FILTERS)
+    environment.globals["fail"] = _fail
+    return environment
+
+
+@lru_cache(maxsize=64)
+def _compiled(source: Source, name: str, escape: bool) -> Any:
+    """Kept from one run of --watch to the next."""
+    return _sandbox(escape).compile(source.text, name, str(source.path))
+
+
+def shipped_templates() -> dict[str, Path]:
+    return {path.name.split(".")[0]: path for path in sorted(TEMPLATES.glob("*.j2"))}
+
+
+class Template(jinja2.BaseLoader):
+    """A shipped template by name, or a file. `x.svg.j2` writes `.svg` files."""
+
+    def __init__(self, library: Library, name: str) -> None:
+        self.library = library
+        self.path = shipped_templates().get(name, Path(name).absolute())
+        if not self.path.is_file():
+            raise SpecError(unknown("template", name, shipped_templates()))
+        suffixes = [s for s in self.path.suffixes if s not in (".j2", ".jinja", ".jinja2")]
+        self.suffix = suffixes[-1] if suffixes else ".s"
+        self.escape = self.suffix in (".svg", ".html", ".xml")
+        self.environment = _sandbox(self.escape, self)
+        self.sources = {str(self.path): library.read(self.path)}
+
+    @cached_property
+    def needs_code(self) -> bool:
+        """A template that only describes a layout needs no target, and no field values."""
+        try:
+            tree = self.environment.parse(self.sources[str(self.path)].text)
+            names = meta.find_undeclared_variables(tree)
+        except jinja2.TemplateSyntaxError:  # which rendering reports, with its line
+            return False
+        return "layout" not in names or "code" in names or bool(tree.find(nodes.Extends))
+
+    def load(self, environment: jinja2.Environment, name: str, globals: Any = None) -> Any:
+        path = self.path if name == ITSELF else self._find(name)
+        source = self.sources[str(path)] = self.library.read(path)
+        code = _compiled(source, name, self.escape)
+        return environment.template_class.from_code(environment, code, globals)
+
+    def _find(self, name: str) -> Path:
+        """A template may include `.j2` files from its own folder and from the shipped one."""
+        for folder in (self.path.parent.resolve(), TEMPLATES):
+            path = (folder / name).resolve()
+            allowed = path.is_relative_to(folder) and path.suffix == ".j2"
+            if allowed and path.is_file() and path != self.path.resolve():
+                return path
+        raise jinja2.TemplateNotFound(name)
+
+    def render(self, names: dict[str, Any]) -> list[str]:
+        """The file, in the pieces that the template writes."""
+        try:
+            return list(self.environment.get_template(ITSELF).generate(names))
+        except SpecError:
+            raise
+        except Exception as error:  # a template can raise whatever its expressions do
+            frames = traceback.extract_tb(error.__traceback__)
+            ours = [frame for frame in frames if frame.filename in self.sources]
+            path, line = (ours[-1].filename, ours[-1].lineno) if ours else (str(self.path), 1)
+            message = f"the template fails: {error}"
+            if isinstance(error, jinja2.TemplateNotFound):
+                message = f"there is no .j2 file '{error.name}' beside the template"
+            elif missing := re.fullmatch(r"'(\w+)' is undefined", str(error)):
+                message = unknown("template variable", missing[1], names)
+            raise SpecError(message, Loc(self.sources[path], line or 1)) from None
+
+
+class Renderer:
+    """Renders listings with the chosen template, or else with their targets' own."""
+
+    def __init__(self, library: Library, template: str = "", annotate: bool = False) -> None:
+        self.library, self.annotate = library, annotate
+        self.chosen = Template(library, template) if template else None
+        self._defaults: dict[str, Template] = {}
+
+    def template(self, listing: Listing) -> Template:
+        if self.chosen:
+            return self.chosen
+        ref = listing.target.template
+        if ref.name not in self._defaults:
+            if ref.name not in shipped_templates():  # a spec cannot name a file that is not YAML
+                raise SpecError(unknown("template", ref.name, shipped_templates()), ref.loc)
+            self._defaults[ref.name] = Template(self.library, ref.name)
+        return self._defaults[ref.name]
+
+    def __call__(self, listing: Listing) -> str:
+        return "".join(self.template(listing).render(variables.of_listing(listing, self.annotate)))
+
+    def with_position(self, listing: Listing) -> tuple[str, int]:
+        """The file, and the number of the line where the listing's own begin."""
+        pieces = self.template(listing).render(variables.of_listing(listing, annotate=False))
+        before = takewhile(lambda piece: piece is not listing.code, pieces)
+        return "".join(pieces), 1 + sum(piece.count("\n") for piece in before)
+
+    def description(self, spec: Spec, selection: Selection) -> str | None:
+        """The file for a layout, if the chosen template needs no code."""
+        if not isinstance(spec, Layout) or not self.chosen or self.chosen.needs_code:
+            return None
+        if selection.params or selection.bases:
+            raise SpecError("this template describes the whole layout, so -D has no effect")
+        if selection.target:
+            spec = layout_on(self.library, selection.target, spec)
+        return "".join(self.chosen.render(variables.of_spec(spec)))

@@ -1,0 +1,116 @@
+"""What a template sees: plain data only. docs/templates.md is the contract."""
+
+from itertools import product
+from typing import Any
+
+from gen.errors import assignments
+from gen.expand import Array, Grid, Listing, Register, Selection, loop_values
+from gen.lang import show
+from gen.model import Layout, Spec
+from gen.render.escapes import comment, printable
+from gen.render.layout import describe
+
+
+def of_spec(spec: Spec) -> dict[str, Any]:
+    layout = describe(spec) if isinstance(spec, Layout) else None
+    return {"name": spec.name, "doc": spec.doc, "layout": layout}
+
+
+def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
+    pattern = listing.pattern
+    return {
+        **of_spec(listing.spec),
+        "target": listing.target.facts,
+        "comment_prefix": listing.target.comment,
+        "pattern": pattern.name if pattern else "",
+        "pattern_doc": pattern.doc if pattern else "",
+        "params": listing.params,
+        "settings": assignments({name: show(value) for name, value in listing.params.items()}),
+        "chosen": lambda: _chosen(listing.selection),
+        "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
+        "arrays": list(map(_array, listing.arrays)),
+        "run_lengths": _run_lengths(listing.arrays),
+        "registers": listing.registers,
+        "register_summary": listing.register_summary,
+        "flags": listing.flags if listing.packs else None,
+        "instructions": listing.instructions,
+        "code": _annotated(listing) if annotate else listing.code,
+        "outputs": lambda: _outputs(listing),
+        "contents": lambda: _contents(listing),
+    }
+
+
+def _chosen(selection: Selection) -> list[str]:
+    params = [f"{name}={show(value)}" for name, value in sorted(selection.params.items())]
+    bases = [f"{name} at {number}" for name, number in sorted(selection.bases.items())]
+    return [*filter(None, [selection.pattern]), *params, *bases]
+
+
+def _array(array: Array) -> dict[str, Any]:
+    plain = ("name", "size", "clobbered", "run_length", "where", "summary")
+    return {name: getattr(array, name) for name in plain} | {
+        "doc": array.decl.doc,
+        "file": array.file.name,
+        "shape": dict(zip(array.axes, array.shape, strict=True)),
+        "first": array.starts[0],
+        "last": array.starts[-1] + array.run_length - 1,
+        "symbols": dict(zip(array.symbols, array.starts, strict=True)) if array.decl.symbol else {},
+    }
+
+
+def _run_lengths(arrays: list[Array]) -> dict[str, dict[str | int, int]]:
+    """By file, where each run starts (a symbol, or else a number) and how long it is."""
+    lengths: dict[str, dict[str | int, int]] = {}
+    for array in arrays:
+        starts = array.symbols if array.decl.symbol else array.starts
+        lengths.setdefault(array.file.name, {}).update(dict.fromkeys(starts, array.run_length))
+    return lengths
+
+
+def _annotated(listing: Listing) -> str:
+    width = min(100, max((len(line.text) for line in listing.lines), default=0))
+    lines = []
+    for line in listing.lines:
+        loc = line.source.loc
+        where = f"{loc.source.path.name}:{loc.line} {assignments(loop_values(line.point))}"
+        lines.append(f"{line.text:{width}}  {comment(printable(where), listing.target.comment)}")
+    return "\n".join(lines)
+
+
+def _outputs(listing: Listing) -> list[str]:
+    """The arrays that `computes` writes."""
+    if not (computes := listing.body.computes):
+        return []
+    written = [computes.values.get(formula.output) for formula in computes.formulas]
+    names = {name for value in written if value and value.at for name in value.at.names}
+    return [array.name for array in listing.arrays if array.name in names]
+
+
+def _contents(listing: Listing) -> dict[str, list[dict[str, Any]]]:
+    """For each array, its elements, with the values of `computes` that lane 0 holds in each."""
+    held, contents = _held_by_lane_0(listing), {}
+    for array in listing.arrays:
+        cells = []
+        for point in product(*map(range, array.shape[::-1])):
+            element = array[point[::-1]]
+            slots = held.get((array.name, element.number), {})
+            cell = {"label": element.label, "first": element.number, "size": element.size}
+            cells.append({**cell, "holds": [slots[slot] for slot in sorted(slots)]})
+        contents[array.name] = cells
+    return contents
+
+
+def _held_by_lane_0(listing: Listing) -> dict[tuple[str, int], dict[int, str]]:
+    """By array and register, the value in each slot."""
+    held: dict[tuple[str, int], dict[int, str]] = {}
+    if not (computes := listing.body.computes):
+        return held
+    grid = Grid(computes.loops, listing.scope)
+    for name, value in computes.values.items():
+        for indices, scope in grid.points(value.names):
+            register = value.at and value.at(scope)
+            register = register[()] if isinstance(register, Array) else register
+            if isinstance(register, Register) and not (value.lane and value.lane(scope)):
+                slots = held.setdefault((register.array.name, register.number), {})
+                slots[value.slot(scope)] = f"{name}({','.join(map(str, indices.values()))})"
+    return held

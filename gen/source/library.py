@@ -1,0 +1,139 @@
+"""Finds files by path or by shipped name, validates them and applies `extends`."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+
+from gen import limits
+from gen.errors import Loc, Source, SpecError, short_path, unknown
+from gen.source.data import Map
+from gen.source.extends import extend
+from gen.source.reader import parse, read_source
+from gen.source.schema import SHIPPED, kind_of, validate
+
+SUFFIXES = (".yaml", ".yml")
+SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
+FOLDERS = {
+    "block": (SPECS, SPECS / "common"),
+    "layout": (SPECS,),
+    "target": (TARGETS, TARGETS / "families"),
+    "isa": (SPECS / "isa",),
+}
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A path or a bare name, and where a file gives it. One from the command line has no `loc`."""
+
+    name: str
+    loc: Loc | None = None
+
+
+def ref_at(data: Map, key: str) -> Ref | None:
+    return Ref(data[key], data.locs[key]) if key in data else None
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file with its parents merged in. Two are equal while none of those files has changed."""
+
+    path: Path
+    sources: tuple[Source, ...]
+    data: Map = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def kind(self) -> str:
+        return str(self.data["kind"])
+
+
+def shipped(kind: str) -> dict[str, Path]:
+    paths = sorted(FOLDERS[kind][0].glob("*.yaml"))
+    if kind == "target":  # within a family, 900 comes before 1030
+        paths.sort(key=lambda path: (re.split(r"\d", path.stem)[0], len(path.stem)))
+    return {path.stem: path for path in paths}
+
+
+class Library:
+    """The files of one run. Each is read once, so a run sees one version of it."""
+
+    def __init__(self) -> None:
+        self.files: dict[Path, None] = {}  # read, or tried: what a build depends on
+        self._documents: dict[object, Document] = {}
+
+    def read(self, path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
+        self.files[path] = None
+        return read_source(path, max_bytes)
+
+    def open(self, ref: Ref, kind: str | None = None, user: Path | None = None) -> Document:
+        """A file of one kind, or else any spec. A copy beside the file `user` comes first."""
+        key = (ref, kind, user)
+        if key not in self._documents:
+            path = self._locate(ref, kind or "block", user)
+            self._documents[key] = self._with_parents(path, kind, ref.loc)
+        return self._documents[key]
+
+    def _locate(self, ref: Ref, kind: str, user: Path | None = None) -> Path:
+        """A path counts from the file that gives it. So does a bare name, if it is there."""
+        name, loc = ref.name, ref.loc
+        folder = loc.source.path.parent if loc else Path.cwd()
+        if "\0" in name or len(name) > limits.TEXT:
+            raise SpecError("this is not a file name", loc)
+        if Path(name).name != name or Path(name).suffix:
+            return self._existing(folder / name, loc)
+        for neighbour in filter(None, (user, loc.source.path if loc else None)):
+            copy = neighbour.with_name(f"{name}.yaml")
+            if copy != neighbour and copy.is_file():
+                return self._existing(copy, loc)
+        for shipped_folder in FOLDERS[kind]:
+            if (found := shipped_folder / f"{name}.yaml").is_file():
+                return found
+        nearby = [path.name for path in folder.glob("*.yaml") if path.stem == name]
+        what = "target" if kind == "target" else "spec"
+        raise SpecError(unknown(what, name, nearby or shipped(kind)), loc)
+
+    def _existing(self, path: Path, loc: Loc | None) -> Path:
+        if not path.is_file():
+            self.files[path] = None
+            nearby = sorted(p.name for p in path.parent.glob("*.y*ml"))
+            hint = f": {unknown('file', path.name, nearby)}" if nearby else ""
+            raise SpecError(f"cannot find {short_path(path)}{hint}", loc)
+        if path.resolve().suffix.lower() not in SUFFIXES:
+            raise SpecError(f"{short_path(path)} is not a .yaml or .yml file", loc)
+        return path.parent.resolve() / path.name
+
+    def _with_parents(self, path: Path, kind: str | None, loc: Loc | None) -> Document:
+        chain: dict[Path, Map] = {}
+        link: Path | None = path
+        while link:
+            if link.resolve() in chain:
+                names = " → ".join(p.name for p in [*chain, link])
+                raise SpecError(f"'extends' goes round in a cycle: {names}", loc)
+            if len(chain) == limits.EXTENDS:
+                raise SpecError(f"'extends' is limited to {limits.EXTENDS} files in a chain", loc)
+            data = chain[link.resolve()] = _valid(self.read(link))
+            if data["kind"] != (kind := kind or data["kind"]):
+                raise SpecError(f"{short_path(link)} is of kind {data['kind']}, not {kind}", loc)
+            parent = ref_at(data, "extends")
+            link, loc = (self._locate(parent, kind), parent.loc) if parent else (None, None)
+        merged = Map(data.loc)
+        for layer in reversed(chain.values()):
+            merged = extend(merged, layer)
+        return Document(path, tuple(layer.loc.source for layer in chain.values()), merged)
+
+
+@lru_cache(maxsize=256)
+def _valid(source: Source) -> Map:
+    data, problems = parse(source)
+    if problems and not {"version", "kind"} <= data.keys():
+        raise SpecError(problems)
+    kind_of(data)
+    problems += validate(data)
+    if problems:
+        distinct = {(p.loc.line, p.loc.column, p.message): p for p in problems if p.loc}
+        raise SpecError(distinct[key] for key in sorted(distinct))
+    return data

@@ -1,0 +1,95 @@
+"""Instructions as an assembler resolved them, whatever the vendor."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from gen.errors import Loc, Problem, SpecError, unknown
+from gen.expand import Packed
+from gen.lang import Value
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The line that a person wrote, and the loop values that made an instruction of it."""
+
+    loc: Loc
+    loop: dict[str, str] = field(default_factory=dict)
+    pack: Packed | None = None
+
+    def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
+        return Problem(message, self.loc, self.loop, tuple((n, o.loc) for n, o in related))
+
+
+Origins = Callable[[int], Origin]  # from a line number of the assembled text
+
+
+@dataclass
+class Operand(Value):
+    text: str
+    file: str | None = None  # None for a constant
+    number: int = 0
+    size: int = 0  # in registers; 0 where only the instruction's row can tell
+    offset: int = 0  # in bits, from the start of the first register
+    element: int = 0  # further on by this many elements of `type`
+    stride: int = 1  # in elements
+    type: str = ""
+    bits: range | None = None  # of its file, where that is finer than whole registers
+    constant: int | float = 0
+    as_bits: bool = True  # an integer constant is a bit pattern, not a value
+    negated: bool = False
+    absolute: bool = False
+    is_zero: bool = False  # a register that reads as 0, and drops what is written
+
+    @property
+    def is_register(self) -> bool:
+        return self.file is not None and not self.is_zero
+
+    @property
+    def label(self) -> str:  # type: ignore[override]
+        return self.text
+
+    def member(self, name: str) -> Any:
+        names = ("file", "number", "size", "offset", "stride", "type", "constant")
+        if name not in names:
+            raise SpecError(unknown("attribute of an operand:", name, names))
+        return getattr(self, name)
+
+    def overlaps(self, other: Self) -> bool:
+        if self.bits and other.bits and self.file == other.file:
+            return self.bits.start < other.bits.stop and other.bits.start < self.bits.stop
+        reach = self.number < other.number + other.size and other.number < self.number + self.size
+        return reach and self.file is not None and self.file == other.file
+
+    def same_registers(self, other: Self) -> bool:
+        return (self.file, self.number, self.size) == (other.file, other.number, other.size)
+
+
+@dataclass
+class Instruction:
+    mnemonic: str
+    operands: list[Operand]
+    modifiers: dict[str, Any]
+    origin: Origin
+    with_next: bool = False  # dual issue: both read before either writes
+
+
+@dataclass
+class Assembly:
+    """What came of running an assembler."""
+
+    summary: str  # what ran, for the report
+    problems: list[Problem] = field(default_factory=list)
+    instructions: list[Instruction] | None = None  # None where its output cannot be read back
+    symbols: dict[str, int] = field(default_factory=dict)
+    caveats: list[str] = field(default_factory=list)
+
+
+def once_a_line(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Keep the first problem of each place, and count the iterations that repeat it."""
+    groups: dict[object, list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault(problem.loc or problem.message, []).append(problem)
+    for first, *rest in groups.values():
+        more = f" (and {len(rest)} more on this line)" if rest else ""
+        yield replace(first, message=first.message + more)

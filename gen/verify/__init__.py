@@ -1,0 +1,1 @@
+"""Shows that a listing is right without a GPU. Start at `pipeline`."""

@@ -1,0 +1,14 @@
+"""One module for each outside assembler: run it, and read back what it resolved."""
+
+from gen.errors import SpecError
+from gen.model import Target
+from gen.sync import Assembly, Origins
+from gen.verify.assemblers import iga64, llvm_mc, ptxas
+
+ASSEMBLERS = {"llvm-mc": llvm_mc.assemble, "iga64": iga64.assemble, "ptxas": ptxas.assemble}
+
+
+def assemble(text: str, target: Target, origins: Origins) -> Assembly:
+    if not target.assembler:
+        raise SpecError(f"to be checked, {target.name} needs 'assembler'", target.loc)
+    return ASSEMBLERS[target.assembler](text, target, origins)
