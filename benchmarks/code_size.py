@@ -7,16 +7,16 @@ import sys
 import gen
 from gen.verify.assemblers import tools
 
-# Spec, unroll, plain pattern, and Tensile 4.44's instructions for that tile, where known.
+# Spec, unroll, plain pattern, and Tensile 4.44's instructions for that tile and register layout.
 ROWS = [
     ("i8_hpa", 1, "reference", 96),
     ("i8_hpa", 4, "reference", 384),
-    ("i8x4", 1, "widen", "-"),
+    ("i8x4", 1, "widen", 64),
     ("f16", 1, "packed", 32),
     ("f16_hpa", 1, "mix", 64),
-    ("f16_dot2", 1, "dot2", "-"),
+    ("f16_dot2", 1, "dot2", 64),
     ("bf16_hpa", 1, "plain", 80),
-    ("bf16_dot2", 1, "widen", "-"),
+    ("bf16_dot2", 1, "widen", "none"),
     ("f32", 1, "plain", 64),
     ("f32c", 1, "plain", 256),
     ("f64", 1, "plain", 64),

@@ -2,9 +2,20 @@ import io
 from types import SimpleNamespace
 
 import pytest
+from hypothesis import HealthCheck, settings
 from support import tool
 
 from gen.cli import main
+
+# The same examples on every run. Each writes its files anew, so they can share a folder.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)

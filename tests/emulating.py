@@ -1,5 +1,7 @@
 """Runs assembly on the checker's emulator, from register values that a test gives."""
 
+import struct
+
 import numpy as np
 
 import gen
@@ -13,6 +15,11 @@ from gen.verify.assemblers import assemble
 from gen.verify.machine import emulator
 from gen.verify.machine.actions import prepare
 from gen.verify.machine.state import State
+
+
+def words(layout, *values):
+    packed = struct.pack(f"<{layout}", *values)
+    return list(struct.unpack(f"<{len(packed) // 4}I", packed))
 
 
 def chip(target):
@@ -41,8 +48,8 @@ def actions_of(text, target):
 
 def emulate(text, target, lanes=1, **files):
     """Each keyword is a file: its first words, as a list or as an array by word and lane."""
-    words = {file: np.zeros((1024, lanes, 1), np.uint32) for file in ("v", "s", "a", "r", "scc")}
+    state = {file: np.zeros((1024, lanes, 1), np.uint32) for file in ("v", "s", "a", "r", "scc")}
     for file, values in files.items():
-        words[file][: len(values), :, 0] = np.array(values, np.uint32).reshape(len(values), -1)
-    emulator.run(actions_of(text, target), State(words), chip(target))
-    return {file: (w[:, 0, 0].tolist() if lanes == 1 else w[..., 0]) for file, w in words.items()}
+        state[file][: len(values), :, 0] = np.array(values, np.uint32).reshape(len(values), -1)
+    emulator.run(actions_of(text, target), State(state), chip(target))
+    return {file: (w[:, 0, 0].tolist() if lanes == 1 else w[..., 0]) for file, w in state.items()}

@@ -9,11 +9,14 @@ import textwrap
 from pathlib import Path
 
 import pytest
+from hypothesis import strategies as st
 
 import gen
 from gen.verify.assemblers import ptxas, tools
 
 ROOT = Path(__file__).resolve().parent.parent
+# For bulk data, such as whole register files, which is too large to shrink usefully.
+CHANCE = st.randoms(use_true_random=True)
 AMD = [
     "gfx900",
     "gfx906",

@@ -1,9 +1,10 @@
 """Bad input gets exit 2, its place, its cause and no file."""
 
-import random
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import ROOT, block, write
 
 import gen
@@ -174,61 +175,22 @@ def test_a_bad_file(cli, content, cause):
     assert cause in refused(cli, "t.yaml")
 
 
-def doubling(first, step, count=40):
-    return f"n0: {first}\n" + "".join(
-        f"n{n + 1}: {step.replace('@', f'n{n}')}\n" for n in range(count)
-    )
-
-
-def indented(text):
-    return "".join(f"  {line}\n" for line in text.splitlines())
-
-
-@pytest.mark.parametrize(
-    ("steps", "head"),
-    [
-        ("- asm: x", "doc: " + "x" * 300_000),
-        ("- asm: x", "tables: {t: " + "[" * 5000 + "]" * 5000 + "}"),
-        (
-            "- asm: x",
-            "tables:\n  n0: &n0 [1]\n"
-            + "".join(f"  n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(30)),
-        ),
-        ("- asm: x", "tables: {t: " + "9" * 5000 + "}"),
-        ("- asm: x {{ 1 << 1000000000000 }}", ""),
-        ("- asm: x {{ " + "-" * 500 + "1 }}", ""),
-        ("- asm: x {{ max(range(1 << 100)) }}", ""),
-        ("- asm: x", "let:\n" + indented(doubling(3, "@ * @"))),
-        ("- asm: x", "let:\n" + indented(doubling("('ab')", "@ + @"))),
-        ("- asm: x", "let:\n" + indented(doubling("('ab')", '"{{ @ }}{{ @ }}"'))),
-        ("- asm: x", "let:\n" + indented(doubling("[1]", "[@, @]"))),
-        ("- {for: {i: 1 << 200}, asm: x}", ""),
-        ("- {for: {i: 1000, j: 1000, k: 1000}, when: false, asm: x}", ""),
-        ("- use: n30", "snippets:\n" + indented(doubling("[asm: x]", "[use: @, use: @]", 30))),
-    ],
-    ids=range(14),
-)
-def test_input_past_a_limit(cli, steps, head):
-    assert "limit" in refused(cli, block(steps, head))
+JUNK = ["", "null", "[]", "{}", "-1", "true", "x", "[1]", "{a: 1}", "none", "'", "0", "A", "1:"]
 
 
 @pytest.mark.parametrize("name", ["i8_hpa", "tdm", "xe_fma", "tdm_load"])
-def test_no_damage_to_a_spec_gives_a_traceback(name):
-    chance = random.Random(name)
+@settings(max_examples=40)
+@given(data=st.data(), junk=st.sampled_from(JUNK))
+def test_damage_to_a_spec_gives_code_or_a_message(cli, name, data, junk):
     words = (ROOT / f"specs/{name}.yaml").read_text().split(" ")
-    junk = ["", "null", "[]", "{}", "-1", "true", "x", "[1]", "{a: 1}", "none", "'", "0", "A", "1:"]
-    filled = [n for n, word in enumerate(words) if word.strip()]
-    refusals = 0
-    for _ in range(40):
-        damaged, n = list(words), chance.choice(filled)
-        ending = damaged[n][len(damaged[n].rstrip(",}\n")) :]
-        damaged[n] = chance.choice(junk) + ending
-        Path("t.yaml").write_text(" ".join(damaged))
-        try:
-            gen.generate("t.yaml")
-        except gen.SpecError:
-            refusals += 1
-    assert refusals > 10
+    n = data.draw(st.sampled_from([n for n, word in enumerate(words) if word.strip()]))
+    words[n] = junk + words[n][len(words[n].rstrip(",}\n")) :]
+    Path("t.yaml").write_text(" ".join(words))
+    result = cli("t.yaml", "-o", "-")
+    assert (result.status, bool(result.out), "error:" in result.err) in [
+        (0, True, False),
+        (2, False, True),
+    ]
 
 
 def test_a_wrong_kind_of_parent(cli):

@@ -49,6 +49,9 @@ tables:
         ("A[3, 1].number", "31"),
         ("One", "s[one+0]"),
         ("Fixed", "s[2:3]"),
+        ("Fixed[1]", "s3"),
+        ("Fixed[1:2]", "s3"),
+        ("target.isa.numbers.bits.f64c", "128"),
     ],
 )
 def test_expression(expression, printed):
@@ -193,3 +196,29 @@ def test_keys_keep_their_yaml_1_2_meaning():
                  "tables: {t: {Off: 1, no: 2, 31:16: 3, 0b0: 4, 0b1: 5}}")  # fmt: skip
     spec.write_text("%YAML 1.1\n---\n" + spec.read_text())
     assert code(gen.generate(spec)) == ["x 1 2 3 4 5"]
+
+
+def test_rename_changes_only_the_mnemonic():
+    write("chip.yaml", "extends: gfx90a\nrename: {old: new}", kind="target")
+    spec = block("- asm: |\n    old old // old\n    old: old v0\n    older\n    {{ 'ol' + 'd' }}")
+    assert gen.generate(spec, target="chip.yaml").endswith(
+        "new old // old\nold: new v0\nolder\nnew\n"
+    )
+
+
+def test_parameters_from_a_layout():
+    fields = "{a: {bits: 31:0}, b: {bits: 47:32}, fixed: {bits: 55:48, value: 9}, c: {bits: 63:56}}"
+    write("pair.yaml", f"words: [1, 2]\nfields: {fields}", kind="layout")
+    spec = block(
+        "- pack: {layout: pair, into: D, with_params: true, set: {}}",
+        """
+        params_from: {layout: pair, except: [c]}
+        params: {a: {default: 5}}
+        registers: {D: {file: s, size: words()}}
+        """,
+    )
+    assert code(gen.generate(spec)) == ["s_mov_b32 s0, 0x5"]
+    assert code(gen.generate(spec, params={"b": 2}))[1] == "s_mov_b32 s1, 0x90002"
+    for name in ("c", "fixed"):
+        with pytest.raises(gen.SpecError, match=f"unknown parameter '{name}'"):
+            gen.generate(spec, params={name: 1})

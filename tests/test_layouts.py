@@ -1,11 +1,13 @@
 """The layout kind is general: other shapes, and the mistakes that it refuses."""
 
-import random
 import re
+from itertools import pairwise
 
 import pytest
 from emulating import emulate
-from support import assert_passes, run, tool, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CHANCE, assert_passes, run, tool, write
 
 import gen
 from gen.bits.decode import decode
@@ -64,15 +66,16 @@ def test_a_field_across_three_words_and_a_derived_one():
         encode(spec, {})
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_packing_any_layout(llvm, seed):
-    chance, target = random.Random(seed), ["gfx1250", "gfx90a"][seed % 2]
-    cuts = sorted(
-        {0, 128, *(chance.choice([1, 8, 16]) * chance.randrange(128) % 128 for _ in range(9))}
-    )
+CUT = st.integers(0, 127) | st.integers(0, 15).map(lambda byte: 8 * byte)
+
+
+@pytest.mark.parametrize("target", ["gfx1250", "gfx90a"])
+@settings(max_examples=10)
+@given(cuts=st.sets(CUT, min_size=3, max_size=9), chance=CHANCE)
+def test_packing_any_layout(llvm, target, cuts, chance):
     registers = [chance.getrandbits(32) for _ in range(48)]
     fields, params, wanted = [], {}, 0
-    for n, (low, end) in enumerate(zip(cuts, cuts[1:], strict=False)):  # noqa: RUF007
+    for n, (low, end) in enumerate(pairwise(sorted({0, 128, *cuts}))):
         fields.append(f"f{n}: {{bits: {end - 1}:{low}}}")
         value = registers[8 + 2 * n] | registers[9 + 2 * n] << 32
         value %= 1 << end - low

@@ -1,13 +1,13 @@
 """Matrix instructions: the choice, the lane layouts, the scales and the schedule."""
 
-import random
 import re
 from itertools import product
 
 import numpy as np
 import pytest
 from emulating import actions_of, emulate
-from support import assert_passes, check_text, code, llvm_mc, messages, reference
+from hypothesis import given, settings
+from support import CHANCE, assert_passes, check_text, code, llvm_mc, messages, reference, write
 
 import gen
 
@@ -32,8 +32,10 @@ LARGEST_K = {
 
 
 @pytest.mark.parametrize("types", LARGEST_K, ids="-".join)
-def test_every_type_on_every_target(llvm, types):
-    chance, matrix = random.Random(str(types)), gen.load("matrix")
+@settings(max_examples=1)
+@given(chance=CHANCE)
+def test_every_type_on_every_target(llvm, types, chance):
+    matrix = gen.load("matrix")
     for (target, k), side in product(zip(TARGETS, LARGEST_K[types], strict=True), (16, 32)):
         params = dict(zip(("type_a", "type_b", "type_c"), types, strict=True))
         params |= {"shape": f"{side}x{side}", "prefetch": chance.random() < 0.5, "priority": False}
@@ -107,8 +109,10 @@ def test_an_e5m3_scale_by_hand(llvm):
 
 @pytest.mark.parametrize("scaled", [True, False])
 @pytest.mark.parametrize("target", ["gfx950", "gfx1250"])
-def test_all_25_format_pairs(llvm, target, scaled):
-    chance, mx = random.Random(target), gen.load("mx")
+@settings(max_examples=1)
+@given(chance=CHANCE)
+def test_all_25_format_pairs(llvm, target, scaled, chance):
+    mx = gen.load("mx")
     for a, b in product(FORMATS, FORMATS):
         params = ONE | {
             "format_a": a,
@@ -207,3 +211,12 @@ def test_the_schedule(target):
     assert max(gaps) - min(gaps) <= 1
     assert re.match("ds_read" if len(target) == 6 else "ds_load", lines[1])
     assert wait == ("s_wait_dscnt 0" if target.startswith("gfx12") else "s_waitcnt lgkmcnt(0)")
+
+
+def test_a_new_chip_touches_no_block_spec(llvm):
+    products = "{v_mfma_f32_16x16x32_f16: null, v_mfma_f32_32x32x16_f16: null}"
+    write("lite_isa.yaml", f"extends: amd_cdna4\ntables: {{products: {products}}}", kind="isa")
+    write("lite.yaml", "extends: gfx950\nisa: {matrix: lite_isa.yaml}", kind="target")
+    text = gen.generate("matrix", target="lite.yaml", params=ONE)
+    assert [line.split()[0] for line in code(text)] == ["v_mfma_f32_16x16x16_f16"]
+    assert_passes(gen.check("matrix", target="lite.yaml"))

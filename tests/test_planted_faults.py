@@ -1,15 +1,15 @@
-"""Every planted fault that changes a result must be caught.
+"""A planted fault is reported as a wrong element exactly if it changes a result.
 
-Whether it changes one is decided by the small interpreter here, which shares nothing with the
+Whether it does is decided by the small interpreter here, which shares nothing with the
 checker: it reads the text itself, and runs on other inputs.
 """
 
-import random
 import re
 import struct
 
 import pytest
-from support import check_text, code, llvm_mc
+from hypothesis import given, settings
+from support import CHANCE, check_text, code, llvm_mc, messages
 
 import gen
 
@@ -105,8 +105,10 @@ def faults(lines, chance):
         ("f64c", "passes", "d", 128),
     ],
 )
-def test_planted_faults(llvm, spec, pattern, inputs, result_bytes):
-    chance, loaded = random.Random(spec + pattern), gen.load(spec)
+@settings(max_examples=1)
+@given(chance=CHANCE)
+def test_planted_faults(llvm, spec, pattern, inputs, result_bytes, chance):
+    loaded = gen.load(spec)
     params = {
         "tile_m": 4,
         "tile_n": 2,
@@ -128,10 +130,12 @@ def test_planted_faults(llvm, spec, pattern, inputs, result_bytes):
     right = [interpret(lines, start)[:result_bytes] for start in starts]
     caught = 0
     for mutant in (mutant for _ in range(8) for mutant in faults(lines, chance)):
+        if llvm_mc("\n".join(mutant), "gfx90a").returncode:
+            continue
         report = check_text(loaded, "\n".join(mutant), pattern=pattern, params=params)
-        if "assembled" in report.checked and right != [
-            interpret(mutant, s)[:result_bytes] for s in starts
-        ]:
-            assert "results" not in report.checked, set(mutant) ^ set(lines)
-            caught += 1
+        is_wrong = right != [interpret(mutant, start)[:result_bytes] for start in starts]
+        # Only a wrong element counts: a stray register or a missing row would be luck.
+        names_an_element = re.search(r"error: C\[\d,\d\].* wanted", messages(report))
+        assert bool(names_an_element) == is_wrong, (set(mutant) ^ set(lines), messages(report))
+        caught += is_wrong
     assert caught >= 15

@@ -1,11 +1,12 @@
 """The TDM descriptor: its words, its fields, and the code that builds it."""
 
 import json
-import random
 from pathlib import Path
 
 import pytest
 from emulating import emulate
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import assert_passes, block, code, messages, reference, write
 
 import gen
@@ -94,47 +95,45 @@ def test_pad_intervals():
     assert [word[4] >> 20 for word in words] == [1 | n << 2 for n in range(8)]
 
 
-def test_round_trip_over_each_range():
-    chance, tdm = random.Random(5), gen.load("tdm")
+def bits(**widths):
+    return {name: st.integers(0, 2**width - 1) for name, width in widths.items()}
 
-    def bits(width):
-        return chance.choice([0, 1, 2**width - 1, chance.getrandbits(width)])
 
-    common = {
-        "count": 1,
-        "lds_address": 32,
-        "global_address": 57,
-        "workgroup_mask": 16,
-        "tensor_dim0": 32,
-    }
-    common |= {
-        "tensor_dim1": 32,
-        "tile_dim0": 16,
-        "tensor_dim0_stride": 48,
-        "tensor_dim1_stride": 48,
-    }
-    rank3 = {"tile_dim1": 16, "tile_dim2": 16, "tensor_dim2": 32}
-    normal = rank3 | {"tensor_dim3": 32, "tensor_dim4": 32, "tile_dim3": 16, "tile_dim4": 16}
-    normal |= {"tensor_dim2_stride": 48, "tensor_dim3_stride": 48}
-    modes = [normal, rank3 | {"lds_increment": 32, "global_increment": 48}, {}]
-    for trial in range(600):
-        fields = {name: bits(width) for name, width in (common | modes[trial % 3]).items()}
-        fields |= {"element_bytes": 1 << bits(2), "atomic_barrier_address": 8 * bits(16)}
-        fields |= {
-            "pad_interval": 2 << bits(3),
-            "pad_amount": 1 + bits(7),
-            "early_timeout": bool(bits(1)),
+COMMON = bits(count=1, lds_address=32, global_address=57, workgroup_mask=16, tile_dim0=16)
+COMMON |= bits(tensor_dim0=32, tensor_dim1=32, tensor_dim0_stride=48, tensor_dim1_stride=48)
+COMMON |= {
+    "element_bytes": st.sampled_from([1, 2, 4, 8]),
+    "atomic_barrier_address": st.integers(0, 2**16 - 1).map(lambda n: 8 * n),
+    "pad_interval": st.integers(0, 7).map(lambda n: 2 << n),
+    "pad_amount": st.integers(1, 128),
+    "early_timeout": st.booleans(),
+}
+RANK3 = bits(tile_dim1=16, tile_dim2=16, tensor_dim2=32)
+RANK5 = RANK3 | bits(tensor_dim3=32, tensor_dim4=32, tile_dim3=16, tile_dim4=16)
+MODES = [
+    RANK5 | bits(tensor_dim2_stride=48, tensor_dim3_stride=48),
+    RANK3 | bits(lds_increment=32, global_increment=48) | {"iterate_count": st.integers(1, 256)},
+    *(
+        {
+            "gather_index_bits": st.just(width),
+            "gather_rows": st.lists(
+                st.integers(0, 2**width - 1), min_size=1, max_size=256 // width
+            ),
         }
-        if trial % 3 == 1:
-            fields["iterate_count"] = 1 + bits(8)
-        if trial % 3 == 2:
-            width = fields["gather_index_bits"] = chance.choice([16, 32])
-            fields["gather_rows"] = [bits(width) for _ in range(chance.randint(1, 256 // width))]
-        words = encode(tdm, fields)
-        decoded = decode(tdm, words)
-        assert not decoded.problems
-        assert fields.items() <= decoded.fields.items()
-        assert encode(tdm, decoded.fields) == words
+        for width in (16, 32)
+    ),
+]
+
+
+@settings(max_examples=200)
+@given(st.one_of(st.fixed_dictionaries(COMMON | mode) for mode in MODES))
+def test_round_trip_over_each_range(fields):
+    tdm = gen.load("tdm")
+    words = encode(tdm, fields)
+    decoded = decode(tdm, words)
+    assert not decoded.problems
+    assert fields == {name: decoded.fields.get(name, 0) for name in fields}  # 12 words lack some
+    assert encode(tdm, decoded.fields) == words
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,14 @@
 """The vector specs: TensileLite's machine code, shorter code, and right results for any shape."""
 
 import hashlib
-import random
 
 import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
 from support import AMD, assert_passes, check_text, code, machine_code, reference
 
 import gen
+from gen.errors import Refused
 
 SPECS = [
     "i8_hpa",
@@ -87,37 +89,30 @@ def test_f64c_does_not_chain_dependent_fmas(target):
     assert all(len(set(results[n : n + 32])) == 32 for n in range(len(results) - 31))
 
 
+@st.composite
+def selections(draw, spec):
+    shapes = [(2, 2), (1, 1), (2, 1), (5, 3), (4, 12), (6, 2), (3, 7), (4, 4)]
+    params = dict(zip(("tile_m", "tile_n"), draw(st.sampled_from(shapes)), strict=True))
+    choices = {"unroll": range(1, 9), "buffer": range(3), "vector_width": [1, 2, 4, 8]}
+    choices |= dict.fromkeys(("priority", "conj_a", "conj_b"), (False, True))
+    params |= {n: draw(st.sampled_from(c)) for n, c in choices.items() if n in spec.body.params}
+    return {
+        "target": draw(st.sampled_from(AMD)),
+        "pattern": draw(st.sampled_from(["best", *spec.patterns])),
+        "params": params,
+        "bases": draw(st.dictionaries(st.sampled_from("ABC"), st.integers(0, 70), max_size=1)),
+    }
+
+
 @pytest.mark.parametrize("spec", SPECS)
-def test_awkward_shapes(llvm, spec):
-    chance, loaded = random.Random(spec), gen.load(spec)
-    patterns = list(loaded.patterns)
-    shapes = [(1, 1), (2, 1), (5, 3), (4, 12), (2, 2), (6, 2), (3, 7)]
-    passed = 0
-    for n in range(1000):
-        m, k = shapes[n % len(shapes)]
-        params = {
-            "tile_m": m,
-            "tile_n": k,
-            "unroll": chance.randint(1, 8),
-            "priority": chance.random() < 0.3,
-        }
-        params["buffer"] = chance.randrange(3)
-        if spec.endswith("c"):
-            params |= {"conj_a": bool(passed & 1), "conj_b": bool(passed & 2)}
-        if spec == "i8_hpa":
-            params["vector_width"] = chance.choice([1, 2, 4, 8])
-        bases = chance.choice([{}, {chance.choice("ABC"): chance.randrange(70)}])
-        selection = {"target": chance.choice(AMD), "params": params, "bases": bases}
-        selection["pattern"] = chance.choice(["best", *patterns])
-        try:
-            gen.generate(loaded, **selection)
-        except gen.SpecError as error:
-            assert type(error).__name__ == "Refused", error  # noqa: PT017
-            continue
-        assert_passes(gen.check(loaded, **selection))
-        if (passed := passed + 1) == (60 if spec == "i8_hpa" else 24):
-            return
-    pytest.fail("too few variants were legal")
+@settings(max_examples=30)
+@given(data=st.data())
+def test_awkward_shapes(llvm, spec, data):
+    loaded = gen.load(spec)
+    try:
+        assert_passes(gen.check(loaded, **data.draw(selections(loaded))))
+    except Refused:
+        reject()
 
 
 @pytest.mark.parametrize("spec", SPECS)

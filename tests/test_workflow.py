@@ -16,7 +16,6 @@ from jsonschema import Draft202012Validator
 from support import ROOT, block, run, tool, write
 
 import gen
-from gen import limits
 
 
 @pytest.fixture(scope="session")
@@ -74,24 +73,6 @@ def test_the_tutorial(installed, llvm):
         else:
             assert [line for line in body.splitlines() if line not in output] == [], output
     assert commands > 10
-
-
-def test_the_readme_shows_real_output():
-    spec, output = re.findall(
-        r"```(?:yaml|asm)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
-    )
-    Path("tiny.yaml").write_text(spec)
-    assert gen.generate("tiny.yaml").endswith(output)
-
-
-def test_the_docs_link_to_what_exists_and_state_the_limits():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for link in re.findall(r"\]\(([\w./-]+)", page.read_text()):
-            assert (page.parent / link).exists(), f"{page.name}: {link}"
-    stated = (ROOT / "docs/language.md").read_text().split("## Limits")[1]
-    for name, value in vars(limits).items():
-        if name.isupper():
-            assert f"{value // 1024 if name.endswith('BYTES') else value:,}" in stated, name
 
 
 def test_make_rebuilds_only_what_changed(installed):

@@ -1,15 +1,17 @@
 """Intel Xe: oneDNN's choices, the scoreboard, and what iga64 lets through."""
 
-import random
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 from emulating import chip, emulate
+from hypothesis import assume, given, reject, settings
+from hypothesis import strategies as st
 from support import XE, assert_passes, check_text, code, messages, reference, run
 
 import gen
+from gen.errors import Refused
 
 ROWS = reference("xe_selection")["rows"]
 
@@ -37,24 +39,16 @@ def test_the_whole_table(iga, target):
             assert_passes(gen.check(spec, **selection))
 
 
-def test_nothing_outside_the_table_generates():
-    spec, listed = gen.load("xe_fma"), {(r["target"], r["a"], r["b"], r["c"]) for r in ROWS}
-    chance, types = random.Random(7), sorted({row["c"] for row in ROWS})
-    for _ in range(600):
-        a = chance.choice(types)
-        target, *abc = row = (
-            chance.choice(XE),
-            a,
-            chance.choice([a, *types[:9]]),
-            chance.choice(types),
-        )
-        if row not in listed:
-            with pytest.raises(gen.SpecError, match=r"it has: .*f32 f32 f32"):
-                gen.generate(
-                    spec,
-                    target=target,
-                    params={f"type_{x}": t for x, t in zip("abc", abc, strict=True)},
-                )
+LISTED = {(row["target"], row["a"], row["b"], row["c"]) for row in ROWS}
+TYPE = st.sampled_from(sorted({row["c"] for row in ROWS}))
+
+
+@settings(max_examples=400)
+@given(target=st.sampled_from(XE), a=TYPE, b=st.none() | TYPE, c=TYPE)
+def test_nothing_outside_the_table_generates(target, a, b, c):
+    assume((target, a, b or a, c) not in LISTED)
+    with pytest.raises(gen.SpecError, match=r"it has: .*f32 f32 f32"):
+        gen.generate("xe_fma", target=target, params={"type_a": a, "type_b": b or a, "type_c": c})
 
 
 @pytest.mark.parametrize(
@@ -93,31 +87,27 @@ def test_dpasw_has_half_of_src2():
     )
 
 
+TILES = st.fixed_dictionaries(
+    {
+        "tile_m": st.sampled_from([1, 2, 3, 5, 9]),
+        "tile_n": st.sampled_from([1, 2, 3, 7, 18]),
+        "unroll": st.integers(1, 3),
+        "repeat": st.sampled_from([1, 2, 3, 8]),
+        "type_a": st.sampled_from(["i8", "f16", "tf32", "f64", "i16"]),
+    },
+    optional={"simd": st.sampled_from([1, 4, 8, 16])},
+)
+
+
 @pytest.mark.parametrize("target", XE)
-def test_any_tile(iga, target):
-    chance, spec, passed = random.Random(target), gen.load("xe_fma"), 0
-    while passed < 14:
-        params = {
-            "tile_m": chance.choice([1, 2, 3, 5, 9]),
-            "tile_n": chance.choice([1, 2, 3, 7, 18]),
-        }
-        params |= {"unroll": chance.randint(1, 3), "repeat": chance.choice([1, 2, 3, 8])}
-        params |= {
-            "type_a": chance.choice(["i8", "f16", "tf32", "f64", "i16"]),
-            "grfs": 128 if target == "xelp" else 256,
-        }
-        params |= chance.choice([{}, {}, {"simd": chance.choice([1, 4, 8, 16])}])
-        selection = {
-            "target": target,
-            "pattern": chance.choice(list(spec.patterns)),
-            "params": params,
-        }
-        try:
-            gen.generate(spec, **selection)
-        except gen.SpecError:
-            continue
-        assert_passes(gen.check(spec, **selection))
-        passed += 1
+@settings(max_examples=14)
+@given(params=TILES, pattern=st.sampled_from(["best", "dpasw", "dpas", "dp4a", "mad"]))
+def test_any_tile(iga, target, params, pattern):
+    params = params | {"grfs": 128 if target == "xelp" else 256}
+    try:
+        assert_passes(gen.check("xe_fma", target=target, pattern=pattern, params=params))
+    except Refused:
+        reject()
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""The examples in the docs are real. test_workflow.py runs the tutorial."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+from support import ROOT, block, code, write
+
+import gen
+
+LANGUAGE = (ROOT / "docs/language.md").read_text()
+(WHOLE, WHOLE_OUTPUT), *ADDITIONS = re.findall(
+    r"(?s)```yaml\n(.*?)```\n\n```asm\n(.*?)```", LANGUAGE
+)
+
+
+def test_the_readme_shows_real_output():
+    spec, output = re.findall(
+        r"```(?:yaml|asm)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+    )
+    Path("tiny.yaml").write_text(spec)
+    assert gen.generate("tiny.yaml").endswith(output)
+
+
+def test_the_docs_link_to_what_exists():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for link in re.findall(r"\]\(([\w./-]+)", page.read_text()):
+            assert (page.parent / link).exists(), f"{page.name}: {link}"
+
+
+def test_the_spec_that_opens_the_language(cli, llvm):
+    Path("scale.yaml").write_text(WHOLE)
+    assert gen.generate("scale.yaml").endswith(WHOLE_OUTPUT)
+    assert cli("check", "scale.yaml").status == 0
+    assert len(ADDITIONS) + 1 == LANGUAGE.count("```yaml")
+
+
+@pytest.mark.parametrize(("addition", "output"), ADDITIONS, ids=range(len(ADDITIONS)))
+def test_an_addition_to_it(addition, output):
+    Path("scale.yaml").write_text(WHOLE)
+    if addition.startswith("- "):
+        addition = "patterns:\n  new:\n    steps:\n" + textwrap.indent(addition, " " * 6)
+    text = gen.generate(write("t.yaml", f"extends: scale.yaml\n{addition}"), template="plain")
+    assert text.endswith(f"\n{output}")
+    assert len(code(text)) == len(code(output))
+
+
+def test_the_table_of_functions():
+    table = LANGUAGE.split("| Function |")[1].split("\n\n")[0]
+    rows = re.findall(r"(?m)\| `([^`]*)` \| `([^`]*)` \|$", table)
+    assert len(rows) == table.count("\n") - 1
+    for example, value in rows:
+        assert code(gen.generate(block(f"- asm: |\n    x {{{{ {example} }}}}"))) == [f"x {value}"]

@@ -1,0 +1,125 @@
+"""Each limit is the one that the docs state, and input just past it is refused."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import ROOT, block, check_text, write
+
+import gen
+from gen import limits
+
+ROW = re.compile(r"^\| .* \| ([\d,]+)( KiB)?[^|]* \| `(\w+)` \|$", re.MULTILINE)
+STATED = {
+    name: int(number.replace(",", "")) * (1024 if kib else 1)
+    for number, kib, name in ROW.findall((ROOT / "docs/limits.md").read_text())
+}
+
+
+def test_the_docs_state_every_limit_exactly():
+    assert {name: value for name, value in vars(limits).items() if name.isupper()} == STATED
+
+
+def of_bytes(n):
+    text = block("- asm: x").read_text()
+    Path("t.yaml").write_text(text + "#" * (n - len(text)))
+
+
+def of_nodes(n):
+    others = 20  # the values of the file around the list
+    block("- asm: x", f"tables: {{t: [{'0,' * (n - others)}]}}")
+
+
+def of_parents(n):
+    block("- asm: x", name="p1.yaml")
+    for link in range(2, n + 1):
+        write("t.yaml" if link == n else f"p{link}.yaml", f"extends: p{link - 1}.yaml")
+
+
+def of_snippets(n):
+    uses = "".join(f"  s{level}: [use: s{level + 1}]\n" for level in range(2, n))
+    block("- use: s2", f"snippets:\n{uses}  s{n}: [asm: x]")
+
+
+def of_steps(n):
+    hundreds, rest = divmod(n, 100)  # each `use` is a step too
+    steps = "- use: s\n" * hundreds + "- asm: x\n" * rest
+    block(steps, f"snippets: {{s: [{'asm: x,' * 99}]}}")
+
+
+def of_modes(n):
+    bits = (n - 1).bit_length()
+    fields = f"m: {{bits: {bits - 1}:0}}, a: {{bits: 31:{bits}, when: m >= 0}}"
+    write("t.yaml", f"fields: {{{fields}}}", kind="layout")
+
+
+def of_layout_bits(n):
+    fields = [f"f{low}: {{bits: {min(n, low + 1024) - 1}:{low}}}" for low in range(0, n, 1024)]
+    write("t.yaml", f"fields: {{{', '.join(fields)}}}", kind="layout")
+
+
+SPECS = {
+    "FILE_BYTES": of_bytes,
+    "NODES": of_nodes,
+    "NESTING": lambda n: block("- asm: x {{ " + "-" * n + "1 }}"),
+    "EXTENDS": of_parents,
+    "STEP_DEPTH": of_snippets,
+    "STEPS": of_steps,
+    "INTEGER_BITS": lambda n: block(f"- asm: x {{{{ 1 << {n - 1} }}}}"),
+    "TEXT": lambda n: block("- asm: " + "x" * n),
+    "ITEMS": lambda n: block(f"- asm: x {{{{ max(range({n})) }}}}"),
+    "ITERATIONS": lambda n: block(f"- {{for: {{i: {n}}}, when: false, asm: x}}"),
+    "REGISTERS": lambda n: block(
+        "- asm: x", f"registers: {{A: {{file: b32, symbol: A, size: {n}}}}}", target="sm_90"
+    ),
+    "LAYOUT_BITS": of_layout_bits,
+    "MODES": of_modes,
+}
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_a_spec_at_a_limit_and_one_past_it(name):
+    limit = STATED[name]
+    SPECS[name](limit)
+    template = "markdown" if "fields" in Path("t.yaml").read_text() else "plain"
+    assert gen.generate("t.yaml", template=template)
+    SPECS[name](limit + 1)
+    with pytest.raises(gen.SpecError) as raised:
+        gen.generate("t.yaml", template=template)
+    numbers = re.findall(r"\d+", raised.value.reason.replace(",", ""))
+    assert str(limit // 1024 if name.endswith("BYTES") else limit) in numbers
+
+
+def test_assembly_at_its_limit_and_one_byte_past_it(llvm):
+    text = gen.generate("f32").ljust(STATED["ASSEMBLY_BYTES"])
+    assert check_text("f32", text).ok
+    with pytest.raises(gen.SpecError, match="limit of 4096 KiB"):
+        check_text("f32", text + " ")
+
+
+def doubling(first, step, count=40):
+    links = (f"  n{n + 1}: {step.replace('@', f'n{n}')}\n" for n in range(count))
+    return f"\n  n0: {first}\n" + "".join(links)
+
+
+ALIASES = "".join(f"  n{n + 1}: &n{n + 1} [*n{n}, *n{n}]\n" for n in range(30))
+BLOW_UPS = [
+    ("- asm: x", "tables: {t: " + "[" * 5000 + "]" * 5000 + "}"),
+    ("- asm: x", "tables:\n  n0: &n0 [1]\n" + ALIASES),
+    ("- asm: x", "tables: {t: " + "9" * 5000 + "}"),
+    ("- asm: x {{ 1 << 1000000000000 }}", ""),
+    ("- asm: x {{ max(range(1 << 100)) }}", ""),
+    ("- asm: x", "let:" + doubling(3, "@ * @")),
+    ("- asm: x", "let:" + doubling("('ab')", "@ + @")),
+    ("- asm: x", "let:" + doubling("('ab')", '"{{ @ }}{{ @ }}"')),
+    ("- asm: x", "let:" + doubling("[1]", "[@, @]")),
+    ("- {for: {i: 1 << 200}, asm: x}", ""),
+    ("- {for: {i: 1000, j: 1000, k: 1000}, when: false, asm: x}", ""),
+    ("- use: n30", "snippets:" + doubling("[asm: x]", "[use: @, use: @]", 30)),
+]
+
+
+@pytest.mark.parametrize(("steps", "head"), BLOW_UPS, ids=range(len(BLOW_UPS)))
+def test_a_small_spec_cannot_ask_for_something_huge(cli, steps, head):
+    result = cli(block(steps, head))
+    assert (result.status, "limited to" in result.err) == (2, True)
