@@ -2,13 +2,13 @@
 
 from typing import TYPE_CHECKING, Any
 
-from gen.errors import SpecError
+from gen.errors import SpecError, SpecWarning
 
 if TYPE_CHECKING:
     from gen.api import check, generate, load
 
 __version__ = "0.1.0"
-__all__ = ["SpecError", "check", "generate", "load"]
+__all__ = ["SpecError", "SpecWarning", "check", "generate", "load"]
 
 
 def __getattr__(name: str) -> Any:

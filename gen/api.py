@@ -1,9 +1,11 @@
 """The Python interface."""
 
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gen.errors import SpecError, SpecWarning
 from gen.expand import Selection, expand
 from gen.model import Spec, load_spec, load_target
 from gen.render import Renderer
@@ -11,9 +13,11 @@ from gen.source import Library, Ref
 from gen.verify.report import Report
 
 
-def load(spec: str | Path) -> Spec:
+def load(spec: str | Path, *, strict: bool = False) -> Spec:
     """Read a spec, by path or by shipped name. Raises SpecError if it has mistakes."""
-    return load_spec(Library(), spec)
+    loaded = load_spec(library := Library(), spec)
+    _warn(library, strict)
+    return loaded
 
 
 def generate(
@@ -24,11 +28,17 @@ def generate(
     params: Mapping[str, Any] | None = None,
     bases: Mapping[str, int] | None = None,
     template: str | Path | None = None,
+    strict: bool = False,
 ) -> str:
-    """Return the text of one variant of a spec. Raises SpecError on bad input."""
+    """Return the text of one variant of a spec. Raises SpecError on bad input.
+
+    A likely mistake gives a SpecWarning; or with `strict`, a SpecError.
+    """
     library, spec, selection = _open(spec, target, pattern, params, bases)
     render = Renderer(library, str(template or ""))
-    return render.description(spec, selection) or render(expand(library, spec, selection))
+    text = render.description(spec, selection) or render(expand(library, spec, selection))
+    _warn(library, strict)
+    return text
 
 
 def check(
@@ -39,14 +49,28 @@ def check(
     params: Mapping[str, Any] | None = None,
     bases: Mapping[str, int] | None = None,
     asm: str | Path | None = None,
+    strict: bool = False,
 ) -> Report:
-    """Check one variant of a spec, or the file `asm` against it. The report's `ok` tells."""
-    from gen.verify import foreign, jobs  # numpy is slow to import
+    """Check one variant of a spec, or the file `asm` against it.
+
+    The report's `ok` tells. With `strict`, a warning or a partial check is not ok.
+    """
+    from gen.verify.jobs import Job  # numpy is slow to import
 
     library, spec, selection = _open(spec, target, pattern, params, bases)
-    if asm:
-        return foreign.check_foreign(library, spec, selection, Path(asm))
-    return jobs.Job(spec, selection).run(library, Renderer(library))
+    report = Job(spec, selection, Path(asm) if asm else None).run(
+        library, Renderer(library), strict
+    )
+    assert report
+    report.warnings = list(library.warnings.values())
+    return report
+
+
+def _warn(library: Library, strict: bool) -> None:
+    if strict and library.warnings:
+        raise SpecError(library.warnings.values())
+    for problem in library.warnings.values():
+        warnings.warn(SpecWarning(problem), stacklevel=3)
 
 
 def _open(spec: Any, target: Any, pattern: Any, *settings: Any) -> tuple[Library, Spec, Selection]:

@@ -1,12 +1,16 @@
 """Places in files, and the messages that point at them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 SHOWN_WIDTH = 160
+# What a word processor makes of a character, by a word of its Unicode name.
+TYPED_AS = {"HYPHEN": "-", "DASH": "-", "MINUS": "-", "DOUBLE QUOTATION": '"', "QUOTATION": "'"}
+TYPED_AS |= {"MULTIPLICATION": "*", "LESS-THAN OR EQUAL": "<=", "GREATER-THAN OR EQUAL": ">="}
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,25 @@ class Problem:
     loc: Loc | None = None
     loop: Mapping[str, str] = field(default_factory=dict)
     related: tuple[tuple[str, Loc], ...] = ()
+    severity: Literal["error", "warning"] = "error"
+
+    def as_warning(self) -> Self:
+        return replace(self, severity="warning")
+
+    @property
+    def pasted(self) -> list[str]:
+        """Names the characters that look right and are not, in its line or in what it quotes."""
+        line = re.split(r" #|//|\b(?:doc|message):", self.loc.text)[0] if self.loc else ""
+        quoted = "".join(re.findall(r"(?<!\w)'(.*?)'(?!\w)", self.message))
+        return list(filter(None, map(pasted, dict.fromkeys(line + quoted))))[:3]
 
     def __str__(self) -> str:
-        lines = [f"error: {self.message}"]
+        lines = [f"{self.severity}: {self.message}"]
         if self.loc:
             lines = [f"{self.loc}: {lines[0]}", *self.loc.excerpt()]
         if self.loop:
             lines.append(f"      with {assignments(self.loop)}")
+        lines += [f"      note: this has {character}" for character in self.pasted]
         for note, loc in self.related:
             lines += [f"{loc}: note: {note}", *loc.excerpt()]
         return "\n".join(lines)
@@ -97,6 +113,24 @@ class SpecError(Exception):
 
 class Refused(SpecError):
     """The spec is sound but this variant of it cannot be built, so a sweep goes on."""
+
+
+class SpecWarning(UserWarning):
+    """A likely mistake, which does not stop the work. The one argument is its Problem."""
+
+
+def pasted(character: str) -> str | None:
+    """Describe a character that passes for ASCII, as those copied from a datasheet do."""
+    name, plain = unicodedata.name(character, ""), unicodedata.normalize("NFKC", character)
+    is_foreign_letter = character.isalpha() and not plain.isascii() and "CYRILLIC" not in name
+    if character.isascii() or is_foreign_letter:
+        return None
+    plain = next((typed for word, typed in TYPED_AS.items() if word in name), plain)
+    cure = f"type {'a plain space' if plain == ' ' else plain}" if plain.isascii() else "retype it"
+    cure = (
+        "it is invisible, so retype that part" if unicodedata.category(character) == "Cf" else cure
+    )
+    return f"U+{ord(character):04X}, {name.lower() or 'an unnamed character'}: {cure}"
 
 
 def closest(name: object, known: Iterable[object]) -> str | None:

@@ -10,11 +10,15 @@ INTEGER_BITS = 1024
 TEXT = 2_000  # characters in an expression, a string value or a line of assembly
 ITEMS = 10_000  # in a list
 ITERATIONS = 250_000  # loop passes in one block, and lines in it
+CHARACTERS = 40_000_000  # in the lines of one block
+EXPAND_SECONDS = 2  # of processor time for one block, beyond what its lines are allowed
+LINE_MICROSECONDS = 50  # that allowance; a usual line takes 2
 REGISTERS = 65_536  # in a register file that has no `count`
 LAYOUT_BITS = 8_192
 MODES = 256  # of a layout
 VARIANTS = 100_000  # in one sweep
 
 POINTS = 100_000_000  # of a `for` in `computes`
+CHECKED = 250_000  # instructions in one check
 ASSEMBLY_BYTES = 4 * 1024 * 1024  # in a file given to `check --asm`
 ASSEMBLER_SECONDS = 30

@@ -79,3 +79,6 @@ cases:
   dual:  {target: gfx1100, params: {tile_m: 2, tile_n: 2}}
   mix:   {target: gfx1250, params: {tile_m: 2, tile_n: 1}}
   widen: {target: gfx90a, params: {tile_m: 2, tile_n: 1}}
+  gfx900:  {target: gfx900, params: &one {tile_m: 1, tile_n: 1}}
+  gfx1100: {target: gfx1100, params: *one}
+  gfx1200: {target: gfx1200, params: *one}

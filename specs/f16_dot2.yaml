@@ -19,3 +19,5 @@ patterns:
 cases:
   dual: {target: gfx1200}
   widen: null
+  gfx906:  {target: gfx906, params: {tile_m: 1, tile_n: 1}}
+  gfx1030: {target: gfx1030, params: {tile_m: 1, tile_n: 1}}

@@ -60,3 +60,4 @@ cases:
   packed: {params: {tile_m: 2, tile_n: 2, unroll: 2}}
   dual:   {target: gfx1100, params: {tile_m: 4, tile_n: 2}}
   odd:    {params: {tile_m: 3, tile_n: 1}}
+  no_fmac: {target: gfx900, params: {tile_m: 2, tile_n: 2}}

@@ -45,3 +45,5 @@ cases:
   dot4:    {params: {tile_m: 2, tile_n: 2}}
   gfx1100: {target: gfx1100, params: {tile_m: 2, tile_n: 1}}
   widen:   {target: gfx900, params: {tile_m: 1, tile_n: 1}}
+  gfx906:  {target: gfx906, params: {tile_m: 1, tile_n: 1}}
+  gfx1030: {target: gfx1030, params: {tile_m: 1, tile_n: 1}}

@@ -12,7 +12,8 @@ params:
 
 let:
   instructions: matrix_unit.products   # a child spec can add rows, for the chips that they are `on`
-  here: where(instructions, on=none) + where(instructions, on=target.matrix)
+  common: where(instructions, on=none)
+  here: common + (where(instructions, on=target.matrix) if len(common) < len(instructions) else [])
   fitting: where(here, a=type_a, b=type_b, c=type_c, shape=shape)
   K: max(distinct(fitting, 'k'))
   # An fp8 row's name goes on with both types. On WMMA, neg_lo says which integers are signed.
@@ -91,3 +92,4 @@ cases:
   i8_u8:    {target: gfx1100, params: {type_a: i8, type_b: u8, tile_m: 1}}
   prefetch: {params: {prefetch: true, tile_m: 4}}
   prefetch_gfx1250: {target: gfx1250, params: {prefetch: true, type_a: bf16}}
+  prefetch_gfx1200: {target: gfx1200, params: {prefetch: true, tile_n: 1}}

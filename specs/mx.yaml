@@ -115,3 +115,4 @@ cases:
   scaled:   {params: {format_a: bf8, format_b: fp4, scale_byte_a: 1, scale_byte_b: 2, tile_n: 1}}
   unscaled: {params: {format_a: fp6, format_b: fp4, scaled: false, tile_n: 1}}
   block16:  {target: gfx1250, params: {format_a: fp4, format_b: bf6, scale_format_a: e4m3, scale_block: 16, tile_n: 1}}
+  unscaled_wmma: {target: gfx1250, params: {format_a: bf8, scaled: false, tile_m: 1, tile_n: 1}}

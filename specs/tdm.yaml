@@ -71,3 +71,6 @@ cases:
     params: {iterate_count: s20, lds_increment: 8192, global_increment: "s[22:23]"}
   gather:
     params: {gather_rows: [7, s20, s21], tile_dim0: 128}
+  shifted:
+    target: gfx1030   # it has no s_pack_hl
+    params: {atomic_barrier_address: s20, tensor_dim1: s21, tile_dim0: s22, lds_address: s23, element_bytes: s24}

@@ -186,3 +186,6 @@ cases:
   dp4a:  {target: xelp, params: {type_a: i8, unroll: 2}}
   mad:   {params: {type_a: f64, unroll: 2}}
   mad_f32: {target: xelpg, params: {type_a: f32, tile_m: 1, tile_n: 3}}
+  xehp:  {target: xehp, params: &one {tile_m: 1, tile_n: 1}}
+  xe2:   {target: xe2, params: *one}
+  xe3:   {target: xe3, params: *one}

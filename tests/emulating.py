@@ -7,6 +7,7 @@ import numpy as np
 import gen
 from gen.expand.listing import Selection, Variant
 from gen.expand.names import bind
+from gen.lang import Monitor
 from gen.model.load import load_target
 from gen.source.library import Library, Ref
 from gen.sync.instruction import Origin
@@ -28,7 +29,7 @@ def chip(target):
 
 def bare_listing(target):
     spec = gen.load("f32" if chip(target).instruction_set == "amdgpu" else "xe_fma")
-    return bind(Variant(Library(), spec, Selection(), chip(target)), spec, None)
+    return bind(Variant(Library(), spec, Selection(), chip(target), Monitor()), spec, None)
 
 
 def ops_of(text, target):

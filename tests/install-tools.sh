@@ -5,6 +5,8 @@ need() { command -v "$1" >/dev/null || missing="$missing $2"; }
 need llvm-mc-22 llvm-22
 need ld.lld-22 lld-22
 need iga64 libigc-tools
+need ninja ninja-build
+need git git
 need gcc "gcc libc6-dev"
 [ -n "$missing" ] || exit 0
 

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import textwrap
 from pathlib import Path
 
@@ -30,11 +31,13 @@ AMD = [
     "gfx1250",
 ]
 XE = ["xelp", "xehp", "xehpg", "xelpg", "xehpc", "xe2", "xe3"]
+TILEGEN = [sys.executable, "-m", "gen"]  # as a process of its own
 PACKAGES = {
     "ld.lld": "lld-22",
     "iga64": "libigc-tools",
     "gcc": "gcc",
     "make": "make",
+    "ninja": "ninja-build",
     "git": "git",
     "ptxas": "nvidia-cuda-nvcc-cu12 (from PyPI)",
 }
@@ -68,9 +71,9 @@ def run(*command, stdin="", cwd=None):
     return result.stdout
 
 
-def llvm_mc(text, cpu, *options):
+def llvm_mc(text, cpu, *options, timeout=120):
     command = [tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *options]
-    return subprocess.run(command, input=text, capture_output=True, text=True)
+    return subprocess.run(command, input=text, capture_output=True, text=True, timeout=timeout)
 
 
 def machine_code(text, cpu):

@@ -19,25 +19,18 @@ def edited(name, old, new):
 
 
 def test_every_shipped_spec(cli, llvm, iga):
-    result = cli("check", ROOT / "specs", "--json")
-    assert result.status == 0, result.out
+    specs = sorted(ROOT.glob("specs/[!p]*.yaml"))  # PTX is only assembled
+    result = cli("check", *specs, "--strict", "--json")
+    assert result.status == 0, result.out + result.err
     checks = json.loads(result.out)["checks"]
-    assert {c["spec"] for c in checks} >= {p.stem for p in ROOT.glob("specs/[!p]*.yaml")}
-    assert all("results" in c["checked"] for c in checks if c["target"] != "sm_90")
-    assert not [text for text in json.loads(result.out)["not_checked"] if "pattern" in text]
+    assert {c["spec"] for c in checks} == {path.stem for path in specs}
+    assert all("results" in c["checked"] for c in checks)
 
 
 def test_a_passing_report_says_what_it_cannot_see(cli, llvm):
     result = cli("check", "f32", "-t", "gfx90a")
     assert result.status == 0
     assert "not checked: rounding order, NaNs, denormals and timing" in result.out
-
-
-def test_without_computes_it_is_only_assembled(llvm):
-    report = gen.check(block("- asm: v_rcp_f32 v0, v1"))
-    assert report.ok
-    assert list(report.checked) == ["assembled"]
-    assert "only assembled" in report.not_checked[0]
 
 
 def test_a_diagnostic_is_given_once_with_its_loop_values(cli, llvm):

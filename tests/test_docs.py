@@ -15,12 +15,13 @@ LANGUAGE = (ROOT / "docs/language.md").read_text()
 )
 
 
-def test_the_readme_shows_real_output():
+def test_the_readme_shows_real_output(llvm):
     spec, output = re.findall(
         r"```(?:yaml|asm)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
     )
     Path("tiny.yaml").write_text(spec)
     assert gen.generate("tiny.yaml").endswith(output)
+    assert gen.check("tiny.yaml", strict=True).ok
 
 
 def test_the_docs_link_to_what_exists():

@@ -178,10 +178,10 @@ def test_a_bad_file(cli, content, cause):
 JUNK = ["", "null", "[]", "{}", "-1", "true", "x", "[1]", "{a: 1}", "none", "'", "0", "A", "1:"]
 
 
-@pytest.mark.parametrize("name", ["i8_hpa", "tdm", "xe_fma", "tdm_load"])
+@pytest.mark.parametrize("name", ["i8_hpa", "tdm", "xe_fma", "tdm_load", "matrix", "f32c"])
 @settings(max_examples=40)
 @given(data=st.data(), junk=st.sampled_from(JUNK))
-def test_damage_to_a_spec_gives_code_or_a_message(cli, name, data, junk):
+def test_damage_to_a_spec_gives_code_or_a_message(cli, llvm, iga, name, data, junk):
     words = (ROOT / f"specs/{name}.yaml").read_text().split(" ")
     n = data.draw(st.sampled_from([n for n, word in enumerate(words) if word.strip()]))
     words[n] = junk + words[n][len(words[n].rstrip(",}\n")) :]
@@ -191,6 +191,9 @@ def test_damage_to_a_spec_gives_code_or_a_message(cli, name, data, junk):
         (0, True, False),
         (2, False, True),
     ]
+    if result.status == 0:
+        checked = cli("check", "t.yaml", "--base", "D=0" if "tdm" in name else "C=16")
+        assert (checked.status == 0) == ("error:" not in checked.out + checked.err)
 
 
 def test_a_wrong_kind_of_parent(cli):

@@ -187,8 +187,9 @@ def test_a_kernel_can_place_arrays_but_not_overlap_them(symbol, start, legal):
 )
 @pytest.mark.parametrize("name", ["i8_hpa", "tdm", "matrix"])
 def test_a_file_as_people_save_it(save, name):
+    shipped = gen.generate(name)
     Path(f"{name}.yaml").write_bytes(save((ROOT / f"specs/{name}.yaml").read_text()))
-    assert gen.generate(f"{name}.yaml") == gen.generate(name)
+    assert gen.generate(f"{name}.yaml") == shipped
 
 
 def test_keys_keep_their_yaml_1_2_meaning():

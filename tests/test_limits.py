@@ -8,6 +8,7 @@ from support import ROOT, block, check_text, write
 
 import gen
 from gen import limits
+from gen.sync import Operand
 
 ROW = re.compile(r"^\| .* \| ([\d,]+)( KiB)?[^|]* \| `(\w+)` \|$", re.MULTILINE)
 STATED = {
@@ -97,6 +98,23 @@ def test_assembly_at_its_limit_and_one_byte_past_it(llvm):
         check_text("f32", text + " ")
 
 
+def test_a_check_of_too_many_instructions(llvm):
+    with pytest.raises(gen.SpecError, match="limited to 250,000 instructions"):
+        check_text("f32", ".rept 2000000\ns_nop 0\n.endr")
+
+
+def test_unwaited_accesses_cost_the_same_each(llvm, monkeypatch):
+    overlaps, compared = Operand.overlaps, []
+    monkeypatch.setattr(Operand, "overlaps", lambda *two: compared.append(1) or overlaps(*two))
+    check_text("f32", "ds_write_b32 v1, v2\nds_read_b32 v3, v1\n" * 750 + "v_mov_b32 v4, v3")
+    assert 0 < len(compared) < 10 * 1500
+
+
+def test_a_spelled_number_is_found_in_a_range_at_once():
+    head = "params: {a: {default: 0x7f1200001000}}"
+    assert gen.generate(block("- {when: a in range(1 << 57), asm: x}", head)).endswith("\nx\n")
+
+
 def doubling(first, step, count=40):
     links = (f"  n{n + 1}: {step.replace('@', f'n{n}')}\n" for n in range(count))
     return f"\n  n0: {first}\n" + "".join(links)
@@ -115,6 +133,8 @@ BLOW_UPS = [
     ("- asm: x", "let:" + doubling("[1]", "[@, @]")),
     ("- {for: {i: 1 << 200}, asm: x}", ""),
     ("- {for: {i: 1000, j: 1000, k: 1000}, when: false, asm: x}", ""),
+    ("- {for: {i: 249000}, asm: " + "x" * 1900 + "}", ""),
+    ("- {for: {i: 249000}, when: 'where(t, k=i)', asm: x}", f"tables: {{t: [{'{k: 1},' * 5000}]}}"),
     ("- use: n30", "snippets:" + doubling("[asm: x]", "[use: @, use: @]", 30)),
 ]
 

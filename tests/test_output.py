@@ -1,4 +1,4 @@
-"""Files, sweeps and snapshots."""
+"""Files and sweeps."""
 
 import csv
 import os
@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, block
+from support import ROOT, block, write
 
 import gen
 
@@ -44,6 +44,29 @@ def test_an_input_is_never_overwritten(cli):
     spec = block("- asm: x")
     assert "overwrite an input" in cli(spec, "-o", spec).err
     assert spec.read_text().startswith("version")
+
+
+@pytest.mark.parametrize("option", ["-o", "--csv", "--depfile"])
+@pytest.mark.parametrize("name", ["mine.yaml", "MINE.YML", "mine.s.j2", "link.s"])
+def test_no_output_replaces_a_spec_or_a_template(cli, option, name):
+    kept = write("mine.yaml" if name == "link.s" else name, "extends: f64")
+    Path("link.s").symlink_to("mine.yaml")
+    assert "would overwrite a" in cli("f32", option, name).err
+    assert kept.read_text().endswith("extends: f64")
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-o x.s --csv x.s",
+        "-o x.s --depfile ./x.s",
+        "--csv x --depfile x",
+        "--csv build/f32.gfx90a.s",
+    ],
+)
+def test_no_output_replaces_another(cli, options):
+    assert "two outputs" in cli("f32", *options.split()).err
+    assert not list(Path().iterdir())
 
 
 def test_a_sweep_names_its_files_and_skips_what_is_refused(cli):
@@ -96,65 +119,6 @@ def test_colour_and_progress_only_on_a_terminal(cli, monkeypatch):
     assert "generated 2 of 3" in cli("f32", "-D", "unroll=1..3").err
     monkeypatch.setenv("NO_COLOR", "1")
     assert "\x1b[1;31m" not in cli("nowhere").err
-
-
-def test_the_shipped_snapshots_are_current(cli, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    result = cli("snapshot")
-    assert result.status == 0, result.out
-
-
-@pytest.fixture
-def project(cli):
-    block("- asm: s_nop 0 // a", "cases: {one: {}, two: {}}", name="specs/t.yaml")
-    block("- asm: s_nop 1", name="specs/other.yaml")
-    assert "missing: tests/snapshots/t.one.s" in cli("snapshot").out
-    assert cli("snapshot", "--update").status == 0
-    assert cli("snapshot").status == 0
-
-
-@pytest.mark.parametrize(
-    ("asm", "row"),
-    [("s_nop 0 // b", "t.one comments only 1 -> 1"), ('"s_nop 0\\ns_nop 2"', "t.one code 1 -> 2")],
-)
-def test_a_changed_snapshot(cli, project, asm, row):
-    block(f"- asm: {asm}", "cases: {one: {}, two: {}}", name="specs/t.yaml")
-    result = cli("snapshot")
-    assert result.status == 1
-    assert "\n-s_nop 0 // a\n" in result.out
-    assert "snapshot --update" in result.out
-    assert row in " ".join(result.out.split())
-    markdown = cli("snapshot", "--markdown").out
-    assert "| t.one | " in markdown
-    assert "```diff\n--- a/tests/snapshots/t.one.s" in markdown
-
-
-def test_update_removes_only_its_own_orphans(cli, project):
-    folder = Path("tests/snapshots")
-    (folder / "t.mine.s").write_text("by hand")
-    (folder / "t.copy.s").write_text((folder / "t.two.s").read_text())
-    block("- asm: s_nop 0 // a", "cases: {one: {}}", name="specs/t.yaml")
-    assert "orphaned: tests/snapshots/t.two.s" in cli("snapshot", "specs/t.yaml").out
-    cli("snapshot", "--update", "specs/t.yaml")
-    assert {p.name for p in folder.iterdir()} == {
-        "other.default.s",
-        "t.one.s",
-        "t.mine.s",
-        "t.copy.s",
-    }
-    Path("specs/other.yaml").unlink()
-    cli("snapshot", "--update")
-    assert not (folder / "other.default.s").exists()
-
-
-def test_a_folder_of_ones_own(cli):
-    block("- asm: s_nop 0", name="mine/t.yaml")
-    assert (
-        "snapshot --update --dir 'my snaps' mine"
-        in cli("snapshot", "--dir", "my snaps", "mine").out
-    )
-    cli("snapshot", "--update", "--dir", "my snaps", "mine")
-    assert Path("my snaps/t.default.s").exists()
 
 
 def test_a_long_sweep_is_the_same_on_every_core(cli):

@@ -1,13 +1,15 @@
 """A spec is not a program: it runs nothing, and reads only the YAML files that it names."""
 
+import random
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT, block, check_text, code, write
+from support import ROOT, block, check_text, code, llvm_mc, messages, tool, write
 
 import gen
+from gen.verify import assemblers
 
 
 @pytest.mark.parametrize(
@@ -112,6 +114,56 @@ def test_check_reads_no_other_file(llvm, text):
     Path("secret.txt").write_text("hunter2")
     with pytest.raises(gen.SpecError, match="check refuses"):
         check_text("f32", text.format(Path("secret.txt").absolute()))
+
+
+# Pieces that have upset lexers: quotes in characters and comments, and macros that spell words.
+NOISE = ["'\"'", '"', "'", ";", "//", "/*", "*/", "#", "\\", "\\()", ",", " ", "\n", "x:", "\r"]
+NOISE += [".altmacro\n", ".noaltmacro\n", ".if 1\n", ".endif\n", "<", ">", "!", "%"]
+READERS = [
+    '.include "FILE"',
+    '.incbin "FILE"',
+    '.macro M d, junk, rest:vararg\n.\\d\\()lude \\rest\n.endm\nM inc, @, "FILE"',
+    '.irp d, include\n.\\d "FILE"\n.endr',
+    '.irpc c, i\n.\\c\\()nclude "FILE"\n.endr',
+    '.altmacro\n.macro M a, b\n.a&b "FILE"\n.endm\nM <inc>, <lude>',
+    '.rept 1\n.InClUdE "FILE"\n.endr',
+]
+
+
+def test_no_text_makes_the_assembler_read_a_file(llvm):
+    marker = Path("marker.inc").absolute()
+    marker.write_text('.error "MARKER_123"\n')
+    chance, unguarded = random.Random(13), 0
+    for reader in READERS * 12:
+        before, inside, after = (
+            "".join(chance.choices(NOISE, k=chance.randrange(3))) for _ in "123"
+        )
+        text = f"{before}\n{reader.replace('@', inside)} {after}\n".replace("FILE", str(marker))
+        try:
+            plain = llvm_mc(text, "gfx90a", timeout=1)
+        except subprocess.TimeoutExpired:  # a stray < under .altmacro hangs it
+            continue
+        unguarded += "MARKER_123" in plain.stdout + plain.stderr
+        assert "MARKER_123" not in "".join(map(str, assemblers.llvm_mc._run(llvm, "gfx90a", text)))
+    assert unguarded > 20, "many of these should read the file, where nothing stops them"
+
+
+def test_a_script_that_wraps_the_assembler_gets_no_file_name(llvm, monkeypatch):
+    Path("wrapper").write_text(f'#!/bin/sh\nexec {llvm} "$@"\n')
+    Path("wrapper").chmod(0o755)
+    monkeypatch.setenv("TILEGEN_LLVM_MC", "./wrapper")
+    assert gen.check("f32").ok
+    with pytest.raises(gen.SpecError, match="cannot confine"):
+        check_text("f32", '.include "x"')
+
+
+@pytest.mark.parametrize(("spec", "program"), [("xe_fma", "iga64"), ("ptx_i8x4", "ptxas")])
+@pytest.mark.parametrize("line", ['#include "{}"', '.include "{}"', '.file 1 "{}"\n.loc 1 1 1'])
+def test_the_other_assemblers_read_no_file(spec, program, line):
+    tool(program)
+    Path("marker.inc").write_text("MARKER_123\n")
+    text = line.format(Path("marker.inc").absolute()) + "\n" + gen.generate(spec)
+    assert "MARKER_123" not in messages(check_text(spec, text))
 
 
 def test_generating_imports_no_checker():

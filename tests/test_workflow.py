@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -96,31 +97,39 @@ def test_make_rebuilds_only_what_changed(installed):
     assert {"b.yaml", "f64.yaml", "mac.yaml", "gfx90a.yaml", "amdgpu.yaml", "amdgpu.s.j2"} <= read
 
 
+@contextmanager
+def watching(*words):
+    lines, options = queue.Queue(), {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+
+    def wait_for(text):
+        while text not in lines.get(timeout=60):
+            pass
+
+    with subprocess.Popen(["tilegen", *words, "--watch"], text=True, **options) as process:
+        threading.Thread(target=lambda: list(map(lines.put, process.stdout)), daemon=True).start()
+        try:
+            wait_for("watching")
+            yield wait_for
+        finally:
+            process.terminate()
+
+
+def test_watch_sees_a_new_file_in_a_new_subfolder(installed):
+    block("- asm: s_nop 1", name="specs/old.yaml")
+    with watching("specs/") as wait_for:
+        block("- asm: s_nop 2", name="specs/new/deep/new.yaml")
+        wait_for("build/new.gfx90a.s")
+
+
 @pytest.mark.parametrize("command", ["generate", "check"])
 def test_watch_follows_a_parent_and_survives_a_broken_file(installed, llvm, command):
     block("- asm: s_nop 1", name="parent.yaml")
     write("child.yaml", "extends: parent.yaml")
-    lines = queue.Queue()
-    words = ["tilegen", command, "child.yaml", "-t", "gfx90a", "--watch"]
-    with subprocess.Popen(
-        words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        threading.Thread(
-            target=lambda: [lines.put(line) for line in process.stdout], daemon=True
-        ).start()
-
-        def wait_for(text):
-            while text not in lines.get(timeout=60):
-                pass
-
-        try:
-            wait_for("watching")
-            block("- asm: {{ broken", name="parent.yaml")
-            wait_for("parent.yaml:7")
-            block("- asm: s_nop 2", name="parent.yaml")
-            wait_for("1 instruction" if command == "generate" else "ok child")
-        finally:
-            process.terminate()
+    with watching(command, "child.yaml", "-t", "gfx90a") as wait_for:
+        block("- asm: {{ broken", name="parent.yaml")
+        wait_for("parent.yaml:7")
+        block("- asm: s_nop 2", name="parent.yaml")
+        wait_for("1 instruction" if command == "generate" else "ok child")
     assert command == "check" or "s_nop 2" in Path("build/child.gfx90a.s").read_text()
 
 

@@ -3,74 +3,87 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from gen.cli.folders import Found, find_specs
 from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say, tell
 from gen.cli.workers import in_order
-from gen.errors import Refused, SpecError, assignments, plural
+from gen.errors import Problem, Refused, SpecError, assignments, plural
 from gen.lang import show
-from gen.model import Block, Spec, load_specs
+from gen.model import Block, Spec
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.assemblers.tools import OptionalToolMissing
-from gen.verify.foreign import check_foreign
 from gen.verify.jobs import Job, every_job
-from gen.verify.report import Report
+from gen.verify.report import VERDICTS, Report, problem_json
 
 JOBS_A_BATCH = 3
 
 
+@dataclass
+class Results:
+    reports: list[Report] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # code that no check has looked at
+    skipped: list[str] = field(default_factory=list)
+    errors: dict[str, Problem] = field(default_factory=dict)  # bad input, or a missing tool
+
+    @property
+    def verdict(self) -> str:
+        verdicts = [report.verdict for report in self.reports]
+        return max([*verdicts, "partial" if self.unchecked else "ok"], key=VERDICTS.index)
+
+
 def run(args: Namespace, library: Library) -> int:
-    specs = load_specs(library, args.specs)
-    sweep = read_sweep(args, library)
-    unchecked: list[str] = []
-    if args.asm:
-        if len(specs) * sweep.size > 1:
-            raise SpecError("--asm takes one spec and one variant of it")
-        reports = [check_foreign(library, specs[0], sweep.variant(0)[0], Path(args.asm))]
+    found, sweep = find_specs(library, args.specs), read_sweep(args, library)
+    if args.asm and len(found.specs) * sweep.size > 1:
+        raise SpecError("--asm takes one spec and one variant of it")
+    if sweep.selects or args.asm:
+        asm, variants = args.asm and Path(args.asm), map(sweep.variant, range(sweep.size))
+        selections = [selection for selection, _ in variants]
+        jobs = [Job(spec, selection, asm) for spec in found.specs for selection in selections]
     else:
-        reports = list(_reports(library, specs, sweep, unchecked))
-    if not reports:
-        raise SpecError("every variant was refused")
-    if not sweep.selects and not args.asm:
-        unchecked += _unreached_patterns(specs, reports)
-    passed = all(report.ok for report in reports)
-    if args.json:
-        checks = [report.as_json() for report in reports]
-        print(json.dumps({"ok": passed, "checks": checks, "not_checked": unchecked}, indent=2))
-    elif len(reports) == 1 and not unchecked:
-        _print_one(reports[0], set())
-    else:
-        _print_many(reports, unchecked)
+        jobs = [job for spec in found.specs for job in every_job(library, spec)]
+    results = _run_all(jobs, library, found, sweep, args.strict)
+    if not (sweep.selects or args.asm or results.errors):
+        results.unchecked += _unreached_patterns(found.specs, results.reports)
+    passed = results.verdict == "ok" or (results.verdict == "partial" and not args.strict)
+    found.name_the_rest(library)
+    if args.json and results.reports and not results.errors:
+        _print_json(results, library, passed and not (args.strict and library.warnings))
+    elif results.reports and not args.json:
+        _print_text(results, len(jobs))
+    if results.errors or not results.reports:
+        raise SpecError(results.errors.values() or "every variant was refused")
     return 0 if passed else 1
 
 
-def _reports(
-    library: Library, specs: list[Spec], sweep: Sweep, unchecked: list[str]
-) -> Iterator[Report]:
-    if sweep.selects:
-        jobs = [Job(spec, sweep.variant(n)[0]) for spec in specs for n in range(sweep.size)]
-    else:
-        jobs = [job for spec in specs for job in every_job(library, spec)]
-    render = Renderer(library)
+def _run_all(
+    jobs: list[Job], library: Library, found: Found, sweep: Sweep, strict: bool
+) -> Results:
+    """An error in one job does not hide what the others find."""
+    render, results = Renderer(library), Results()
 
-    def attempt(number: int) -> Report | SpecError:
+    def attempt(number: int) -> Report | SpecError | None:
         try:
-            return jobs[number].run(library, render)
+            return jobs[number].run(library, render, strict)
         except SpecError as error:
             return error
 
-    results = in_order(attempt, len(jobs), JOBS_A_BATCH, library)
-    for job, result in zip(jobs, progress(results, len(jobs), "checked"), strict=True):
-        if isinstance(result, Report):
-            yield result
-        elif isinstance(result, Refused) and sweep.size > 1:
-            say(f"skipped a variant of {job.spec.name}: {result.reason}")
-        elif isinstance(result, OptionalToolMissing) and len(specs) > 1:
-            unchecked.append(f"{job.spec.name}: {result.reason}")
-        else:
-            raise result
+    with in_order(attempt, len(jobs), JOBS_A_BATCH, library) as answers:
+        for job, answer in zip(jobs, progress(answers, len(jobs), "checked"), strict=True):
+            if isinstance(answer, Report):
+                results.reports.append(answer)
+            elif isinstance(answer, Refused) and sweep.may_skip(job.spec in found.in_folders):
+                what = f"a variant of {job.spec.name}" if sweep.size > 1 else job.spec.name
+                results.skipped.append(f"{what}: {answer.reason}")
+                say(f"skipped {results.skipped[-1]}")
+            elif isinstance(answer, OptionalToolMissing) and len(found.specs) > 1:
+                results.unchecked.append(f"{job.spec.name}: {answer.reason}")
+            elif answer:
+                results.errors |= {str(problem): problem for problem in answer.problems}
+    return results
 
 
 def _unreached_patterns(specs: list[Spec], reports: list[Report]) -> Iterator[str]:
@@ -81,33 +94,52 @@ def _unreached_patterns(specs: list[Spec], reports: list[Report]) -> Iterator[st
                 yield f"pattern '{name}' of {spec.name}: it suits neither the defaults nor a case"
 
 
-def _print_one(report: Report, seen: set[object]) -> None:
-    """A spec line that fails alike on ten targets is shown once."""
-    tell(f"{'ok' if report.ok else 'FAILED'} {report.title}")
-    fresh = [p for p in report.problems if (p.loc or p.message) not in seen]
-    seen.update(p.loc or p.message for p in fresh)
-    if fresh and report.params:
-        tell(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
-    for line in report.details() if report.ok else ():
-        tell(f"  {line}")
-    for problem in fresh:
-        tell(problem)
+def _print_json(results: Results, library: Library, passed: bool) -> None:
+    whole = {
+        "ok": passed,
+        "verdict": results.verdict,
+        "checks": [report.as_json() for report in results.reports],
+        "not_checked": results.unchecked,
+        "skipped": results.skipped,
+        "warnings": list(map(problem_json, library.warnings.values())),
+    }
+    print(json.dumps(whole, indent=2))
 
 
-def _print_many(reports: list[Report], unchecked: list[str]) -> None:
-    seen: set[object] = set()
-    groups: dict[tuple[str, str | None, str], list[Report]] = {}
-    for report in reports:
-        if report.ok:
-            alike = report.spec, report.pattern, ", ".join(report.checked)
-            groups.setdefault(alike, []).append(report)
-    for (spec, pattern, steps), group in groups.items():
-        targets = " ".join(dict.fromkeys(report.target for report in group))
-        tell(f"ok {spec}{f' {pattern}' if pattern else ''} ({steps}): {targets}")
-    for text in dict.fromkeys([*(t for r in reports if r.ok for t in r.not_checked), *unchecked]):
+def _print_text(results: Results, jobs: int) -> None:
+    reports, seen = results.reports, set[object]()
+    if jobs == 1 and not results.unchecked:
+        _print_one(reports[0], seen)
+        return
+    sound = [report for report in reports if report.verdict != "FAILED"]
+    groups: dict[str, list[Report]] = {}
+    for report in sound:
+        title = " ".join(filter(None, (report.verdict, report.spec, report.pattern)))
+        groups.setdefault(f"{title} ({', '.join(report.checked)})", []).append(report)
+    for title, group in groups.items():
+        tell(f"{title}: {' '.join(dict.fromkeys(report.target for report in group))}")
+        for reason in dict.fromkeys(text for report in group for text in report.reasons()):
+            tell(f"  {reason}")
+    for text in dict.fromkeys([*(t for r in sound for t in r.caveats), *results.unchecked]):
         tell(f"not checked: {text}")
-    failed = [report for report in reports if not report.ok]
-    for report in failed:
-        _print_one(report, seen)
-    passed = len(reports) - len(failed)
-    tell(f"{plural(len(reports), 'check')}: {passed:,} passed, {len(failed):,} failed")
+    for report in reports:
+        if report.verdict == "FAILED":
+            _print_one(report, seen)
+    passed, partial, failed = ([r.verdict for r in reports].count(word) for word in VERDICTS)
+    counts = [f"{passed:,} passed", *[f"{partial:,} partial"] * bool(partial), f"{failed:,} failed"]
+    tell(f"{plural(len(reports), 'check')}: {', '.join(counts)}")
+    if results.unchecked:
+        tell(f"partial: {plural(len(set(results.unchecked)), 'item')} above had no check at all")
+
+
+def _print_one(report: Report, seen: set[object]) -> None:
+    """A failure that an earlier report has shown in full takes one line."""
+    tell(f"{report.verdict} {report.title}")
+    if report.problems and report.params:
+        tell(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
+    for line in [] if report.problems else report.details():
+        tell(f"  {line}")
+    for problem in report.problems:
+        key = problem.loc, problem.message
+        tell(f"  as above: {problem.loc or 'error'}: {problem.message}" if key in seen else problem)
+        seen.add(key)

@@ -1,34 +1,62 @@
 """Runs a command, and turns whatever goes wrong into a message and an exit status."""
 
+import atexit
 import gc
 import importlib
-import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import cast
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
 
 from gen import __version__
 from gen.cli.options import parse
+from gen.cli.process import drop_unwritten, take_signals, take_streams
 from gen.cli.terminal import say
-from gen.errors import SpecError
+from gen.errors import SpecError, plural
+
+if TYPE_CHECKING:
+    from gen.source import Library
 
 
 def _dispatch(words: list[str]) -> int:
-    args = parse(words)
+    try:
+        args = parse(words)
+    finally:
+        sys.stdout.flush()  # --help leaves from here
     if args.command is None:
         print(f"tilegen {__version__}")
         return 0
-    # Imported late, and only this one command, to keep start-up and --help fast.
-    from gen.cli.watch import watch
-    from gen.source.library import Library
+    # Imported late, and only what this command needs, to keep start-up and --help fast.
+    from gen.source import Library
 
-    command = importlib.import_module(f"gen.cli.{args.command}")
     if getattr(args, "watch", False):
-        folders = [Path(spec) for spec in args.specs if Path(spec).is_dir()]
-        watch(lambda library: _reporting(lambda: command.run(args, library)), folders)
-    return int(command.run(args, Library()))
+        from gen.cli.folders import folders_among
+        from gen.cli.watch import watch
+
+        watch(lambda library: _reporting(partial(_run, args, library)), folders_among(args.specs))
+    return _run(args, Library())
+
+
+def _run(args: Namespace, library: "Library") -> int:
+    """Warnings come before an error too, since a typo may be its cause."""
+    try:
+        status: int = importlib.import_module(f"gen.cli.{args.command}").run(args, library)
+    except SpecError:
+        _warn(library)
+        raise
+    _warn(library)
+    if library.warnings and getattr(args, "strict", False):
+        say(f"--strict does not allow {plural(len(library.warnings), 'warning')}")
+        return status or 1
+    return status
+
+
+def _warn(library: "Library") -> None:
+    for warning in library.warnings.values():
+        say(warning)
 
 
 def _reporting(action: Callable[[], int]) -> int:
@@ -36,21 +64,26 @@ def _reporting(action: Callable[[], int]) -> int:
         status = action()
         sys.stdout.flush()
         return status
+    except BrokenPipeError:
+        raise
     except SpecError as error:
-        say(error)
-    except BrokenPipeError:  # the reader has seen enough, as `head` does
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        message = str(error)
     except OSError as error:
-        say(f"error: {error.filename or 'cannot go on'}: {error.strerror}")
+        message = f"error: {error.filename or 'cannot write the output'}: {error.strerror}"
     except UnicodeError as error:
-        say(f"error: {error}")
+        message = f"error: {error}"
+    except MemoryError:
+        message = "error: out of memory"
+    with suppress(OSError):  # the stream may be what has failed
+        say(message)
     return 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _reporting(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
+    except BrokenPipeError:  # the reader has seen enough, as `head` does
+        return 141
     except KeyboardInterrupt:
         return 130
 
@@ -59,8 +92,9 @@ def start() -> int:
     """The process's entry point."""
     gc.set_threshold(200_000)  # start-up makes many objects and no garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we run a process a core instead
-    for stream in (sys.stdout, sys.stderr):  # like the files, whatever the locale
-        cast("io.TextIOWrapper", stream).reconfigure(encoding="utf-8", errors="backslashreplace")
+    take_signals()
+    take_streams()
+    atexit.register(drop_unwritten)
     status = main()
     gc.freeze()  # nor is there any point in collecting on the way out
     return status

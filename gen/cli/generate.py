@@ -7,14 +7,16 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gen.cli.output import write
+from gen.cli.depfile import dependencies
+from gen.cli.folders import Found, find_specs
+from gen.cli.output import refuse_to_replace, write
 from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say
 from gen.cli.workers import in_order
 from gen.errors import Refused, SpecError, plural
 from gen.expand import Selection, choose_target, expand
 from gen.lang import show
-from gen.model import Block, Layout, Spec, load_specs
+from gen.model import Block, Layout, Spec
 from gen.render import Renderer, escapes
 from gen.source import Library
 
@@ -31,9 +33,11 @@ class Outcome(NamedTuple):
 class Writer:
     """Makes each variant of each spec, by its number."""
 
-    def __init__(self, args: Namespace, library: Library, specs: list[Spec], sweep: Sweep) -> None:
-        self.library = library
-        self.specs, self.sweep, self.total = specs, sweep, len(specs) * sweep.size
+    def __init__(self, args: Namespace, library: Library, found: Found, sweep: Sweep) -> None:
+        self.library, self.found, self.sweep = library, found, sweep
+        self.total = len(found.specs) * sweep.size
+        self.has_depfile = bool(args.depfile)
+        self.reports = [Path(name) for name in (args.csv, args.depfile) if name]
         self.render = Renderer(library, args.template, args.annotate)
         self.output, self.is_stdout = Path(args.output), args.output == "-"
         self.is_folder = not self.is_stdout and (args.output.endswith("/") or self.output.is_dir())
@@ -43,7 +47,7 @@ class Writer:
             self.is_folder = True
 
     def make(self, number: int) -> Outcome:
-        spec = self.specs[number // self.sweep.size]
+        spec = self.found.specs[number // self.sweep.size]
         selection, tag = self.sweep.variant(number % self.sweep.size)
         text = self.render.description(spec, selection)
         if text and self.render.chosen and isinstance(spec, Layout):
@@ -53,14 +57,14 @@ class Writer:
         return self._make_code(spec, selection, tag)
 
     def _make_code(self, spec: Spec, selection: Selection, tag: str) -> Outcome:
-        target = choose_target(self.library, spec, selection).target.name
+        target = (selection.target or choose_target(self.library, spec, selection).target).name
         name = f"{spec.name}.{target}{tag}"
         row: dict[str, Any] = {"spec": spec.name, "target": target, "pattern": selection.pattern}
         row |= {key: v if type(v) is int else show(v) for key, v in selection.params.items()}
         try:
             listing = expand(self.library, spec, selection)
         except Refused as refusal:
-            if self.sweep.size == 1:
+            if not self.sweep.may_skip(spec in self.found.in_folders):
                 raise
             row |= {"instructions": "", "registers": "", "file": "", "refused": refusal.reason}
             return Outcome("", f"skipped {name}: {refusal.reason}", row)
@@ -76,49 +80,66 @@ class Writer:
 
     def _put(self, name: str, text: str, summary: str) -> tuple[str, str]:
         if self.is_stdout:
+            self._mind_other_files(None)
             sys.stdout.write(text)
             return "-", f"stdout: {summary}"
-        path = self.output / name if self.is_folder else _not_an_input(self.output, self.library)
+        path = self.output / name if self.is_folder else self.output
+        self._mind_other_files(path)
         changed = write(path, text)
         return str(path), f"{path}: {summary}{'' if changed else ' (unchanged)'}"
 
+    def _mind_other_files(self, path: Path | None) -> None:
+        """Refuse before writing: a file without its depfile would pass for up to date."""
+        for report in self.reports:
+            refuse_to_replace(report, self.library)
+        if path:
+            chosen = self.render.chosen
+            refuse_to_replace(path, self.library, bool(chosen and chosen.is_users))
+            if self.reports and path.resolve() in map(Path.resolve, self.reports):
+                raise SpecError(f"two outputs would be {path}")
+            if self.has_depfile:
+                dependencies([path], self.library)
+
 
 def run(args: Namespace, library: Library) -> int:
-    specs = load_specs(library, args.specs)
+    found = find_specs(library, args.specs)
     sweep = read_sweep(args, library)
-    writer = Writer(args, library, specs, sweep)
+    writer = Writer(args, library, found, sweep)
     if args.depfile and writer.is_stdout:
         raise SpecError("--depfile needs an output file to name, not -o -")
     named = [Path(name).resolve() for name in (args.output, args.csv, args.depfile) if name]
     if len(set(named)) < len(named):
         raise SpecError("two outputs of -o, --csv and --depfile have one name")
-    for spec in specs:
-        _refuse_bad_values(library, spec, sweep)
+    for spec in found.specs:
+        _refuse_bad_values(spec, sweep)
 
     paths, rows, total = [], [], writer.total
-    outcomes = in_order(writer.make, total, VARIANTS_A_BATCH, library)
-    for path, remark, row in progress(outcomes, total, "generated"):
-        if not path or total <= LISTED_FILES:
-            say(remark)
-        if path:
-            paths.append(path)
-        if row and args.csv:
-            rows.append(row)
+    with in_order(writer.make, total, VARIANTS_A_BATCH, library) as outcomes:
+        for path, remark, row in progress(outcomes, total, "generated"):
+            if not path or total <= LISTED_FILES:
+                say(remark)
+            if path:
+                paths.append(path)
+            if row and args.csv:
+                rows.append(row)
+    found.name_the_rest(library)
+    for report in writer.reports:
+        refuse_to_replace(report, library)
     if args.csv:
-        write(_not_an_input(Path(args.csv), library), _table(rows))
+        write(Path(args.csv), _table(rows))
     if not paths:
         raise SpecError("every variant was refused")
     if args.depfile:
-        write(_not_an_input(Path(args.depfile), library), _dependencies(paths, library))
+        write(Path(args.depfile), dependencies(map(Path, paths), library))
     if total > 1:
         say(f"{writer.output}/: {plural(len(paths), 'file')}, {total - len(paths):,} skipped")
     return 0
 
 
-def _refuse_bad_values(library: Library, spec: Spec, sweep: Sweep) -> None:
+def _refuse_bad_values(spec: Spec, sweep: Sweep) -> None:
     """Stop before the first file, where a sweep would otherwise stop half way."""
-    targets = [choose_target(library, spec, Selection(t)).target for t in sweep.targets if t]
-    if len({target.name for target in targets}) < len(targets):
+    names = [target.name for target in sweep.targets if target]
+    if len(set(names)) < len(names):
         raise SpecError("two of the targets have one name, so their output would too")
     if isinstance(spec, Block) and not any("params" in p.overrides for p in spec.patterns.values()):
         for name in sweep.params.keys() & spec.body.params.keys():
@@ -126,22 +147,8 @@ def _refuse_bad_values(library: Library, spec: Spec, sweep: Sweep) -> None:
                 spec.body.params[name].accept(value)
 
 
-def _not_an_input(path: Path, library: Library) -> Path:
-    if path.resolve() in map(Path.resolve, library.files):
-        raise SpecError(f"writing {path} would overwrite an input")
-    return path
-
-
 def _table(rows: list[dict[str, Any]]) -> str:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerows([*rows[:1], *(map(escapes.spreadsheet, row.values()) for row in rows)])
     return text.getvalue()
-
-
-def _dependencies(outputs: list[str], library: Library) -> str:
-    inputs = [escapes.makefile(path) for path in library.files]
-    targets = " ".join(escapes.makefile(Path(output)) for output in outputs)
-    # An empty rule for each input lets Make go on when one has been deleted.
-    empty_rules = "".join(f"\n{path}:\n" for path in inputs)
-    return " \\\n  ".join([f"{targets}:", *inputs]) + "\n" + empty_rules

@@ -30,7 +30,10 @@ EXAMPLES = [
     ("decode", "decode tdm < words.txt", "its fields"),
 ]
 REPEATED: dict[str, Any] = {"action": "append", "default": []}
-EXIT_STATUS = "exit status: 0 fine; 1 a check failed or a snapshot differs; 2 bad input or no tool"
+EXIT_STATUS = """exit status:
+  0  fine
+  1  a check failed or a snapshot differs; with --strict, also a warning or a partial check
+  2  bad input, or a missing tool"""
 
 
 def _examples(*commands: str) -> str:
@@ -85,6 +88,7 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--update", action="store_true", help="rewrite the snapshots")
     add("--dir", default="tests/snapshots", help="where they are (default: tests/snapshots)")
     add("--markdown", action="store_true", help="print the table and diffs for a pull request")
+    add("--against", metavar="GIT_REF", help="show what differs from the snapshots of that commit")
     for name in ("generate", "check"):
         sub[name].add_argument("--watch", action="store_true", help="run again on every save")
 
@@ -99,6 +103,9 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add = sub["encode"].add_argument
     add("-D", dest="defines", metavar="FIELD=VALUE", help="set a field", **REPEATED)
     sub["decode"].add_argument("words", nargs="*", metavar="WORD", help="in hex; default: stdin")
+    for name in sub.keys() - {"init"}:
+        doc = "exit with 1 on a warning" + (", or a partial check" if name == "check" else "")
+        sub[name].add_argument("--strict", action="store_true", help=doc)
     return parser, sub
 
 

@@ -1,9 +1,31 @@
-"""Writes files whole or not at all."""
+"""Writes files whole or not at all, and never over one that somebody wrote."""
 
 import os
+import re
 from pathlib import Path
 
 from gen.errors import SpecError, short_path
+from gen.render import TEMPLATE_SUFFIXES
+from gen.source import SUFFIXES, Library
+
+A_SPEC = re.compile(rb"\bkind\W+(block|layout|target|isa)\b")
+
+
+def refuse_to_replace(path: Path, library: Library, may_be_yaml: bool = False) -> None:
+    """Only a user's own template can have written an earlier YAML file."""
+    if not path.is_file():
+        return
+    if any(path.samefile(read) for read in library.files if read.exists()):
+        raise SpecError(f"writing {path} would overwrite an input")
+    suffix = path.resolve().suffix.lower()
+    if suffix in TEMPLATE_SUFFIXES:
+        raise SpecError(f"writing {path} would overwrite a template")
+    if suffix in SUFFIXES and (not may_be_yaml or A_SPEC.search(_ascii(path))):
+        raise SpecError(f"writing {path} would overwrite a spec")
+
+
+def _ascii(path: Path) -> bytes:
+    return path.read_bytes().replace(b"\0", b"")  # which reads UTF-16 too
 
 
 def write(path: Path, text: str) -> bool:

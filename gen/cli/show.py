@@ -41,7 +41,7 @@ def _section(title: str, rows: list[list[str]]) -> None:
 
 
 def _show_library(library: Library) -> None:
-    specs = [load_spec(library, name) for name in shipped("block")]
+    specs = [load_spec(library, path) for path in shipped("block").values()]
     _section("Specs", [[s.name, type(s).__name__.lower(), s.doc.split("\n")[0]] for s in specs])
     _section("Targets", [[t.name, t.instruction_set, t.doc] for t in shipped_targets(library)])
     _section("Templates", [[" ".join(shipped_templates())]])

@@ -4,52 +4,71 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
+from gen.cli.folders import find_specs, folders_among
 from gen.cli.options import program
-from gen.cli.output import write
-from gen.cli.terminal import columns, tell
+from gen.cli.output import refuse_to_replace, write
+from gen.cli.terminal import columns, say, tell
 from gen.errors import SpecError, plural
-from gen.model import load_specs
+from gen.expand import expand_case
 from gen.render import escapes
 from gen.source import Library
+from gen.verify.coverage import unreached
+from gen.verify.history import against
 from gen.verify.snapshots import Snapshot, compare, figures
 
-DEFAULT_SPECS = Path("specs")
+DEFAULT_SPECS = "specs/"
+SINCE_A_COMMIT = {"missing": "added", "orphaned": "removed"}
 
 
 def run(args: Namespace, library: Library) -> int:
     snapshots = _compare(library, args.specs, Path(args.dir))
     stale = [snapshot for snapshot in snapshots if snapshot.status != "same"]
-    if not stale:
-        tell(f"{plural(len(snapshots), 'snapshot')} up to date")
-        return 0
+    accept = _accept_command(args) if stale and not args.update else ""
+    shown = against(args.against, snapshots, Path(args.dir)) if args.against else snapshots
     for snapshot in stale if args.update else ():
         if snapshot.new is None:
             snapshot.path.unlink()
         else:
+            refuse_to_replace(snapshot.path, library)
             write(snapshot.path, snapshot.new)
-    verb = "updated" if args.update else "differ"
-    verdict = f"{len(stale)} of {plural(len(snapshots), 'snapshot')} {verb}."
-    accept = "" if args.update else _accept_command(args)
-    table = [["Case", "Change", "Instructions", "Registers"], *map(_row, stale)]
+    _report(args, shown, accept)
+    if args.against and accept:
+        say(f"{plural(len(stale), 'snapshot')} in {args.dir} out of date. To accept: {accept}")
+    return 1 if accept else 0
+
+
+def _compare(library: Library, names: list[str], folder: Path) -> list[Snapshot]:
+    if not names and not Path(DEFAULT_SPECS).is_dir():
+        raise SpecError("there is no specs/ folder here; name your specs or their folder")
+    found = find_specs(library, names := names or [DEFAULT_SPECS])
+    cases = [(spec, case) for spec in found.specs for case in spec.cases.values()]
+    listings = {(s, c.name): made for s, c in cases if (made := expand_case(library, s, c))}
+    folders = folders_among(names)
+    snapshots = compare(library, listings, folder, is_whole=bool(folders))
+    named = [Path(name).resolve() for name in names]
+    library.warn(*unreached(found.specs, listings.values(), named))
+    found.name_the_rest(library)
+    return snapshots
+
+
+def _report(args: Namespace, snapshots: list[Snapshot], accept: str) -> None:
+    stale = [snapshot for snapshot in snapshots if snapshot.status != "same"]
+    count = plural(len(snapshots), "snapshot")
+    commit = escapes.markdown(args.against) if args.markdown else args.against
+    if not stale:
+        tell(f"{count} as in {commit}" if args.against else f"{count} up to date")
+        return
+    verb = f"differ from {commit}" if args.against else "updated" if args.update else "differ"
+    verdict, words = f"{len(stale)} of {count} {verb}.", SINCE_A_COMMIT if args.against else {}
+    table = [["Case", "Change", "Instructions", "Registers"], *(_row(s, words) for s in stale)]
     if args.markdown:
         print(f"{verdict}\n")
         _print_markdown(stale, table, accept)
-    else:
-        for snapshot in [] if args.update else stale:
-            changed = snapshot.status == "changed"
-            tell(snapshot.diff() if changed else f"{snapshot.status}: {snapshot.path}")
-        tell(f"{verdict}{accept and f' To accept: {accept}'}\n\n{columns(table, '')}")
-    return 0 if args.update else 1
-
-
-def _compare(library: Library, references: list[str], folder: Path) -> list[Snapshot]:
-    if not references and not DEFAULT_SPECS.is_dir():
-        raise SpecError("there is no specs/ folder here; name your specs or their folder")
-    specs = load_specs(library, references or [f"{DEFAULT_SPECS}/"])
-    whole_folder = not references or any(Path(reference).is_dir() for reference in references)
-    # A deleted spec's snapshots are orphans too, but those of a spec that was not named are not.
-    others = {path.stem for path in DEFAULT_SPECS.rglob("*.y*ml")}
-    return compare(library, specs, folder, others if whole_folder else None)
+        return
+    for snapshot in stale if args.against or not args.update else ():
+        status = words.get(snapshot.status, snapshot.status)
+        tell(snapshot.diff() if status == "changed" else f"{status}: {snapshot.path}")
+    tell(f"{verdict}{accept and f' To accept: {accept}'}\n\n{columns(table, '')}")
 
 
 def _accept_command(args: Namespace) -> str:
@@ -57,8 +76,8 @@ def _accept_command(args: Namespace) -> str:
     return f"{program()} {shlex.join(['snapshot', '--update', *folder, *args.specs])}"
 
 
-def _row(snapshot: Snapshot) -> list[str]:
-    change = snapshot.status
+def _row(snapshot: Snapshot, words: dict[str, str]) -> list[str]:
+    change = words.get(snapshot.status, snapshot.status)
     if change == "changed":
         change = "comments only" if snapshot.only_comments else "code"
     pairs = zip(figures(snapshot.old), figures(snapshot.new), strict=True)

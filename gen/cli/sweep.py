@@ -34,6 +34,10 @@ class Sweep:
     def selects(self) -> bool:
         return any([self.targets[0], self.patterns[0], self.params, self.bases])
 
+    def may_skip(self, is_from_folder: bool) -> bool:
+        """Whether a refused variant is left out, rather than an error."""
+        return self.size > 1 or (is_from_folder and self.selects)
+
     def variant(self, number: int) -> tuple[Selection, str]:
         """One of the `size` selections, with the tag that tells its file from the others'."""
         picks: list[Any] = []

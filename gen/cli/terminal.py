@@ -12,7 +12,7 @@ T = TypeVar("T")
 ERASE_LINE = "\r\x1b[K"
 COLOURS = {
     "1;31": r"\berror:|^FAILED|(?<=\| ) *\^$",
-    "1;33": r"\bwarning:|not checked:|^skipped",
+    "1;33": r"\bwarning:|not checked:|^skipped|^partial|^passed over",
     "1;32": r"^ok\b",
     "1": r"^(?:\+\+\+|---) .*|^\w[\w ]*:$",
     "36": r"\bnote:|^@@.*",
@@ -35,8 +35,10 @@ def tell(result: object = "", end: str = "\n") -> None:
 
 def say(remark: object) -> None:
     """A remark or an error, on stderr, over any progress line."""
-    sys.stdout.flush()
-    sys.stderr.write(f"{ERASE_LINE * sys.stderr.isatty()}{paint(str(remark), sys.stderr)}\n")
+    try:
+        sys.stdout.flush()
+    finally:
+        sys.stderr.write(f"{ERASE_LINE * sys.stderr.isatty()}{paint(str(remark), sys.stderr)}\n")
 
 
 def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
@@ -45,7 +47,7 @@ def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
         for done, item in enumerate(items):
             if is_watched and time.monotonic() - shown > 0.1:
                 shown = time.monotonic()
-                sys.stderr.write(f"{ERASE_LINE}{verb} {done:,} of {total:,}\r")
+                print(f"{ERASE_LINE}{verb} {done:,} of {total:,}", end="\r", file=sys.stderr)
             yield item
     finally:
         sys.stderr.write(f"{ERASE_LINE}\r" * is_watched)

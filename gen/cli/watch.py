@@ -1,39 +1,45 @@
-"""Runs a command again whenever a file that it read is saved."""
+"""Runs a command again whenever a file that it read is saved, or its folders get a new spec."""
 
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+import watchfiles
+
+from gen.cli.folders import entries
 from gen.cli.terminal import say
-from gen.source import Library
+from gen.source import Library, stamp
 
-POLL_SECONDS = 0.005
+SETTLE_MS = 5  # an editor saves in several steps
+LOOK_MS = 300  # for what gives no event: a save during the run, a new folder, a network drive
 
 
-def watch(run: Callable[[Library], int], folders: Iterable[Path]) -> NoReturn:
+def watch(run: Callable[[Library], int], folders: list[Path]) -> NoReturn:
     """`run` reports its own errors, so a broken file only costs one round."""
-    library = Library()
     while True:
-        began = time.time_ns()
-        before = {path: _stamp(path) for path in library.files}
+        specs = _specs_under(folders)
         run(library := Library())
         say("watching; Ctrl-C stops")
-        seen = {path: _stamp(path) for path in [*library.files, *folders]}
-        # A save during the run must not be missed, even of a file first read in it.
-        saved_meanwhile = any(
-            stamp != before[path] if path in before else stamp and began < stamp[0] < time.time_ns()
-            for path, stamp in seen.items()
-            if not path.is_dir()
-        )
-        while not saved_meanwhile and all(_stamp(path) == stamp for path, stamp in seen.items()):
-            time.sleep(POLL_SECONDS)
-        time.sleep(POLL_SECONDS)  # an editor saves in several steps
+        files = [*library.files, *specs]
+        places = {*folders, *(p.parent for path in files for p in (path, path.resolve()))}
+        for _ in watchfiles.watch(
+            *[place for place in places if place.is_dir()],
+            watch_filter=None,
+            recursive=False,
+            step=SETTLE_MS,
+            rust_timeout=LOOK_MS,
+            yield_on_timeout=True,
+            ignore_permission_denied=True,
+        ):
+            is_saved = any(stamp(path) != read for path, read in library.files.items())
+            if is_saved or _specs_under(folders) != specs:
+                break
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    try:
-        stat = path.stat()
-    except OSError:
-        return None
-    return stat.st_mtime_ns, stat.st_size
+def _specs_under(folders: list[Path]) -> dict[Path, object]:
+    found: dict[Path, object] = {}
+    for folder in folders:
+        with suppress(OSError):  # the run says so
+            found |= {path: stamp(path) for path, reason in entries(folder) if not reason}
+    return found

@@ -5,23 +5,25 @@ from dataclasses import replace
 from gen.errors import Refused, SpecError, assignments, unknown
 from gen.expand.listing import Selection, Variant
 from gen.expand.names import bind_arrays, bind_names, own_targets
-from gen.lang import Scope, show
+from gen.expand.typos import typos
+from gen.lang import Monitor, Scope, show
 from gen.model import Block, Pattern, Spec, Target, load_target
 from gen.model.load import shipped_targets
 from gen.source import Library
 
 
 def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
-    chosen = selection.target
+    chosen, monitor = selection.target, Monitor(library.warn)
+    library.warn(*spec.warnings)
     if not spec.target:
         if not chosen:
             raise SpecError(f"{spec.name} needs 'target'", spec.loc)
-        return Variant(library, spec, selection, chosen)
+        return Variant(library, spec, selection, chosen, monitor)
     own = load_target(library, spec.target)
     if chosen and chosen.instruction_set != own.instruction_set:
         ours = f"{spec.name} is written for the {own.instruction_set} instruction set"
-        raise SpecError(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
-    return Variant(library, spec, selection, chosen or own)
+        raise Refused(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
+    return Variant(library, spec, selection, chosen or own, monitor)
 
 
 def every_target(library: Library, block: Block) -> list[Target]:
@@ -31,6 +33,7 @@ def every_target(library: Library, block: Block) -> list[Target]:
 
 
 def choose_pattern(variant: Variant, block: Block, explain: bool = True) -> Pattern:
+    variant.library.warn(*typos(block, variant.target))
     name = variant.selection.pattern or block.default_pattern
     if not block.patterns:
         raise SpecError(f"{block.name} has no 'patterns'", block.loc)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gen import limits
 from gen.errors import SpecError
-from gen.lang import Expr, Scope, as_integer, loop_items, show
+from gen.lang import Expr, Monitor, Scope, as_integer, loop_items, show
 from gen.model import Format, Isa, ValueDecl
 
 
@@ -35,10 +35,14 @@ class Grid:
         used = {name: items for name, items in self.axes.items() if name in names}
         if prod(map(len, used.values())) > limits.ITERATIONS:
             raise SpecError(f"a value is limited to {limits.ITERATIONS:,} places")
-        scope = dict(self.scope)
-        for point in product(*used.values()):
-            scope.update(indices := dict(zip(used, point, strict=True)))
-            yield indices, scope
+        done: list[object] = []
+        with Monitor(self.scope.get("_monitor", Monitor()).warn) as monitor:
+            monitor.done = done
+            scope = self.scope | {"_monitor": monitor}
+            for point in product(*used.values()):
+                scope.update(indices := dict(zip(used, point, strict=True)))
+                done.append(monitor.tick(None))
+                yield indices, scope
 
     def tabulate(self, expr: Expr, convert: Callable[[Any], int]) -> Table:
         cells: list[int] = []

@@ -7,7 +7,7 @@ from typing import Any
 
 from gen.errors import Loc
 from gen.expand.registers import Array, Register
-from gen.lang import Scope, index, show
+from gen.lang import Monitor, Scope, index, show
 from gen.model import Asm, Body, Head, Isa, Layout, Pattern, Spec, Target
 from gen.model.load import load_isa
 from gen.source import Library
@@ -41,6 +41,7 @@ class Variant:
     spec: Spec
     selection: Selection
     target: Target
+    monitor: Monitor
 
 
 @dataclass(frozen=True, eq=False)

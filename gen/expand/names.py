@@ -46,7 +46,7 @@ def start_listing(
         if name not in body.arrays:
             raise SpecError(unknown("array", name, body.arrays))
     arrays = [array for array in bind_arrays(variant, body, scope) if array.span]
-    asked = variant.library, variant.spec, variant.selection, variant.target
+    asked = variant.library, variant.spec, variant.selection, variant.target, variant.monitor
     return Listing(*asked, pattern, body, scope, params, arrays)
 
 
@@ -68,7 +68,9 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
 
     isa = _Facts(f"{target.name}'s isa", target.isa, lambda ref: load_isa(library, [ref]).tables)
     facts = _Facts(target.name, {"isa": isa, **target.facts}, lambda fact: fact)
-    scope = new_scope({"target": facts, **body.tables}, has=has, words=words)
+    scope = new_scope(
+        {"target": facts, **body.tables}, has=has, words=words, monitor=variant.monitor
+    )
     bind_params(target.params, given, scope)
     for name, value in target.lets.items():
         scope[name] = value(scope)

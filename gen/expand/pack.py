@@ -10,6 +10,8 @@ from gen.expand.registers import Array, Register
 from gen.lang import Scope, Value, describe, new_scope
 from gen.model import WORD, Pack, layout_on, load_layout
 
+Built = dict[object, dict[str, Any]]
+
 
 class Scratch(Value):
     """Stands for the scratch register, and notes whether any code asks for it."""
@@ -38,13 +40,12 @@ def evaluate(listing: Listing, step: Pack, scope: Scope) -> tuple[Packed, Regist
     return packed, _register(scratch, "'scratch'")[0] if scratch else None
 
 
-def word_scopes(listing: Listing, packed: Packed, scratch: Scratch) -> list[Scope]:
+def word_scopes(listing: Listing, packed: Packed, scratch: Scratch, built: Built) -> list[Scope]:
     """The names that a target's `word` snippet sees. docs/layouts.md describes them."""
     layout, into = packed.layout, packed.into
     try:
         parts = segments(layout, packed.given, packed.whole)
-        if not packed.whole:
-            _refuse_mixed_modes(packed, listing.packs)
+        _refuse_mixed_modes(packed, built)
     except SpecError as error:
         raise error.noting("packed here", packed.loc) from None
     needed = words_needed(layout, packed.given)
@@ -69,18 +70,16 @@ def word_scopes(listing: Listing, packed: Packed, scratch: Scratch) -> list[Scop
     return scopes
 
 
-def _refuse_mixed_modes(update: Packed, earlier: list[Packed]) -> None:
-    """If this block built the descriptor, the updated one must be legal as a whole."""
-    layout, given = update.layout, update.given
-    fields: dict[str, Any] | None = None
-    for previous in earlier:
-        if previous.layout is layout and previous.into.overlaps(update.into):
-            fields = {} if previous.whole else fields
-            if fields is not None:
-                fields |= previous.given
-    if fields is not None:
+def _refuse_mixed_modes(packed: Packed, built: Built) -> None:
+    """If this block built the descriptor, an updated one must be legal as a whole."""
+    layout, given = packed.layout, packed.given
+    key = layout, packed.into.array.file, packed.into.number
+    if packed.whole:
+        built[key] = dict(given)
+    elif (fields := built.get(key)) is not None:
         kept = {n: v for n, v in fields.items() if not layout.fields[n].depends_on & given.keys()}
         segments(layout, {**kept, **given})
+        fields |= given
 
 
 def _register(value: Any, what: str) -> Register:

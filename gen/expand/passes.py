@@ -2,27 +2,28 @@
 
 from dataclasses import replace
 
-from gen.errors import Refused, SpecError
+from gen.errors import Problem, Refused, SpecError
 from gen.expand.choice import choose_pattern, choose_target
 from gen.expand.descriptor import plan_descriptor
 from gen.expand.listing import Listing, Selection
 from gen.expand.names import bind
 from gen.expand.walker import Walker
 from gen.model import Block, Case, Layout, Spec, load_target
-from gen.source import Library
+from gen.source import Library, is_shipped
 
 
 def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
     variant = choose_target(library, spec, selection)
-    if isinstance(spec, Layout):  # its own code is one `pack`
-        listing, packed, scratch = plan_descriptor(variant, spec)
-        if not Walker(listing).pack(packed, scratch.whole()):
-            listing.arrays.remove(scratch)
-    else:
-        assert isinstance(spec, Block)
-        pattern = choose_pattern(variant, spec)
-        listing = bind(variant, spec, pattern)
-        Walker(listing).run(pattern.steps)
+    with variant.monitor:
+        if isinstance(spec, Layout):  # its own code is one `pack`
+            listing, packed, scratch = plan_descriptor(variant, spec)
+            if not Walker(listing).pack(packed, scratch.whole()):
+                listing.arrays.remove(scratch)
+        else:
+            assert isinstance(spec, Block)
+            pattern = choose_pattern(variant, spec)
+            listing = bind(variant, spec, pattern)
+            Walker(listing).run(pattern.steps)
     _rename(listing)
     return listing
 
@@ -36,11 +37,17 @@ def _rename(listing: Listing) -> None:
             line.head = line.head._replace(mnemonic=new)
 
 
-def expand_case(library: Library, spec: Spec, case: Case) -> Listing:
+def expand_case(library: Library, spec: Spec, case: Case) -> Listing | None:
+    """None where a child refuses a case of a shipped parent, which may be newer than it is."""
     try:
         target = load_target(library, case.target) if case.target else None
         return expand(library, spec, Selection(target, case.pattern, case.params, case.bases))
     except SpecError as error:
+        is_inherited = is_shipped(case.loc.source.path) and not is_shipped(spec.path)
+        if isinstance(error, Refused) and is_inherited:
+            message = f"the inherited case '{case.name}' is left out: {error.reason}"
+            library.warn(Problem(f"{spec.name}: {message}. Write 'cases: {{{case.name}: null}}'"))
+            return None
         raise error.within(case.loc).noting(f"in case '{case.name}'", case.loc) from None
 
 
@@ -51,7 +58,9 @@ def expand_suitably(
     for case in [None, *block.cases.values()]:
         trial = replace(selection, params=case.params, bases=case.bases) if case else selection
         try:
-            choose_pattern(choose_target(library, block, trial), block, explain=False)
+            variant = choose_target(library, block, trial)
+            with variant.monitor:
+                choose_pattern(variant, block, explain=False)
             return case, expand(library, block, trial)
         except SpecError as error:  # a case may have parameters of another pattern or target
             if case is None and not isinstance(error, Refused):

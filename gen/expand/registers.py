@@ -81,6 +81,17 @@ class Array(Value):
         about = ". ".join(filter(None, (", ".join(facts), self.decl.doc.strip())))
         return f"{self.where:10} {name:9} {about}".rstrip()
 
+    def label_at(self, number: int) -> str | None:
+        """The element that holds a register, if one does."""
+        for run, start in enumerate(self.starts):
+            if 0 <= number - start < self.run_length:
+                position, key = (run * self.run_length + number - start) // self.size, []
+                for extent in self.shape:
+                    position, index = divmod(position, extent)
+                    key.append(index)
+                return _label(self.name, tuple(key))
+        return None
+
     def whole(self) -> Register:
         if self.runs != 1:
             raise SpecError(f"{self.name} is not one run of registers; give an index")

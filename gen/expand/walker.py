@@ -13,15 +13,21 @@ from gen.lang import Scope, loop_items
 from gen.model import Asm, For, Interleave, Let, Pack, Step, Use, When, read_head
 from gen.model.load import load_packing
 
-TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, and as many lines"
+TOO_LONG = (
+    f"a block is limited to {limits.ITERATIONS:,} loop passes, as many lines, "
+    f"and {limits.CHARACTERS:,} characters"
+)
 
 
 class Walker:
     def __init__(self, listing: Listing) -> None:
         self.listing, self.lines = listing, listing.lines
+        listing.monitor.done = self.lines
         self.reached: set[object] = set()  # the `once` steps
         self.passes_left = limits.ITERATIONS
+        self.characters_left = limits.CHARACTERS
         self.packing: Packed | None = None
+        self.built: pack.Built = {}  # the fields of each descriptor so far
 
     def run(self, steps: tuple[Step, ...], scope: Scope | None = None) -> None:
         listing = self.listing
@@ -39,9 +45,9 @@ class Walker:
         self.passes_left -= len(items[: limits.ITERATIONS + 1])
         if self.passes_left < 0:
             raise SpecError(TOO_LONG, step.over.loc)
-        scope = scope.copy()
+        scope, tick = scope.copy(), self.listing.monitor.tick
         for item in items:
-            scope[step.name] = item
+            scope[step.name] = tick(item)
             self._steps(step.body, scope, (point, step.name, item))
 
     def _let(self, step: Let, scope: Scope, point: Point) -> None:
@@ -58,9 +64,10 @@ class Walker:
 
     def _asm(self, step: Asm, scope: Scope, point: Point) -> None:
         text = step.text(scope)
-        if len(text) > limits.TEXT:
+        self.characters_left -= (length := len(text))
+        if length > limits.TEXT:
             raise SpecError(f"a line is limited to {limits.TEXT:,} characters")
-        if len(self.lines) == limits.ITERATIONS:
+        if self.characters_left < 0 or len(self.lines) == limits.ITERATIONS:
             raise SpecError(TOO_LONG)
         self.lines.append(Line(text, step.head or read_head(text), step, point, self.packing))
 
@@ -91,7 +98,7 @@ class Walker:
     def pack(self, packed: Packed, scratch: Register | None) -> bool:
         """Run the target's packing for each word. Returns whether it used the scratch."""
         spare = pack.Scratch(scratch, packed.loc)
-        words = pack.word_scopes(self.listing, packed, spare)
+        words = pack.word_scopes(self.listing, packed, spare, self.built)
         steps = load_packing(self.listing.library, self.listing.target)
         self.packing = packed
         for scope in words:

@@ -1,20 +1,22 @@
 """Compiles expressions, and text that holds them, from a whitelist of Python's syntax.
 
 The code that runs is rebuilt node by node from the whitelist. It has no builtins and no attribute
-of the user's choosing: it can only call what `values` offers.
+of the user's choosing: it can only call what `values` and `monitor` offer.
 """
 
 import ast
 import re
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
+from itertools import pairwise
 from types import CodeType
 from typing import Any, TypeVar
 
 from gen import limits
 from gen.errors import Loc, SpecError, unknown
 from gen.lang import values
+from gen.lang.monitor import Monitor
 from gen.source import Map, Seq, integer
 
 Scope = dict[str, Any]
@@ -25,10 +27,12 @@ CONSTANTS = {"true": True, "false": False, "none": None}
 CONTEXT_FUNCTIONS = ("has", "given", "conj", "overlap", "parts", "words")
 HOLE = re.compile(r"\{\{(?!\{)(.*?)\}\}")
 
-_HELPERS = {f"_{name}": helper for name, helper in (values.FUNCTIONS | values.OPERATIONS).items()}
+_HELPERS: Scope = {f"_{name}": f for name, f in (values.FUNCTIONS | values.OPERATIONS).items()}
+_HELPERS["_monitor"] = Monitor()  # one that says nothing, for a scope without its own
+_COSTLY = ("distinct", "join", "max", "min")  # they go through a list
 _BINARY = {ast.Sub: "-", ast.FloorDiv: "//", ast.RShift: ">>"}
 _BINARY |= {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
-_UNARY = {ast.Not: "not ", ast.USub: "-", ast.UAdd: "+"}
+_UNARY = {ast.USub: "-", ast.UAdd: "+"}
 _COMPARE = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 _COMPARE |= {ast.In: "in", ast.NotIn: "not in"}
 _HINTS = [
@@ -43,7 +47,12 @@ _HINTS = [
     (r"\d\.\.", "write 'range(first, last + 1)'"),
 ]
 _TYPE_WORDS = {"'int'": "an integer", "'str'": "text", "'bool'": "a flag", "'NoneType'": "none"}
-_TYPE_WORDS |= {"'Spelled'": "an integer", "'list'": "a list", "'dict'": "a mapping"}
+_TYPE_WORDS |= {
+    "'Spelled'": "an integer",
+    "'Rows'": "a list",
+    "'list'": "a list",
+    "'dict'": "a mapping",
+}
 
 
 def new_scope(names: Mapping[str, Any], **functions: Any) -> Scope:
@@ -58,7 +67,10 @@ class Expr:
         self.loc = loc
         self.names: set[str] = set()
         self.asks: set[str] = set()  # the fields that it asks `given` about
+        self.columns: set[str] = set()  # those that `where` is asked about
+        self.compares: list[tuple[str, Any]] = []  # a name, and a constant that it is tested for
         self.may_be_none = False
+        self._own = {"_here": loc}
         self._python = self._translate()
 
     def _translate(self) -> str:
@@ -79,7 +91,7 @@ class Expr:
 
     def __call__(self, scope: Scope) -> Any:
         try:
-            return eval(self.code, scope)
+            return eval(self.code, scope, self._own)
         except SpecError as error:
             raise error.within(self.loc) from None
         except NameError as error:
@@ -130,9 +142,16 @@ class Expr:
         if depth > limits.NESTING:
             raise SpecError(f"an expression is limited to {limits.NESTING} levels", self.loc)
 
-        def sub(*nodes: ast.AST, separator: str = ", ") -> str:
-            return separator.join(self._rebuild(item, depth + 1) for item in nodes)
+        def sub(*nodes: ast.AST) -> str:
+            return ", ".join(self._rebuild(item, depth + 1) for item in nodes)
 
+        def tested(test: ast.expr, may_be_text: bool = False) -> str:
+            if isinstance(test, ast.Compare | ast.UnaryOp):
+                return sub(test)
+            return f"_monitor.truth({sub(test)}, _here, {may_be_text})"
+
+        if isinstance(node, ast.Compare):
+            self.compares += (p for p in _constants_tested(node) if p[0] not in CONSTANTS)
         match node:
             case ast.Constant(bool() | str() as value):
                 return repr(value)
@@ -153,17 +172,29 @@ class Expr:
                 return f"_{type(op).__name__}({sub(left, right)})"
             case ast.UnaryOp(ast.Invert(), operand):
                 return f"_Invert({sub(operand)})"
+            case ast.UnaryOp(ast.Not(), operand):
+                return f"(not {tested(operand)})"
             case ast.UnaryOp(op, operand):
                 return f"({_UNARY[type(op)]}{sub(operand)})"
-            case ast.BoolOp(op, items):
-                return f"({sub(*items, separator=' and ' if isinstance(op, ast.And) else ' or ')})"
+            case ast.BoolOp(op, [*tests, last]):
+                is_or = isinstance(op, ast.Or)
+                parts = [*(tested(t, is_or or _reads_again(t, last)) for t in tests), sub(last)]
+                return f"({(' or ' if is_or else ' and ').join(parts)})"
             case ast.Compare(left, [ast.Eq() | ast.NotEq() as equal], [ast.Constant(str(word))]):
                 return f"(_beside_text({sub(left)}) {_COMPARE[type(equal)]} {word!r})"
+            case ast.Compare(left, [ast.Eq() | ast.NotEq() as equal], [right]):
+                negation = "not " if isinstance(equal, ast.NotEq) else ""
+                return f"({negation}_monitor.equal({sub(left, right)}, _here))"
             case ast.Compare(left, ops, items) if all(type(op) in _COMPARE for op in ops):
-                tests = (f"{_COMPARE[type(o)]} {sub(x)}" for o, x in zip(ops, items, strict=True))
-                return f"({sub(left)} {' '.join(tests)})"
+                python = sub(left)
+                for test, item in zip(ops, map(sub, items), strict=True):
+                    if isinstance(test, ast.In | ast.NotIn):
+                        item = f"_monitor.among({item}, _here, {isinstance(left, ast.Constant)})"
+                    python += f" {_COMPARE[type(test)]} {item}"
+                return f"({python})"
             case ast.IfExp(test, body, otherwise):
-                return f"({sub(body)} if {sub(test)} else {sub(otherwise)})"
+                flag = tested(test, _reads_again(test, body))
+                return f"({sub(body)} if {flag} else {sub(otherwise)})"
             case ast.List(items):
                 return f"_List([{sub(*items)}])"
             case ast.Attribute(owner, name) if not name.startswith("_"):
@@ -174,16 +205,36 @@ class Expr:
                 return f"_Subscript({sub(owner, key)})"
             case ast.Slice(ast.expr() as start, ast.expr() as stop, None):
                 return f"_Slice({sub(start, stop)})"
-            case ast.Call(ast.Name(name), args, keywords):
-                known = [*values.FUNCTIONS, *CONTEXT_FUNCTIONS]
+            case ast.Call(ast.Name("where"), [table], keywords) if all(k.arg for k in keywords):
+                self.columns.update(str(k.arg) for k in keywords)
+                wanted = ", ".join(f"{k.arg!r}: {sub(k.value)}" for k in keywords)
+                return f"_monitor.tick(_monitor.where(_here, {sub(table)}, **{{{wanted}}}))"
+            case ast.Call(ast.Name(name), args, []) if name != "where":
+                known = [*values.FUNCTIONS, "where", *CONTEXT_FUNCTIONS]
                 if name not in known:
                     raise SpecError(unknown("function", name, known), self.loc.find(name))
                 if name == "given":
                     self.asks.update(str(a.value) for a in args if isinstance(a, ast.Constant))
-                if not keywords or (name == "where" and all(k.arg for k in keywords)):
-                    named = ", ".join(f"{k.arg!r}: {sub(k.value)}" for k in keywords)
-                    return f"_{name}({sub(*args)}{f', **{{{named}}}' if named and args else ''})"
+                call = f"_{name}({sub(*args)})"
+                return f"_monitor.tick({call})" if name in _COSTLY else call
         raise self._refuse(ast.unparse(node), "is not allowed in an expression")
+
+
+def _reads_again(test: ast.expr, result: ast.expr) -> bool:
+    """As `' ' + suffix if suffix else ''` does, where a text is rightly tested."""
+    names = {node.id for node in ast.walk(test) if isinstance(node, ast.Name)}
+    return any(isinstance(node, ast.Name) and node.id in names for node in ast.walk(result))
+
+
+def _constants_tested(node: ast.Compare) -> Iterator[tuple[str, Any]]:
+    for test, (a, b) in zip(node.ops, pairwise([node.left, *node.comparators]), strict=True):
+        match test, a, b:
+            case (ast.Eq() | ast.NotEq(), ast.Name(name), ast.Constant(value)) | (
+                ast.Eq() | ast.NotEq(), ast.Constant(value), ast.Name(name)
+            ):  # fmt: skip
+                yield name, value
+            case ast.In() | ast.NotIn(), ast.Name(name), ast.List(items):
+                yield from ((name, item.value) for item in items if isinstance(item, ast.Constant))
 
 
 class Text(Expr):
@@ -221,6 +272,7 @@ class _Literal(Expr):
             return repr(self.value)
         items = [expression(*pair) for pair in zip(self.value, self.value.locs, strict=True)]
         self.names.update(*(item.names for item in items))
+        self.compares += [pair for item in items for pair in item.compares]
         return f"_List([{', '.join(item._python for item in items)}])"
 
 

@@ -105,6 +105,8 @@ def _add(a: Any, b: Any) -> Any:
     total = a + b
     if isinstance(total, int):
         return _narrow(total)
+    if isinstance(a, Rows) or isinstance(b, Rows):
+        return Rows(_list(total), columns_of(a, a) | columns_of(b, b))
     return _bounded(total) if isinstance(total, str) else _list(total)
 
 
@@ -157,7 +159,15 @@ def loop_items(value: Any) -> Sequence[Any]:
     return range(as_integer(value, "a loop's count (or list)"))
 
 
-def _rows(table: Any) -> list[Mapping[str, Any]]:
+class Rows(list[Mapping[str, Any]]):
+    """Some rows of a table, which remember the columns that only the others have."""
+
+    def __init__(self, rows: list[Mapping[str, Any]], columns: dict[str, None]) -> None:
+        super().__init__(rows)
+        self.columns = columns
+
+
+def rows_of(table: Any) -> list[Mapping[str, Any]]:
     rows = list(table.values()) if isinstance(table, dict) else _items(table)
     if not all(isinstance(row, dict) for row in rows):
         raise SpecError("expected a table whose rows are mappings")
@@ -166,15 +176,19 @@ def _rows(table: Any) -> list[Mapping[str, Any]]:
     return rows
 
 
-def _where(table: Any, /, **wanted: Any) -> list[Mapping[str, Any]]:
-    def matches(cell: Any, value: Any) -> bool:
-        return value in cell if isinstance(cell, list) else bool(value == cell)
+def columns_of(table: Any, rows: list[Any]) -> dict[str, None]:
+    if isinstance(table, Rows):
+        return table.columns
+    return {column: None for row in rows if isinstance(row, dict) for column in row}
 
-    return [row for row in _rows(table) if all(matches(row.get(k), v) for k, v in wanted.items())]
+
+def matches(row: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    cells = ((row.get(column), value) for column, value in wanted.items())
+    return all(value in cell if isinstance(cell, list) else value == cell for cell, value in cells)
 
 
 def _distinct(table: Any, *columns: str) -> list[Any]:
-    cells = [[index(row, column) for column in columns] for row in _rows(table)]
+    cells = [[index(row, column) for column in columns] for row in rows_of(table)]
     return [row if len(columns) > 1 else row[0] for row in {show(c): c for c in cells}.values()]
 
 
@@ -193,7 +207,6 @@ FUNCTIONS |= {
     "max": _extreme(max),
     "min": _extreme(min),
     "reversed": lambda value: loop_items(value)[::-1],
-    "where": _where,
 }
 
 # By the name of the syntax that each one stands in for.
@@ -209,6 +222,5 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "Slice": range,
     "Subscript": index,
     "beside_text": _beside_text,
-    "condition": condition,
     "text": text,
 }

@@ -1,5 +1,6 @@
 """A block spec: read once, and then expanded for any number of variants."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -23,6 +24,7 @@ class Body:
 
     params: dict[str, Param] = field(default_factory=dict)
     tables: dict[str, Any] = field(default_factory=dict)
+    columns: dict[Loc, tuple[str, set[str]]] = field(default_factory=dict)
     lets: dict[str, Expr] = field(default_factory=dict)
     require_after: dict[str | None, list[Requirement]] = field(default_factory=dict)
     arrays: dict[str, ArrayDecl] = field(default_factory=dict)
@@ -42,7 +44,7 @@ class Pattern:
     doc: str
     when: Expr | None
     steps: tuple[Step, ...]
-    overrides: frozenset[str]  # the keys that it lays over the spec
+    overrides: dict[str, Loc]  # the keys that it lays over the spec
     _layers: tuple[Map, Map]
 
     @cached_property
@@ -104,7 +106,7 @@ def _read_pattern(name: str, data: Map, spec: Map) -> Pattern:
         doc=(data.get("doc") or "").strip(),
         when=expr_at(data, "when"),
         steps=read_steps(data.need("steps", f"pattern '{name}'")),
-        overrides=frozenset(overrides),
+        overrides=overrides.key_locs,
         _layers=(spec, overrides),
     )
 
@@ -117,6 +119,7 @@ def _read_body(data: Map) -> Body:
     return Body(
         params=read_params(data.section("params"), data.section("tables")),
         tables=plain(data.section("tables")),
+        columns=dict(_columns(data.section("tables"))),
         lets=lets,
         require_after=schedule(read_requirements(data), [*lets, *arrays]),
         arrays=arrays,
@@ -124,6 +127,18 @@ def _read_body(data: Map) -> Body:
         notes=tuple(map(Text, notes, notes.locs)) if notes else (),
         _computes=data.get("computes"),
     )
+
+
+def _columns(tables: Map) -> Iterator[tuple[Loc, tuple[str, set[str]]]]:
+    """Where each cell of a table's rows is named: its column, and those of its row."""
+    for table in tables.values():
+        rows = (
+            table.values() if isinstance(table, Map) else table if isinstance(table, list) else ()
+        )
+        for row in rows:
+            if isinstance(row, Map):
+                own = set(map(str, row))
+                yield from ((loc, (str(column), own)) for column, loc in row.key_locs.items())
 
 
 def _refuse_clashes(data: Map) -> None:

@@ -7,9 +7,9 @@ from math import prod
 
 from gen import limits
 from gen.errors import Loc, Problem, SpecError, assignments, unknown
-from gen.lang import new_scope, show
+from gen.lang import Expr, new_scope, show
 from gen.model.field import Field, read_field
-from gen.model.params import Requirement, read_requirements
+from gen.model.params import Requirement, outside_choices, read_requirements
 from gen.model.record import read
 from gen.model.spec import ArrayDecl, Spec, spec_keys
 from gen.source import Document
@@ -44,8 +44,10 @@ def read_layout(document: Document) -> Layout:
         raise SpecError("a layout needs at least one field", section.loc)
     require, into = read_requirements(data), data.section("into")
     _check_names(fields, require)
+    keys = spec_keys(document)
+    keys["warnings"] += tuple(_never_equal(fields, require))
     layout = Layout(
-        **spec_keys(document),
+        **keys,
         fields=fields,
         fields_loc=data.key_locs["fields"],
         require=require,
@@ -58,9 +60,20 @@ def read_layout(document: Document) -> Layout:
     return layout
 
 
-def _check_names(fields: dict[str, Field], require: list[Requirement]) -> None:
+def _between_fields(fields: dict[str, Field], require: list[Requirement]) -> Iterator[Expr]:
     exprs = ((f.value, f.when, f.only_if, f.item_bits, f.length) for f in fields.values())
-    for expr in filter(None, [*chain(*exprs), *(requirement.that for requirement in require)]):
+    return filter(None, [*chain(*exprs), *(requirement.that for requirement in require)])
+
+
+def _never_equal(fields: dict[str, Field], require: list[Requirement]) -> Iterator[Problem]:
+    for expr in _between_fields(fields, require):
+        for name, value in expr.compares:
+            if (choices := fields[name].choices) and value not in choices:
+                yield outside_choices(expr, name, value, choices)
+
+
+def _check_names(fields: dict[str, Field], require: list[Requirement]) -> None:
+    for expr in _between_fields(fields, require):
         for name in expr.mentions - fields.keys():
             raise SpecError(unknown("field", name, fields), expr.loc.find(name))
 

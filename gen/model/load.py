@@ -12,7 +12,7 @@ from gen.model.record import BUILT_IN
 from gen.model.spec import Spec
 from gen.model.step import Step, read_snippets
 from gen.model.target import Target, read_target
-from gen.source import SUFFIXES, Document, Library, Map, Ref, merge, shipped
+from gen.source import Document, Library, Map, Ref, merge, shipped
 
 _block = lru_cache(maxsize=64)(read_block)
 _layout = lru_cache(maxsize=64)(read_layout)
@@ -25,39 +25,18 @@ def load_spec(library: Library, name: str | Path) -> Spec:
         ref = params_layout(document)
         return _block(document, ref and load_layout(library, ref, document.path))
     if document.kind == "layout":
-        return _layout(document)
+        layout = _layout(document)
+        library.warn(*layout.warnings)
+        return layout
     hint = "; choose it with -t" if document.kind == "target" else ""
     raise SpecError(f"{short_path(document.path)} is of kind {document.kind}, not a spec{hint}")
 
 
-def load_specs(library: Library, names: Iterable[str]) -> list[Spec]:
-    """Files, names and folders. A folder gives the specs under it that can generate."""
-    specs: dict[str, Spec] = {}
-    for name in names:
-        is_folder = Path(name).is_dir() and name not in shipped("block")
-        for spec in _load_folder(library, Path(name)) if is_folder else [load_spec(library, name)]:
-            if (other := specs.setdefault(spec.name, spec)).path != spec.path:
-                both = f"{short_path(other.path)} and {short_path(spec.path)}"
-                raise SpecError(f"{both} have one name, so their output would too")
-    return list(specs.values())
-
-
-def _load_folder(library: Library, folder: Path) -> list[Spec]:
-    specs = []
-    for path in sorted(folder.rglob("*.y*ml")):
-        hidden = any(part.startswith(".") for part in path.relative_to(folder).parts)
-        if path.suffix in SUFFIXES and not hidden:
-            document = library.open(Ref(str(path)))
-            if "patterns" in document.data or document.kind == "layout":
-                specs.append(load_spec(library, path))
-    if not specs:
-        raise SpecError(f"there are no specs in {folder}")
-    return specs
-
-
 def load_layout(library: Library, ref: Ref, user: Path | None = None) -> Layout:
     """A copy beside the spec at `user` counts, even where a shipped parent names the layout."""
-    return _layout(library.open(ref, "layout", user))
+    layout = _layout(library.open(ref, "layout", user))
+    library.warn(*layout.warnings)
+    return layout
 
 
 def layout_on(library: Library, target: Target, layout: Layout) -> Layout:

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gen.errors import Loc, Refused, SpecError, unknown
+from gen.errors import Loc, Problem, Refused, SpecError, unknown
 from gen.lang import Expr, Scope, Text, describe, expr_at, show
 from gen.model.record import read
-from gen.source import Map, plain
+from gen.source import Map, plain, rules
 
 TYPES: dict[str, type] = {"flag": bool, "integer": int, "text": str, "list": list}
 WANTED = {"flag": "true or false", "integer": "an integer", "text": "a name", "list": "a list"}
@@ -32,6 +32,7 @@ class Param:
     default: Any = None  # None for a parameter that is optional, or has `auto`
     min: int | None = None
     max: int | None = None
+    choices_loc: Loc | None = None
 
     @property
     def legal(self) -> str:
@@ -62,6 +63,11 @@ class Param:
         raise SpecError(message, loc or self.loc)
 
 
+def outside_choices(expr: Expr, name: str, value: Any, choices: list[Any]) -> Problem:
+    message = f"{name} is never {show(value)}: {unknown('choice', show(value), map(show, choices))}"
+    return Problem(message, expr.loc.find(str(value)))
+
+
 def read_params(section: Map, tables: Map) -> dict[str, Param]:
     return {name: _read_param(name, section, tables) for name in section}
 
@@ -80,8 +86,10 @@ def _read_param(name: str, section: Map, tables: Map) -> Param:
         raise SpecError(f"'{name}' needs a 'default', or else a 'type'", section.key_locs[name])
     kind = data.get("type") or type_of(choices[0] if default is None and choices else default)
     auto = expr_at(data, "auto") if default is None else None
-    loc, choices = section.key_locs[name], plain(choices)
-    param = read(Param, data, name, name=name, loc=loc, type=kind, choices=choices, auto=auto)
+    known = {"loc": section.key_locs[name], "choices_loc": data.locs.get("choices")}
+    param = read(
+        Param, data, name, name=name, type=kind, choices=plain(choices), auto=auto, **known
+    )
     if param.type != "integer" and (param.min, param.max) != (None, None):
         message = f"'{name}' has 'min' or 'max', so it must be an integer, not {describe(default)}"
         raise SpecError(message, data.locs.get("default", param.loc))
@@ -114,16 +122,16 @@ class Requirement:
 
 
 def read_requirements(data: Map) -> list[Requirement]:
-    return [read(Requirement, entry, "a requirement") for entry in data.get("require", ())]
+    return [read(Requirement, entry, "a requirement") for entry in rules(data)]
 
 
-def schedule(rules: list[Requirement], order: list[str]) -> dict[str | None, list[Requirement]]:
+def schedule(require: list[Requirement], order: list[str]) -> dict[str | None, list[Requirement]]:
     """Group requirements by the last name in `order` that each needs.
 
     Enforced that early, a requirement guards the expressions that come after it.
     """
     after: dict[str | None, list[Requirement]] = {}
-    for requirement in rules:
+    for requirement in require:
         last = next((name for name in reversed(order) if name in requirement.names), None)
         after.setdefault(last, []).append(requirement)
     return after

@@ -1,5 +1,6 @@
 """Reads a YAML mapping into a dataclass, whose annotations say how each key is to be taken."""
 
+from collections.abc import Iterator
 from dataclasses import MISSING, field, fields, is_dataclass
 from pathlib import Path
 from types import UnionType
@@ -60,3 +61,15 @@ def _take(annotation: Any, value: Any, loc: Loc, name: str) -> Any:
     if isinstance(annotation, type) and is_dataclass(annotation):
         return read(annotation, value, f"'{name}'")
     return value.strip() if name in PROSE and annotation is str else plain(value)
+
+
+def exprs_in(*parts: Any) -> Iterator[Expr]:
+    """The expressions of some records, lists and mappings."""
+    for part in parts:
+        if isinstance(part, Expr):
+            yield part
+        elif isinstance(part, dict | list | tuple):
+            yield from exprs_in(*(part.values() if isinstance(part, dict) else part))
+        elif is_dataclass(part) and not isinstance(part, Loc | Ref):
+            names = [item.name for item in fields(part) if not item.name.startswith("_")]
+            yield from exprs_in(*(getattr(part, name) for name in names))

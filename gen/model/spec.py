@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gen.errors import Loc, SpecError
+from gen.errors import Loc, Problem, SpecError
 from gen.lang import Expr, Text
 from gen.model.record import FALSE, ONE, key, read_each
 from gen.source import Document, Ref, ref_at
@@ -51,6 +51,8 @@ class Spec:
     target: Ref | None
     cases: dict[str, Case]  # with none written, the defaults are the one case
     lists_cases: bool
+    lineage: tuple[Path, ...]  # its own file, and then its parents
+    warnings: tuple[Problem, ...]
 
 
 def spec_keys(document: Document) -> dict[str, Any]:
@@ -64,4 +66,6 @@ def spec_keys(document: Document) -> dict[str, Any]:
         "target": ref_at(data, "target"),
         "cases": cases or {"default": Case("default", data.loc, {}, {})},
         "lists_cases": bool(cases),
+        "lineage": tuple(source.path for source in document.sources),
+        "warnings": document.warnings,
     }

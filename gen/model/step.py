@@ -1,6 +1,7 @@
 """The steps of a pattern or a snippet, as a tree. Each key of a step becomes one node."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -65,6 +66,7 @@ class Asm(Step):
 @dataclass(frozen=True, eq=False)
 class Use(Step):
     name: str
+    given: dict[str, Loc]  # the names of its `with`
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +82,13 @@ class Pack(Step):
     whole: bool  # `set`, not `update`
     scratch: Expr | None = None
     with_params: bool = False
+
+
+def walk(steps: Iterable[Step]) -> Iterator[Step]:
+    """Every step, however deep. A `use` is not followed."""
+    for step in steps:
+        yield step
+        yield from walk(step.body)
 
 
 def read_steps(items: Seq | None) -> tuple[Step, ...]:
@@ -115,7 +124,8 @@ def _read_action(data: Map) -> tuple[Step, ...]:
         case "asm":
             return _read_asm(value, loc)
         case "use":
-            use, names = Use(loc, (), value), expressions(data.section("with"))
+            names = expressions(data.section("with"))
+            use = Use(loc, (), value, data.section("with").key_locs)
             return (Let(loc, (use,), names) if names else use,)
         case "interleave":
             return (Interleave(loc, tuple(Step(item.loc, _read_step(item)) for item in value)),)

@@ -2,4 +2,4 @@
 
 from gen.render.escapes import printable
 from gen.render.layout import describe
-from gen.render.templates import Renderer, shipped_templates
+from gen.render.templates import TEMPLATE_SUFFIXES, Renderer, shipped_templates

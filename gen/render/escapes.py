@@ -1,7 +1,6 @@
 """Keeps users' text as text, in each language that it is written into."""
 
 import re
-from pathlib import Path
 from typing import Any
 
 
@@ -35,7 +34,3 @@ def fenced(text: str, language: str) -> str:
 def spreadsheet(value: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
     return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
-
-
-def makefile(path: Path) -> str:
-    return re.sub(r"[ #:]", r"\\\g<0>", printable(path)).replace("$", "$$")

@@ -23,6 +23,7 @@ from gen.source import SHIPPED, Library
 TEMPLATES = SHIPPED / "templates"
 # The chosen template has no name, so that it can extend the shipped one that it is named after.
 ITSELF = ""
+TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
 
 def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
@@ -84,7 +85,8 @@ class Template(jinja2.BaseLoader):
         self.path = shipped_templates().get(name, Path(name).absolute())
         if not self.path.is_file():
             raise SpecError(unknown("template", name, shipped_templates()))
-        suffixes = [s for s in self.path.suffixes if s not in (".j2", ".jinja", ".jinja2")]
+        self.is_users = name not in shipped_templates()
+        suffixes = [s for s in self.path.suffixes if s not in TEMPLATE_SUFFIXES]
         self.suffix = suffixes[-1] if suffixes else ".s"
         self.escape = self.suffix in (".svg", ".html", ".xml")
         self.environment = _sandbox(self.escape, self)

@@ -3,12 +3,14 @@
 from itertools import product
 from typing import Any
 
-from gen.errors import assignments
+from gen import limits
+from gen.errors import SpecError, assignments
 from gen.expand import Array, Grid, Listing, Register, Selection, loop_values
 from gen.lang import show
 from gen.model import Layout, Spec
 from gen.render.escapes import comment, printable
 from gen.render.layout import describe
+from gen.render.promise import promise
 
 
 def of_spec(spec: Spec) -> dict[str, Any]:
@@ -28,6 +30,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "settings": assignments({name: show(value) for name, value in listing.params.items()}),
         "chosen": lambda: _chosen(listing.selection),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
+        "promise": promise(listing),
         "arrays": list(map(_array, listing.arrays)),
         "run_lengths": _run_lengths(listing.arrays),
         "registers": listing.registers,
@@ -69,11 +72,15 @@ def _run_lengths(arrays: list[Array]) -> dict[str, dict[str | int, int]]:
 
 def _annotated(listing: Listing) -> str:
     width = min(100, max((len(line.text) for line in listing.lines), default=0))
-    lines = []
+    lines, room = [], limits.CHARACTERS
     for line in listing.lines:
         loc = line.source.loc
         where = f"{loc.source.path.name}:{loc.line} {assignments(loop_values(line.point))}"
         lines.append(f"{line.text:{width}}  {comment(printable(where), listing.target.comment)}")
+        if (room := room - len(lines[-1])) < 0:
+            raise SpecError(
+                f"with --annotate too, a block is limited to {limits.CHARACTERS:,} characters"
+            )
     return "\n".join(lines)
 
 

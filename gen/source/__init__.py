@@ -1,6 +1,16 @@
 """YAML with positions: read, validated, and merged with its parents."""
 
 from gen.source.data import FLAGS, INTEGER, Map, Seq, Spelled, describe, integer, plain, show
-from gen.source.extends import extend, joined, merge
-from gen.source.library import SUFFIXES, TARGETS, Document, Library, Ref, ref_at, shipped
+from gen.source.extends import dropped_rules, extend, joined, merge, rules
+from gen.source.library import (
+    SUFFIXES,
+    TARGETS,
+    Document,
+    Library,
+    Ref,
+    is_shipped,
+    ref_at,
+    shipped,
+    stamp,
+)
 from gen.source.schema import SHIPPED

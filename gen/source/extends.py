@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from gen.errors import Problem, SpecError, closest, unknown
+from gen.errors import Problem, SpecError, closest, plural, unknown
 from gen.source.data import Map, Seq
 
 # Their keys are axes in order, so half of one and half of another means nothing.
@@ -28,19 +28,43 @@ def extend(base: Map, over: Map) -> Map:
 def merge(base: Map, over: Map, name: str = "") -> Map:
     """Lay `over` on `base`. Neither changes."""
     merged = Map(over.loc)
+    if not name and "require" in over:  # it replaces the added rules too
+        base = base.without("also_require")
     new = [key for key in over if key not in base]
     for key in [*new, *base] if name == "patterns" else [*base, *new]:
         if key not in over:
             merged.take(key, base)
         elif over[key] is not None:
             merged.take(key, over)
-            if isinstance(over[key], Map):
+            if key == "also_require" and not name:
+                merged[key] = joined(base.get(key), over[key])
+            elif isinstance(over[key], Map):
                 under = base.get(key)
                 if not isinstance(under, Map) or (key in REPLACED_WHOLE and name != "params"):
                     under = Map(over.loc)
                 lay = _overlay if name == "patterns" else partial(merge, name=key)
                 merged[key] = lay(under, over[key])
     return merged
+
+
+def rules(data: Map) -> list[Map]:
+    return [*(data.get("require") or ()), *(data.get("also_require") or ())]
+
+
+def dropped_rules(base: Map, over: Map) -> Iterator[Problem]:
+    """A `require` replaces the one under it. An empty one says that this is meant."""
+    patterns, inherited = over.section("patterns"), base.section("patterns")
+    for name in patterns:
+        yield from dropped_rules(inherited.section(name), patterns.section(name))
+    kept = {str(rule["that"]).strip() for rule in rules(over)}
+    lost = [rule for rule in rules(base) if str(rule["that"]).strip() not in kept]
+    if over.get("require") and lost:
+        message = (
+            f"this 'require' drops {plural(len(lost), 'inherited rule')}. To add rules, write "
+            "'also_require'; to replace them, put 'require: []' beside that"
+        )
+        related = (("such as this one", lost[0].locs["that"]),)
+        yield Problem(message, over.key_locs["require"], related=related)
 
 
 def joined(first: Seq | None, second: Seq) -> Seq:

@@ -1,17 +1,20 @@
 """Finds files by path or by shipped name, validates them and applies `extends`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
 from gen import limits
-from gen.errors import Loc, Source, SpecError, short_path, unknown
+from gen.errors import Loc, Problem, Source, SpecError, short_path, unknown
 from gen.source.data import Map
-from gen.source.extends import extend
+from gen.source.extends import dropped_rules, extend
 from gen.source.reader import parse, read_source
 from gen.source.schema import SHIPPED, kind_of, validate
 
+Stamp = tuple[int, int] | None
 SUFFIXES = (".yaml", ".yml")
 SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
 FOLDERS = {
@@ -41,6 +44,7 @@ class Document:
     path: Path
     sources: tuple[Source, ...]
     data: Map = field(compare=False)
+    warnings: tuple[Problem, ...] = field(compare=False)
 
     @property
     def name(self) -> str:
@@ -58,15 +62,45 @@ def shipped(kind: str) -> dict[str, Path]:
     return {path.stem: path for path in paths}
 
 
+def is_shipped(path: Path) -> bool:
+    return path.is_relative_to(SPECS)
+
+
+def stamp(path: Path) -> Stamp:
+    """Changes whenever the file does."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_mtime_ns, stat.st_size
+
+
 class Library:
-    """The files of one run. Each is read once, so a run sees one version of it."""
+    """The files of one run, and its warnings. A file is read once, so a run sees one version."""
 
     def __init__(self) -> None:
-        self.files: dict[Path, None] = {}  # read, or tried: what a build depends on
+        self.files: dict[Path, Stamp] = {}  # read, or tried: what a build depends on
+        self.warnings: dict[object, Problem] = {}
         self._documents: dict[object, Document] = {}
 
+    def warn(self, *problems: Problem) -> None:
+        """A place is warned of once, however many loop passes and variants come by it."""
+        for problem in problems:
+            if (key := problem.loc or problem.message) not in self.warnings:
+                self.warnings[key] = problem.as_warning()
+
+    @contextmanager
+    def own_warnings(self) -> Iterator[dict[object, Problem]]:
+        """Collects the warnings of one job, even those that an earlier job gave too."""
+        earlier, self.warnings = self.warnings, {}
+        try:
+            yield self.warnings
+        finally:
+            own, self.warnings = self.warnings, earlier
+            self.warn(*own.values())
+
     def read(self, path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
-        self.files[path] = None
+        self.files.setdefault(path, stamp(path))
         return read_source(path, max_bytes)
 
     def open(self, ref: Ref, kind: str | None = None, user: Path | None = None) -> Document:
@@ -75,6 +109,7 @@ class Library:
         if key not in self._documents:
             path = self._locate(ref, kind or "block", user)
             self._documents[key] = self._with_parents(path, kind, ref.loc)
+        self.warn(*self._documents[key].warnings)
         return self._documents[key]
 
     def _locate(self, ref: Ref, kind: str, user: Path | None = None) -> Path:
@@ -91,10 +126,21 @@ class Library:
                 return self._existing(copy, loc)
         for shipped_folder in FOLDERS[kind]:
             if (found := shipped_folder / f"{name}.yaml").is_file():
+                self._mind_copies(found, loc)
                 return found
         nearby = [path.name for path in folder.glob("*.yaml") if path.stem == name]
         what = "target" if kind == "target" else "spec"
         raise SpecError(unknown(what, name, nearby or shipped(kind)), loc)
+
+    def _mind_copies(self, found: Path, loc: Loc | None) -> None:
+        """The project has an edited copy, and yet its user's bare name means the shipped file."""
+        if loc and is_shipped(loc.source.path):
+            return
+        for copy in (found.relative_to(SHIPPED), Path(found.name)):
+            is_its_child = loc and loc.source.path == copy.resolve()
+            if copy.is_file() and not is_its_child and _differ(copy, found):
+                message = f"'{found.stem}' means the shipped file, not {copy}, which differs"
+                self.warn(Problem(f"{message}; to use yours, give its path", loc))
 
     def _existing(self, path: Path, loc: Loc | None) -> Path:
         if not path.is_file():
@@ -121,9 +167,19 @@ class Library:
             parent = ref_at(data, "extends")
             link, loc = (self._locate(parent, kind), parent.loc) if parent else (None, None)
         merged = Map(data.loc)
+        warnings: list[Problem] = []
         for layer in reversed(chain.values()):
+            warnings.extend(dropped_rules(merged, layer))
             merged = extend(merged, layer)
-        return Document(path, tuple(layer.loc.source for layer in chain.values()), merged)
+        for pattern in merged.section("patterns").values():
+            warnings.extend(dropped_rules(merged, pattern))
+        sources = tuple(layer.loc.source for layer in chain.values())
+        return Document(path, sources, merged, tuple(warnings))
+
+
+def _differ(copy: Path, original: Path) -> bool:
+    """Line ends aside."""
+    return copy.read_bytes().splitlines() != original.read_bytes().splitlines()
 
 
 @lru_cache(maxsize=256)

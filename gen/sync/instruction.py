@@ -83,6 +83,7 @@ class Assembly:
     instructions: list[Instruction] | None = None  # None where its output cannot be read back
     symbols: dict[str, int] = field(default_factory=dict)
     caveats: list[str] = field(default_factory=list)
+    too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet
 
 
 def once_a_line(problems: Iterable[Problem]) -> Iterator[Problem]:

@@ -1,7 +1,6 @@
-"""A spec's `computes`, made concrete: inputs to try, and the results that they must give."""
+"""A spec's `computes`, made concrete: where its values lie, and the results that it asks for."""
 
 from dataclasses import replace
-from math import ceil, log2, prod
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from gen.errors import SpecError
 from gen.expand import Array, Grid, Listing, Register, spread
 from gen.lang import describe
 from gen.model import Meaning, ValueDecl
-from gen.verify.machine import SEED, Place, State, compiled, integers, precision, words_of
+from gen.verify.machine import Place, State, compiled, words_of
 from gen.verify.machine.places import as_array, indices, place_of, summed_axes
 
 
@@ -56,70 +55,6 @@ class Contract:
     def input_words(self) -> set[tuple[str, int]]:
         places = map(self.places.__getitem__, self.inputs)
         return {(place.file, word) for place in places for word in words_of(place)}
-
-    def fill(self, state: State, wide_trials: int) -> None:
-        """Give floats values for which every order of summing is exact.
-
-        Integers keep their random bits. The last two trials are all negative, and all ones.
-        """
-        random = np.random.default_rng(SEED + 1)
-        for name in self.inputs:
-            place, form = self.places[name], self.places[name].format
-            if form.dtype:
-                shape = state.read_bits(place).shape
-                parts = [integers(form, self._width(name), shape, random) for _ in form.parts]
-                for part in parts:
-                    if form.signed:
-                        part[..., -2] = -abs(part[..., -2])
-                    part[..., -1] = 1
-                values = parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
-            else:
-                values = state.read(place)
-                values[..., -2], values[..., -1] = -1 << form.bits - 1, -1
-            state.write(place, values)
-        factors = [n for n in self.inputs if self.places[n].format.dtype and n not in self.outputs]
-        wide = [name for name in factors if self._can_be_wide(name, factors)]
-        for trial in range(wide_trials if wide else 0):
-            self._fill_wide(state.trial(trial), wide[trial % len(wide)], random)
-
-    def _can_be_wide(self, name: str, factors: list[str]) -> bool:
-        place = self.places[name]
-        return place.format.bits > 8 and all(
-            formula.terms == 1
-            and formula.degree(factors) == len(factors)
-            and all(place.shape[axis] > 1 for axis in self.summed[output])
-            for output, formula in self.formulas.items()
-        )
-
-    def _fill_wide(self, state: State, name: str, random: np.random.Generator) -> None:
-        """Narrow inputs would hide lost precision. So one factor takes every bit of its mantissa,
-        for one term of each sum; the other terms and C are 0, and the other factors 1."""
-        for other in self.inputs:
-            state.write(self.places[other], np.full((1, 1), int(other not in self.outputs)))
-        place = self.places[name]
-        sums = [self.places[output].format for output in self.outputs]
-        width = min(precision(form) for form in (place.format, *sums) if form.dtype)
-        lots = random.random(state.read_bits(place).shape)
-        summed = tuple({axis for axes in self.summed.values() for axis in axes})
-        values = integers(place.format, width, lots.shape, random)
-        values = values * (lots == lots.max(axis=summed, keepdims=True))
-        state.write(place, values * random.choice([1, 1j][: len(place.format.parts)], lots.shape))
-
-    def _width(self, name: str) -> int:
-        """Half of a sum's range goes to its start, and half to its terms."""
-        widths = [precision(self.places[name].format)]
-        floats = [n for n, place in self.places.items() if place.format.dtype]
-        for output, formula in self.outputs.items():
-            form = self.places[output].format
-            if form.dtype and output == name and name not in formula.expr.names:
-                widths.append(precision(form) - 1)
-            elif form.dtype and name in formula.expr.names:
-                degree = self.formulas[output].degree(floats)
-                terms = prod(self.grid.shape[axis] for axis in self.summed[output])
-                terms *= self.formulas[output].terms
-                terms *= len(form.parts) ** (degree - 1)
-                widths.append(max(0, (precision(form) - 1 - ceil(log2(terms))) // degree))
-        return min(widths)
 
     def expected(self, start: State) -> State:
         scope = self.listing.scope | indices(self.grid)

@@ -8,12 +8,11 @@ from gen.errors import Loc, Problem, Source, SpecError
 from gen.expand import Listing, Selection, bind, budget, choose_pattern, choose_target
 from gen.model import Block, Spec
 from gen.source import Library
-from gen.sync import Origin
-from gen.verify.assemblers import assemble
+from gen.sync import Assembly, Origin
+from gen.verify.assemblers import assemble, llvm_mc
 from gen.verify.pipeline import check_assembly
 from gen.verify.report import Report
 
-DEFINITION = re.compile(r"\s*(?:\.(?:set|equ|equiv)\s+(\w+)|(\w+)\s*=)")
 PLAIN_MACRO = re.compile(
     r"^[ \t]*\.macro[ \t]+(\S+)[ \t]*(?:(?://|;).*)?$((?s:.*?))^[ \t]*\.endm\b", re.MULTILINE
 )
@@ -26,48 +25,62 @@ def check_foreign(library: Library, spec: Spec, selection: Selection, path: Path
         raise SpecError(f"--asm needs a block spec, and {spec.name} is a layout")
     variant = choose_target(library, spec, selection)
     pattern = choose_pattern(variant, spec) if selection.pattern else None
-    listing = bind(variant, spec, pattern)
+    with variant.monitor:
+        listing = bind(variant, spec, pattern)
     source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)
-    symbols = {s: n for a in listing.arrays for s, n in zip(a.symbols, a.starts, strict=True) if s}
-    defined = _definitions(source)
-    # Symbols that the file does not set keep the spec's places.
-    prologue = [f".set {name}, {number}" for name, number in symbols.items() if name not in defined]
-    # Asked again at the end, the assembler gives a number even for a forward reference.
-    epilogue = [f".set {FINAL}{name}, {name}+0" for name in symbols if name in defined]
+    assembly = _assemble(listing, source, source.text)
+    if assembly.instructions == [] and (macros := PLAIN_MACRO.findall(source.text)):
+        if len(macros) == 1:  # the block is a macro's body, as Tensile's are: take it as it stands
+            assembly = _assemble(listing, source, PLAIN_MACRO.sub(r"\2", source.text))
+        else:
+            message = f"this file only defines macros; end it with one, such as {macros[0][0]}"
+            assembly.problems.append(Problem(message, Loc(source, 1)))
+    if not assembly.problems:
+        assembly.problems += _move_arrays(listing, assembly.symbols, source)
+    return check_assembly(listing, assembly)
+
+
+def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
+    prologue, epilogue = [], []
+    if listing.target.assembler == "llvm-mc":  # the others have no symbols
+        runs = [run for a in listing.arrays for run in zip(a.symbols, a.starts, strict=True)]
+        symbols = {symbol: start for symbol, start in runs if symbol}
+        defined = llvm_mc.defined_among(list(symbols), text, listing.target)
+        # Symbols that the file does not set keep the spec's places.
+        prologue = [
+            f".set {name}, {start}" for name, start in symbols.items() if name not in defined
+        ]
+        # Asked again at the end, the assembler gives a number even for a forward reference.
+        epilogue = [f".set {FINAL}{name}, {name}+0" for name in symbols]
 
     def origins(line: int) -> Origin:
         line = min(max(1, line - len(prologue)), len(source.lines))
         return Origin(Loc(source, line).first_word())
 
-    text = "\n".join([*prologue, *source.lines, *epilogue])
-    assembly = assemble(text, listing.target, origins)
-    if assembly.instructions == [] and (macros := PLAIN_MACRO.findall(text)):
-        if len(macros) == 1:  # the block is a macro's body, as Tensile's are: take it as it stands
-            assembly = assemble(PLAIN_MACRO.sub(r"\2", text), listing.target, origins)
-        else:
-            message = f"this file only defines macros; end it with one, such as {macros[0][0]}"
-            assembly.problems.append(Problem(message, Loc(source, 1)))
-    if not assembly.problems:
-        assembly.problems += _move_arrays(listing, assembly.symbols, defined)
-    return check_assembly(listing, assembly)
+    return assemble("\n".join([*prologue, text, *epilogue]), listing.target, origins)
 
 
-def _definitions(source: Source) -> dict[str, Loc]:
-    matches = enumerate(map(DEFINITION.match, source.lines), 1)
-    return {match[1] or match[2]: Loc(source, line) for line, match in matches if match}
+def _where_set(symbol: str, source: Source) -> Loc | None:
+    """A good guess, for a message."""
+    sets = re.compile(rf"\s*(\.\w+\s+{re.escape(symbol)}\s*,|{re.escape(symbol)}\s*=)")
+    lines = [number for number, line in enumerate(source.lines, 1) if sets.match(line)]
+    return Loc(source, lines[-1]) if lines else None
 
 
-def _move_arrays(listing: Listing, values: dict[str, int], locs: dict[str, Loc]) -> list[Problem]:
+def _move_arrays(listing: Listing, values: dict[str, int], source: Source) -> list[Problem]:
     owners: dict[tuple[str, int], str] = {}
     for array in listing.arrays:
         file = array.file.name
         for run, symbol in enumerate(array.symbols):
-            start = array.starts[run] = values.get(FINAL + symbol, array.starts[run])
+            start = array.starts[run] = values.get(
+                FINAL + symbol, values.get(symbol, array.starts[run])
+            )
+
             name = symbol or array.name
             if not 0 <= start <= budget(array.file, listing.scope) - array.run_length:
-                return [Problem(f"{name} does not fit at {file}{start}", locs.get(name))]
+                return [Problem(f"{name} does not fit at {file}{start}", _where_set(name, source))]
             for number in range(start, start + array.run_length):
                 if (other := owners.setdefault((file, number), name)) != name:
                     message = f"{name} overlaps {other} at {file}{number}"
-                    return [Problem(message, locs.get(name) or locs.get(other))]
+                    return [Problem(message, _where_set(name, source) or _where_set(other, source))]
     return []

@@ -1,12 +1,14 @@
 """Decides which variants of a spec to check."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from gen.expand import Selection, every_target, expand, expand_case, expand_suitably
 from gen.model import Block, Case, Spec
 from gen.render import Renderer
 from gen.source import Library
+from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import check_listing
 from gen.verify.report import Report
 
@@ -15,13 +17,24 @@ from gen.verify.report import Report
 class Job:
     spec: Spec
     variant: Selection | Case
+    asm: Path | None = None  # hand-written code, to check in place of the spec's own
 
-    def run(self, library: Library, render: Renderer) -> Report:
-        if isinstance(self.variant, Selection):
-            return check_listing(expand(library, self.spec, self.variant), render)
-        report = check_listing(expand_case(library, self.spec, self.variant), render)
-        report.case = self.variant.name
+    def run(self, library: Library, render: Renderer, strict: bool = False) -> Report | None:
+        """None for a case that is left out."""
+        with library.own_warnings() as warnings:
+            report = self._check(library, render)
+        if report:
+            report.warnings, report.strict = list(warnings.values()), strict
         return report
+
+    def _check(self, library: Library, render: Renderer) -> Report | None:
+        if isinstance(self.variant, Case):
+            if not (listing := expand_case(library, self.spec, self.variant)):
+                return None
+            return replace(check_listing(listing, render), case=self.variant.name)
+        if self.asm:
+            return check_foreign(library, self.spec, self.variant, self.asm)
+        return check_listing(expand(library, self.spec, self.variant), render)
 
 
 def every_job(library: Library, spec: Spec) -> Iterator[Job]:

@@ -9,7 +9,10 @@ import numpy as np
 from gen.bits import segments
 from gen.errors import Problem, SpecError
 from gen.expand import Listing, Packed, Register
-from gen.verify.machine import WORD, Action, State, emulator
+from gen.sync import Origin
+from gen.verify.contract import Contract
+from gen.verify.dataflow import words_used
+from gen.verify.machine import WORD, Action, State, emulator, words_per_register
 
 
 def fill_sources(packs: Sequence[Packed], state: State) -> None:
@@ -41,6 +44,40 @@ def run_with_packs(listing: Listing, actions: Sequence[Action], state: State) ->
         yield from _compare(pack, before, state)
         done = end
     yield from emulator.run(actions[done:], state, listing.target)
+
+
+def changed_afterwards(
+    listing: Listing, actions: Sequence[Action], contract: Contract | None
+) -> Iterator[Problem]:
+    """A pack is compared where it ends, so a later change to its words would go unseen."""
+    outputs = [contract.arrays[name] for name in contract.outputs] if contract else []
+    owners = {}  # each word that is packed by now, or that an `update` takes as packed
+    for pack in reversed(listing.packs):
+        for word in _words_of(pack, listing):
+            owners[word] = None if pack.whole else pack
+    for action in actions:
+        origin = action.op.instruction.origin
+        own = _words_of(origin.pack, listing) if origin.pack else {}
+        owners |= dict.fromkeys(own, origin.pack)
+        for word in sorted(words_used(action, listing, writes=True) - own.keys()):
+            held = owners.get(word)
+            if held and not held.into.array.clobbered and held.into.array not in outputs:
+                yield _changed(held, _words_of(held, listing)[word], origin)
+
+
+def _words_of(pack: Packed, listing: Listing) -> dict[tuple[str, int], int]:
+    """Its place in the register file, for each word of the descriptor."""
+    file = pack.into.array.file.name
+    scale = words_per_register(listing.target, file)
+    return {(file, pack.into.number * scale + n): n for n in range(pack.into.size * scale)}
+
+
+def _changed(pack: Packed, word: int, origin: Origin) -> Problem:
+    fields = [f for f in pack.layout.fields.values() if f.low // WORD <= word <= f.high // WORD]
+    names = ", ".join(field.name for field in fields if not field.reserved) or "reserved bits"
+    message = f"this changes word {word} of the {pack.layout.name} in {pack.into.label} ({names})"
+    cure = "use a `pack` with `update`, which is checked, or give the array 'clobbered: true'"
+    return origin.problem(f"{message}; {cure}", ("it is packed here", Origin(pack.loc)))
 
 
 def _number(register: Register, state: State, trial: int) -> int:

@@ -5,6 +5,8 @@ from typing import Any
 
 from gen.errors import Problem, short_path
 
+VERDICTS = ("ok", "partial", "FAILED")
+
 
 @dataclass
 class Report:
@@ -14,32 +16,52 @@ class Report:
     params: dict[str, Any]
     case: str | None = None
     checked: dict[str, str] = field(default_factory=dict)  # only steps that ran and passed
-    not_checked: list[str] = field(default_factory=list)
+    caveats: list[str] = field(default_factory=list)  # what even a whole check cannot see
+    partial: list[Problem] = field(default_factory=list)  # where a step stopped, and why
     afterwards: list[str] = field(default_factory=list)  # what the code after the block must do
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    strict: bool = False
+
+    @property
+    def verdict(self) -> str:
+        return "FAILED" if self.problems else "partial" if self.partial else "ok"
 
     @property
     def ok(self) -> bool:
-        return not self.problems
+        """Whether the command would exit with 0."""
+        return not (self.problems or (self.strict and (self.partial or self.warnings)))
+
+    @property
+    def not_checked(self) -> list[str]:
+        return [*self.caveats, *(problem.message for problem in self.partial)]
 
     @property
     def title(self) -> str:
         title = " ".join(filter(None, (self.spec, self.target, self.pattern)))
         return f"{title} (case {self.case})" if self.case else title
 
+    def reasons(self) -> list[str]:
+        """Why it is partial."""
+        return [f"{problem.loc}: not checked: {problem.message}" for problem in self.partial]
+
     def details(self) -> list[str]:
         lines = [f"{step}: {what}" for step, what in self.checked.items()]
         lines += [f"after the block: {text}" for text in self.afterwards]
-        return lines + [f"not checked: {text}" for text in self.not_checked]
+        return [*lines, *self.reasons(), *(f"not checked: {text}" for text in self.caveats)]
 
     def as_json(self) -> dict[str, Any]:
-        return {**vars(self), "ok": self.ok, "problems": list(map(_problem_json, self.problems))}
+        plain = "spec target pattern params case checked not_checked afterwards ok verdict"
+        lists = {"problems": self.problems, "partial": self.partial, "warnings": self.warnings}
+        located = {name: list(map(problem_json, items)) for name, items in lists.items()}
+        return {name: getattr(self, name) for name in plain.split()} | located
 
 
-def _problem_json(problem: Problem) -> dict[str, Any]:
+def problem_json(problem: Problem) -> dict[str, Any]:
     def place(message: str, loc: Any) -> dict[str, Any]:
         where = loc and {"file": str(short_path(loc.source.path)), "line": loc.line}
         return {"message": message, **where, "column": loc.column} if loc else {"message": message}
 
     related = [place(*pair) for pair in problem.related]
+    related += [place(f"this has {character}", problem.loc) for character in problem.pasted]
     return {**place(problem.message, problem.loc), "loop": dict(problem.loop), "related": related}

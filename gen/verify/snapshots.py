@@ -1,17 +1,25 @@
 """Compares each case of a spec with the assembly that reviewers last accepted."""
 
 import difflib
+import glob
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from gen.expand import expand_case
+from gen.errors import SpecError, short_path
+from gen.expand import Listing
 from gen.model import Spec
-from gen.render import Renderer
-from gen.source import Library
+from gen.render import Renderer, escapes
+from gen.source import SHIPPED, Library, is_shipped, shipped
 
-# The first line of a snapshot. Only a file that has it, under the name it gives, is ever removed.
-MARK = re.compile(r"\S+ Snapshot (?P<spec>.+)\.(?P<case>\w+), kept by `tilegen snapshot`\.")
+# How a snapshot starts. Only a file that does so, under the name it gives, is ever removed.
+MARK = re.compile(
+    r"\S+ Snapshot (?P<spec>.+)\.(?P<case>\w+), kept by `tilegen snapshot`\."
+    r"(?:\r?\n\S+ Spec: (?P<path>[^\r\n\0]+))?"
+)
+
+Listings = dict[tuple[Spec, str], Listing]  # by spec and case
 
 
 @dataclass(frozen=True)
@@ -49,26 +57,56 @@ def figures(text: str | None) -> tuple[str, str]:
     return instructions[1] if instructions else "-", registers[1] if registers else "-"
 
 
-def compare(
-    library: Library, specs: list[Spec], folder: Path, others: set[str] | None
-) -> list[Snapshot]:
-    """Every case's snapshot, then the orphans: of `specs`, and of any spec not among `others`."""
-    render = Renderer(library)
-    snapshots = {}
-    for spec in specs:
-        for case in spec.cases.values():
-            listing = expand_case(library, spec, case)
-            name = f"{spec.name}.{case.name}"
-            mark = f"{listing.target.comment} Snapshot {name}, kept by `tilegen snapshot`."
-            path = folder / (name + render.template(listing).suffix)
-            snapshots[path] = Snapshot(path, _read(path), f"{mark}\n{render(listing)}")
+def compare(library: Library, listings: Listings, folder: Path, is_whole: bool) -> list[Snapshot]:
+    """Every case's snapshot; then the orphans of these specs, and if `is_whole` of deleted ones."""
+    render, snapshots = Renderer(library), {}
+    for (spec, case), listing in listings.items():
+        text = _marked(spec, case, listing.target.comment, folder) + render(listing)
+        path = folder / f"{spec.name}.{case}{render.template(listing).suffix}"
+        owner = _owner(old := read(path), path)
+        if owner and owner != spec.path and owner.is_file():
+            message = f"{path} is the snapshot of {short_path(owner)}, another spec of that name"
+            raise SpecError(f"{message}; rename one, or choose a folder with --dir")
+        snapshots[path] = Snapshot(path, old, text)
+    given = {spec.name: spec.path for spec, _ in listings}
     for path in sorted(set(folder.glob("*")) - set(snapshots)):
-        mark_found = MARK.match(old := _read(path) or "")
-        of = mark_found and path.stem == ".".join(mark_found.groups()) and mark_found["spec"]
-        if of and (any(of == s.name for s in specs) or of not in (others or [of])):
-            snapshots[path] = Snapshot(path, old, None)
+        if name := spec_of(old := read(path), path):
+            owner = _owner(old, path)
+            is_given = name in given and owner in (None, given[name])
+            if is_given or ((is_whole or name in given) and not _exists(name, owner)):
+                snapshots[path] = Snapshot(path, old, None)
     return list(snapshots.values())
 
 
-def _read(path: Path) -> str | None:
+def spec_of(text: str | None, path: Path) -> str | None:
+    """The spec's name, if this is a snapshot under the name that it was given."""
+    mark = MARK.match(text or "")
+    return mark["spec"] if mark and path.stem == f"{mark['spec']}.{mark['case']}" else None
+
+
+def read(path: Path) -> str | None:
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
+
+
+def _marked(spec: Spec, case: str, prefix: str, folder: Path) -> str:
+    lines = [f"Snapshot {spec.name}.{case}, kept by `tilegen snapshot`."]
+    # Where tilegen is installed differs from one machine to the next.
+    if not is_shipped(spec.path) or folder.resolve().is_relative_to(SHIPPED):
+        lines.append(f"Spec: {Path(os.path.relpath(spec.path, folder.resolve())).as_posix()}")
+    return escapes.comment("\n".join(map(escapes.printable, lines)), prefix) + "\n"
+
+
+def _owner(text: str | None, path: Path) -> Path | None:
+    mark = MARK.match(text or "")
+    return (
+        Path(os.path.normpath(path.parent.resolve() / mark["path"]))
+        if mark and mark["path"]
+        else None
+    )
+
+
+def _exists(name: str, owner: Path | None) -> bool:
+    """A snapshot that gives no path is of a shipped spec, or from release 1."""
+    if owner:
+        return owner.is_file()
+    return name in shipped("block") or any(Path().rglob(f"{glob.escape(name)}.[yY]*[lL]"))

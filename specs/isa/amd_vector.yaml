@@ -146,9 +146,18 @@ instructions:
   v_pk_add_f16: {like: packed, type: f16, formula: d = a + b}
   v_pk_mul_f16: {like: packed, type: f16, formula: d = a * b}
   v_pk_fma_f16: {like: packed, type: f16, operands: [D, A, B, C], formula: d = a * b + c}
-  v_pk_add_f32: {like: v_pk_add_f16, type: f32}
-  v_pk_mul_f32: {like: v_pk_mul_f16, type: f32}
-  v_pk_fma_f32: {like: v_pk_fma_f16, type: f32}
+  v_pk_add_f32:
+    like: v_pk_add_f16
+    type: f32
+    require:
+      - that: not (A.constant and op_sel[0] | op_sel_hi[0] or B.constant and op_sel[1] | op_sel_hi[1])
+        message: &high_half AMD's manuals and LLVM disagree on the high half of this constant; put it in a register
+  v_pk_mul_f32: {like: v_pk_add_f32, formula: d = a * b}
+  v_pk_fma_f32:
+    like: v_pk_add_f32
+    operands: [D, A, B, C]
+    formula: d = a * b + c
+    require: [{that: "not (C.constant and op_sel[2] | op_sel_hi[2])", message: *high_half}]
 
   # Dot products
   v_dot4c_i32_i8:
@@ -166,7 +175,14 @@ instructions:
     values:
       a: {type: "{{ 'i8' if neg_lo[0] else 'u8' }}"}
       b: {type: "{{ 'i8' if neg_lo[1] else 'u8' }}"}
-  v_dot2c_f32_f16:   {like: v_dot4c_i32_i8, type: f16, for: {n: 2}, values: {d: {type: f32}}}
+  v_dot2c_f32_f16:
+    like: v_dot4c_i32_i8
+    type: f16
+    for: {n: 2}
+    values: {d: {type: f32}}
+    require:   # an inline constant, that is; a literal has all 32 bits
+      - that: not (A.constant and -16 <= A.constant <= 64 or B.constant and -16 <= B.constant <= 64)
+        message: *high_half
   v_dot2c_f32_bf16:  {like: v_dot2c_f32_f16, type: bf16}
   v_dot2acc_f32_f16: {like: v_dot2c_f32_f16}
   v_dot2_f32_f16:

@@ -64,11 +64,16 @@ instructions:
       block: 32
       scale_a: scales[matrix_a_scale_fmt]
       scale_b: scales[matrix_b_scale_fmt]
-    formula: d += a * sa * b * sb
+      # An SGPR's byte 0 scales everything, and the constant 0 stands for 1.0.
+      varies_a: SA.file == 'v'
+      varies_b: SB.file == 'v'
+    formula: d += a * (1 if SA.file == none else sa) * b * (1 if SB.file == none else sb)
     values:
-      sa: {type: "{{ scale_a }}", lane: "i + scale_rows[matrix_a_scale]", slot: k // block}
-      sb: {type: "{{ scale_b }}", lane: "j + scale_rows[matrix_b_scale]", slot: k // block}
+      sa: {type: "{{ scale_a }}", lane: "varies_a * (i + scale_rows[matrix_a_scale])", slot: varies_a * k // block}
+      sb: {type: "{{ scale_b }}", lane: "varies_b * (j + scale_rows[matrix_b_scale])", slot: varies_b * k // block}
     require:
+      - that: not (SA.constant or SB.constant)
+        message: as a scale, only the constant 0 has a known meaning; put this one in a register
       - that: where(legal_scales, a=type_a, b=type_b, scale_a=scale_a, scale_b=scale_b)
         message: "{{ scale_rule }}"
   v_wmma_scale16_{type_d}_{M}x{N}x{K}_f8f6f4:

@@ -14,15 +14,30 @@ from gen.sync import Assembly, Instruction, Operand, Origin, Origins
 from gen.verify.assemblers import tools
 
 TRIPLE = "-triple=amdgcn-amd-amdhsa"
-STRING_OR_COMMENT = re.compile(r'("[^"\n]*")|/\*(?s:.*?)\*/|(?://|;|^[ \t]*#).*', re.MULTILINE)
-DIAGNOSTIC = re.compile(r"^(\S+?):(\d+):\d+: (error|warning|note): (.*)", re.MULTILINE)
+NEEDED_VERSION = 22  # for all that is shipped
+UNKNOWN = "invalid instruction"
+TOO_LONG = f"check is limited to {limits.CHECKED:,} instructions"
+OVERLAP_GUARD = r'.error "\b overlaps \a"'  # the one string in our own files
+ENCODING_SUFFIX = r"_e(32|64)$"
+PREPROCESSOR = re.compile(
+    r"""//.* | /\*(?s:.*?)(?:\*/|\Z)  # a comment may hold anything
+    | ^[ \t]*\#( (?:if|else|define|include|error|pragma)\b
+               | [ \t]*(?:ifn?def|elif\w*|endif|undef)\b
+               | [ \t]+(?:define\s+\w+[ (]*[\dA-Z_(]|include\s*[<"]) )  # and not a remark
+    """,
+    re.MULTILINE | re.VERBOSE,
+)
+LINE_MARKER = re.compile(r'^# \d+ ".*', re.MULTILINE)  # cpp's, which would renumber the messages
+DIAGNOSTIC = re.compile(
+    r"^(\S+?):(\d+):\d+: (error|warning|note): (.*)(?=\n\s*(\w*)|)", re.MULTILINE
+)
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+):(\d+)\])(?:\.([lh]))?")
 MODIFIER = re.compile(r"(?<!\S)(?!neg\(|lit)(\w+)(?::(\S+)|\((\w+)\))(?: \|)?")
 ASSIGNMENT = re.compile(r"^(?:\s*\.set )?([\w.$]+)(?:,| =) (-?\d\w*)$", re.MULTILINE)
 # Directives that put nothing among the instructions.
 QUIET = re.compile(
     r"\.(set|equ|file|amdgcn_target|amdhsa_code_object_version|no_dead_strip"
-    r"|globl|protected|hidden|type|size)\b|\.p2align\s+\d+$"
+    r"|globl|protected|hidden|local|weak|ident|type|size)\b|\.p2align\s+\d+$"
 )
 
 
@@ -33,7 +48,7 @@ def find(cpu: str) -> str:
         if cpu in _known_cpus(program):
             return program
     tried = f"none of these does: {', '.join(found)}" if found else "there is none on PATH"
-    remedy = "LLVM 22 knows every shipped AMD target; on Debian: apt-get install llvm-22"
+    remedy = f"on Debian, apt-get install llvm-{NEEDED_VERSION}, which knows every shipped target"
     raise SpecError(tools.missing("llvm-mc", f"an llvm-mc that knows {cpu}, and {tried}", remedy))
 
 
@@ -44,41 +59,81 @@ def _known_cpus(program: str) -> set[str]:
     return set(re.findall(r"^\s+(\S+)\s+- Select", result.stdout + result.stderr, re.MULTILINE))
 
 
+@cache
+def _version(program: str) -> int:
+    found = re.search(r"LLVM version (\d+)", tools.run(program, "--version").stdout)
+    return int(found[1]) if found else NEEDED_VERSION
+
+
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     program = find(target.cpu)
-    text = STRING_OR_COMMENT.sub(lambda m: m[1] or " " + "\n" * m[0].count("\n"), text)
-    _refuse_file_access(text, origins)
-    with tools.folder_with("block.s", text) as folder:
-        options = [TRIPLE, f"-mcpu={target.cpu}", "-g", "-show-encoding"]
-        result = tools.run(program, *options, "block.s", folder=folder)
-    assembly = Assembly(Path(program).name, list(_diagnostics(result.stderr, origins)))
-    if result.returncode and not assembly.problems:
-        assembly.problems.append(Problem(f"{assembly.summary} failed: {result.stderr.strip()}"))
-    if not result.returncode:
-        _read_back(result.stdout, assembly, origins, target)
+    name = Path(program).name
+    if problems := list(_preprocessor_lines(text, origins)):
+        return Assembly(name, problems)
+    status, stderr, output = _run(program, target.cpu, LINE_MARKER.sub("", text))
+    assembly = Assembly(name)
+    for message, line, mnemonic in _diagnostics(stderr):
+        if re.match(r"Could not find (include|incbin) file", message):
+            message = "check refuses .include and .incbin: the assembler may read no other file"
+            raise SpecError([origins(line).problem(message)])
+        assembly.problems.append(origins(line).problem(f"llvm-mc: {message}"))
+        if (version := _version(program)) < NEEDED_VERSION or message.startswith(UNKNOWN):
+            assembly.too_old_for[mnemonic] = f"{name} is of LLVM {version}"
+    if status and not assembly.problems:
+        assembly.problems.append(Problem(f"{name} failed: {stderr.strip()[:2000]}"))
+    if not status:
+        _read_back(output, assembly, origins, target)
     return assembly
 
 
-def _refuse_file_access(text: str, origins: Origins) -> None:
-    has_macros = re.search(r"\.(macro|irp|altmacro)", text, re.IGNORECASE)
-    for number, line in enumerate(text.split("\n"), 1):
-        if re.search(r"\.(include|incbin|altmacro)\b", line, re.IGNORECASE):
-            message = "check refuses .include, .incbin and .altmacro, which can read other files"
-            raise SpecError([origins(number).problem(message)])
-        # A macro could spell those directives in pieces, but cannot make a path without a string.
-        if has_macros and '"' in re.sub(r'"[^"/\\]*"|^\s*\.error "\\b overlaps \\a"', "", line):
-            message = "beside macros, check refuses a string that holds / or \\, as a path would"
-            raise SpecError([origins(number).problem(message)])
+def _run(program: str, cpu: str, text: str) -> tuple[int, str, str]:
+    """No text can make it read another file, whatever its macros spell.
+
+    It may have one file open. That is its output, which it opens before it reads a line. A script
+    cannot start under that limit, so it gets no quote: without one there is no file name.
+    """
+    can_confine = tools.can_confine(program)
+    if not can_confine and '"' in (text := text.replace(OVERLAP_GUARD, ".err")):
+        cure = f"set {tools.setting_for('llvm-mc')} to the program itself"
+        raise SpecError(f'check refuses a " here, since it cannot confine {program}; {cure}')
+    with tools.folder_with("block.s", text) as folder:
+        options = [TRIPLE, f"-mcpu={cpu}", "-g", "-show-encoding", "block.s", "-o", "listing.s"]
+        result = tools.run(program, *options, folder=folder, confined=can_confine)
+        if result.returncode and "IO failure on output" in result.stderr:  # at its size limit
+            raise SpecError(f"llvm-mc's listing is too long, or the disk is full; {TOO_LONG}")
+        output = "" if result.returncode else (folder / "listing.s").read_text("utf-8", "replace")
+    return result.returncode, result.stderr, output
 
 
-def _diagnostics(stderr: str, origins: Origins) -> Iterator[Problem]:
-    reports: list[tuple[str, int]] = []
-    for file, line, level, message in DIAGNOSTIC.findall(stderr):
+def defined_among(symbols: list[str], text: str, target: Target) -> set[str]:
+    """Those that the text sets. Asked with an error each, since the text may not assemble yet."""
+    text = LINE_MARKER.sub("", text)
+    asking = "".join(f"\n.ifdef {symbol}\n.err\n.endif" for symbol in symbols)
+    _, stderr, _ = _run(find(target.cpu), target.cpu, text + asking)
+    lines, first = {line for _, line, _ in _diagnostics(stderr)}, text.count("\n") + 3
+    return {symbol for n, symbol in enumerate(symbols) if first + 3 * n in lines}
+
+
+def _preprocessor_lines(text: str, origins: Origins) -> Iterator[Problem]:
+    """llvm-mc would take each for a comment, and assemble both sides of an #if."""
+    for match in filter(lambda match: match[1], PREPROCESSOR.finditer(text)):
+        cure = "run `cpp -P` first, and check what it writes"
+        origin = origins(text.count("\n", 0, match.start()) + 1)
+        yield origin.problem(
+            f"this line is for the C preprocessor, which check does not run; {cure}"
+        )
+        return
+
+
+def _diagnostics(stderr: str) -> list[tuple[str, int, str]]:
+    """Each message, with its line and the first word there."""
+    reports: list[tuple[str, int, str]] = []
+    for file, line, level, message, word in DIAGNOSTIC.findall(stderr):
         if level != "note":
-            reports.append((message, int(line)))
+            reports.append((message, int(line), re.sub(ENCODING_SUFFIX, "", word)))
         elif reports and file == "block.s":  # where the macro was used
-            reports[-1] = reports[-1][0], int(line)
-    return (origins(line).problem(f"llvm-mc: {message}") for message, line in reports)
+            reports[-1] = reports[-1][0], int(line), reports[-1][2]
+    return reports
 
 
 def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target) -> None:
@@ -88,7 +143,7 @@ def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target
     origin, in_code = origins(1), True
     for printed in output.split("\n"):
         line, _, remark = (part.strip() for part in printed.partition(";"))
-        if line.startswith(".loc"):
+        if re.match(r"\.loc\s+\d+\s+\d+", line):
             origin = origins(int(line.split()[2]))
         elif section := re.match(r"\.(?:section\s+\.?(\w+)|(text|data|bss)\b)", line):
             in_code = "text" in section.groups()
@@ -104,8 +159,8 @@ def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target
             for half in first:
                 half.with_next = True
             assembly.instructions += [*first, last]
-        if len(assembly.instructions) > limits.ITERATIONS:
-            raise SpecError(f"check is limited to {limits.ITERATIONS:,} instructions")
+        if len(assembly.instructions) > limits.CHECKED:
+            raise SpecError(TOO_LONG)
 
 
 def _instruction(text: str, origin: Origin, symbols: dict[str, int], target: Target) -> Instruction:
@@ -116,7 +171,7 @@ def _instruction(text: str, origin: Origin, symbols: dict[str, int], target: Tar
     modifiers |= dict.fromkeys(last.split()[1:], True)
     # Where op_sel is printed, it repeats what .h and .l say.
     read = [_operand(item, symbols, target, halves="op_sel" not in modifiers) for item in operands]
-    return Instruction(re.sub(r"_e(32|64)$", "", mnemonic), read, modifiers, origin)
+    return Instruction(re.sub(ENCODING_SUFFIX, "", mnemonic), read, modifiers, origin)
 
 
 def _modifier(text: str) -> Any:

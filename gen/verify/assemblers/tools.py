@@ -13,6 +13,8 @@ from typing import Any
 from gen import limits
 from gen.errors import SpecError
 
+MOST_OUTPUT = 250 * limits.CHECKED  # bytes
+
 
 class OptionalToolMissing(SpecError):
     """A check of many specs goes on without it."""
@@ -46,8 +48,24 @@ def folder_with(name: str, text: str) -> Iterator[Path]:
         yield Path(folder)
 
 
-def run(*command: str, folder: Path | None = None) -> subprocess.CompletedProcess[str]:
+def can_confine(program: str) -> bool:
+    with Path(program).open("rb") as file:
+        return os.name == "posix" and file.read(2) != b"#!"
+
+
+def _confine() -> None:
+    import resource  # not on Windows
+
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4, 4))  # the three streams, and one file
+    resource.setrlimit(resource.RLIMIT_FSIZE, (MOST_OUTPUT, MOST_OUTPUT))
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+def run(
+    *command: str, folder: Path | None = None, confined: bool = False
+) -> subprocess.CompletedProcess[str]:
     options: Any = {"capture_output": True, "encoding": "utf-8", "errors": "replace"}
+    options["preexec_fn"] = _confine if confined else None
     seconds = limits.ASSEMBLER_SECONDS
     try:
         return subprocess.run(command, cwd=folder, input="", timeout=seconds, **options)

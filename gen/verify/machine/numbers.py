@@ -1,5 +1,6 @@
 """Number formats: from bits to values and back."""
 
+import re
 from functools import cache
 from typing import Any
 
@@ -26,9 +27,14 @@ def _dtype(name: str) -> Any:
 
 def precision(form: Format) -> int:
     """Every integer up to 2 ** precision is exact; for a format of exponents, every power."""
-    if form.bits <= 8:
-        return 3
-    return int(np.finfo(_dtype(form.dtype)).nmant) + 1 - form.shift - form.ignored
+    return 3 if form.bits <= 8 else mantissa(form)
+
+
+def mantissa(form: Format) -> int:
+    """A float's significant bits, the hidden one included."""
+    stored = re.search(r"e\d+m(\d+)", form.dtype)  # numpy does not know the small ones
+    bits = int(stored[1]) if stored else int(np.finfo(form.dtype).nmant)
+    return bits + 1 - form.shift - form.ignored
 
 
 def decode(form: Format, bits: Numbers) -> Numbers:

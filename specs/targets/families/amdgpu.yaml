@@ -25,7 +25,7 @@ named_registers: {m0: single, "null": zero}
 constants:
   # Beyond the inline ones, a 32-bit literal is the high half of a double.
   integer_bits: value << 32 if is_float and bits == 64 and 64 < value < 1 << 32 else value
-  float_type: f32
+  float_type: f{{ 64 if bits == 64 else 32 }}
 
 tables:
   most_lds_waits: 15

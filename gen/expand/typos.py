@@ -1,0 +1,132 @@
+"""Likely typos that can be seen without running a spec. lang/monitor.py finds the others."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from gen.errors import Loc, Problem, SpecError, closest, pasted
+from gen.lang import Expr
+from gen.model import Asm, Block, Body, For, Let, Step, Target, Use, walk
+from gen.model.params import outside_choices
+from gen.model.record import exprs_in
+
+Snippets = Mapping[str, tuple[Step, ...]]
+
+
+@lru_cache(maxsize=256)
+def typos(block: Block, target: Target) -> tuple[Problem, ...]:
+    """Those of every pattern: a misspelt `when` is why its pattern is not chosen."""
+    steps_by_body: dict[Body, list[Step]] = {block.body: []}
+    for pattern in block.patterns.values():
+        with suppress(SpecError):  # that is said when the pattern is chosen
+            body = pattern.body if pattern.overrides else block.body
+            steps_by_body.setdefault(body, []).extend(pattern.steps)
+    found: list[Problem] = []
+    for body, own in steps_by_body.items():
+        roots = [*own, *(step for snippet in body.snippets.values() for step in snippet)]
+        steps, whens = list(walk(roots)), [p.when for p in block.patterns.values()]
+        exprs = list(
+            exprs_in(roots, whens, body.params, body.lets, body.require_after, body.arrays)
+        )
+        exprs += body.notes
+        with suppress(SpecError):
+            exprs += exprs_in(body.computes)
+        found += _never_equal(exprs, _choices(block, body, target, steps), block)
+        found += _hidden_parameters(steps, {**target.params, **body.params})
+        found += _unread_names(steps, body.snippets, target.snippets, block)
+        found += _misspelt_columns(body, exprs) if body is block.body else ()
+        found += _pasted_into_asm(steps, target.comment)
+    return tuple(found)
+
+
+def _is_from_child(loc: Loc | None, than: Loc, block: Block) -> bool:
+    """A parent cannot know what its child will change."""
+    files = [place.source.path.resolve() for place in (loc or than, than)]
+    lineage = [path.resolve() for path in block.lineage]
+    return set(files) <= set(lineage) and lineage.index(files[0]) < lineage.index(files[1])
+
+
+def _choices(block: Block, body: Body, target: Target, steps: list[Step]) -> dict[str, Any]:
+    """The parameter that each name surely stands for, if it has `choices`."""
+    params = {**target.params, **body.params, **block.body.params}  # a pattern only narrows them
+    meanings: dict[str, set[str]] = {name: {name} for name in params}
+    for names in [body.lets, *(step.names for step in steps if isinstance(step, Let))]:
+        for name, value in names.items():
+            meanings.setdefault(name, set()).add(value.source)
+    for step in steps:
+        if isinstance(step, For):
+            meanings.setdefault(step.name, set()).add("")
+    sure = {name: params.get(min(them)) for name, them in meanings.items() if len(them) == 1}
+    return {name: param for name, param in sure.items() if param and param.choices}
+
+
+def _never_equal(exprs: list[Expr], params: Mapping[str, Any], block: Block) -> Iterator[Problem]:
+    for expr in exprs:
+        for name, value in expr.compares:
+            if not (param := params.get(name)) or value in param.choices:
+                continue
+            if not _is_from_child(param.choices_loc, expr.loc, block):
+                yield outside_choices(expr, name, value, param.choices)
+
+
+def _hidden_parameters(steps: list[Step], params: Mapping[str, Any]) -> Iterator[Problem]:
+    for step in steps:
+        if isinstance(step, For) and step.name in params:
+            message = f"the index '{step.name}' hides the parameter of that name; rename one"
+            yield Problem(message, step.loc, related=(("it is here", params[step.name].loc),))
+
+
+def _unread_names(
+    steps: list[Step], own: Snippets, of_target: Snippets, block: Block
+) -> Iterator[Problem]:
+    """A `with` name that the snippet never reads. It then takes the caller's, of the name meant."""
+    snippets = {**of_target, **own}
+    for step in steps:
+        use = step.body[0] if isinstance(step, Let) and step.body else None
+        if isinstance(use, Use) and use.given and (snippet := snippets.get(use.name)):
+            if (read := _names_read(snippet, snippets)) is None:
+                continue
+            read |= {name for expr in exprs_in(step) for name in expr.names if name in use.given}
+            for name, loc in use.given.items():
+                if name not in read and not _is_from_child(snippet[0].loc, loc, block):
+                    meant = closest(name, read - use.given.keys())
+                    hint = f"; did you mean '{meant}'?" if meant else f"; it reads {_listed(read)}"
+                    yield Problem(f"the snippet {use.name} never reads '{name}'{hint}", loc)
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(sorted(names)) or "no name"
+
+
+def _names_read(snippet: tuple[Step, ...], snippets: Snippets) -> set[str] | None:
+    """None if it uses a snippet that only other chips have."""
+    reached, used = [snippet], set()
+    for steps in reached:
+        for step in walk(steps):
+            if isinstance(step, Use) and step.name not in used:
+                if step.name not in snippets:
+                    return None
+                used.add(step.name)
+                reached.append(snippets[step.name])
+    return {name for expr in exprs_in(reached) for name in expr.names}
+
+
+def _misspelt_columns(body: Body, exprs: list[Expr]) -> Iterator[Problem]:
+    """A row lacks a column that `where` asks about, and has a like one that nothing reads."""
+    asked = {column for expr in exprs for column in expr.columns}
+    words = {word for expr in exprs if asked for word in re.findall(r"\w+", expr.source)}
+    unread = {column for column, _ in body.columns.values()} - words if asked else set()
+    meant = {column: closest(column, asked) for column in unread}
+    for loc, (column, row) in body.columns.items():
+        if (other := meant.get(column)) and other not in row:
+            yield Problem(f"nothing reads the column '{column}'; did you mean '{other}'?", loc)
+
+
+def _pasted_into_asm(steps: list[Step], comment: str) -> Iterator[Problem]:
+    for step in steps:
+        if isinstance(step, Asm) and not step.text.source.isascii():
+            code = re.split(rf'{comment}|//|/\*|;|"|\{{\{{ *[\'"]', step.text.source)[0]
+            if any(map(pasted, code)):
+                yield Problem("an assembler reads only ASCII, outside its comments", step.loc)

@@ -1,0 +1,59 @@
+"""What a block promises, as lines for its header, so that a weaker promise shows in review."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from gen.errors import SpecError
+from gen.expand import Listing
+from gen.lang import Scope, loop_items, show
+from gen.model import Meaning, ValueDecl
+from gen.model.record import ZERO
+
+
+def promise(listing: Listing) -> list[str]:
+    """The first line follows the word "Promises"."""
+    packs = dict.fromkeys(f"{pack.into.label} holds a {pack.layout.name}" for pack in listing.packs)
+    try:
+        computes = listing.body.computes
+        lines = [*(_computes(computes, listing.scope) if computes else ()), *packs]
+    except SpecError as error:  # generating does not need it
+        listing.library.warn(*error.problems)
+        return ["unknown: 'computes' has a mistake"]
+    if inputs := [array.name for array in listing.arrays if array.decl.is_input]:
+        lines.append(f"given that the caller sets {', '.join(inputs)}")
+    return lines if computes or packs else ["no result", *lines]
+
+
+def _computes(meaning: Meaning, scope: Scope) -> Iterator[str]:
+    axes = [_axis(name, over.converted(scope, loop_items)) for name, over in meaning.loops.items()]
+    formulas, places, names = _fixed_text(meaning)
+    yield formulas + (f", for {', '.join(axes)}" if axes else "")
+    for value, place in zip(meaning.values.values(), places, strict=True):
+        yield f"{value.name}: {value.type(scope) if value.type else 'no type'}{place}"
+    if known := [f"{n} = {show(scope[n])}" for n in names if isinstance(scope.get(n), int | str)]:
+        yield f"where {', '.join(known)}"
+
+
+def _axis(name: str, items: object) -> str:
+    if isinstance(items, range):
+        return (
+            f"{name} < {items.stop}"
+            if (items.start, items.step) == (0, 1)
+            else f"{name} in {items}"
+        )
+    return f"{name} in {show(items)}"
+
+
+@lru_cache(maxsize=64)
+def _fixed_text(meaning: Meaning) -> tuple[str, list[str], list[str]]:
+    """The formulas, where each value lies, and the names in both: alike in every variant."""
+    names = {name for formula in meaning.formulas for name in formula.expr.names}
+    names.update(*(value.names | value.copy.names for value in meaning.values.values()))
+    names -= {*meaning.loops, *meaning.values}
+    return " ".join(meaning.text.split()), list(map(_place, meaning.values.values())), sorted(names)
+
+
+def _place(value: ValueDecl) -> str:
+    keys = {" at": value.at, ", slot": value.slot, ", lane": value.lane, ", copy": value.copy}
+    given = {word: expr.source for word, expr in keys.items() if expr and expr is not ZERO}
+    return "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())

@@ -1,0 +1,42 @@
+"""Finds the `asm` lines that no case reaches: a change to one would show in no snapshot."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from gen.errors import Loc, Problem
+from gen.expand import Listing
+from gen.model import Asm, Block, Spec, Step, walk
+from gen.model.load import load_packing
+from gen.source import is_shipped
+
+
+def unreached(
+    specs: list[Spec], listings: Iterable[Listing], named: list[Path]
+) -> Iterator[Problem]:
+    """In the files and folders that are `named`, and in the specs' parents, unless shipped."""
+    own = dict.fromkeys(
+        _lines(step for spec in specs if isinstance(spec, Block) for step in _of_block(spec))
+    )
+    reached, of_targets = set(), set[Step]()
+    for listing in listings:
+        reached |= {line.source.loc for line in listing.lines}
+        of_targets.update(*listing.target.snippets.values())
+        of_targets.update(load_packing(listing.library, listing.target) if listing.packs else ())
+    for loc in [*own, *sorted(_lines(of_targets), key=lambda loc: (loc.source.path, loc.line))]:
+        is_named = any(map(loc.source.path.is_relative_to, named))
+        if loc not in reached and (is_named or (loc in own and not is_shipped(loc.source.path))):
+            message = "no case reaches this line, so a change to it would show in no snapshot"
+            yield Problem(f"{message}; add one to 'cases'", loc)
+
+
+def _lines(steps: Iterable[Step]) -> Iterator[Loc]:
+    return (step.loc for step in walk(steps) if isinstance(step, Asm) and step.first)
+
+
+def _of_block(block: Block) -> Iterator[Step]:
+    for snippet in block.body.snippets.values():
+        yield from snippet
+    for pattern in block.patterns.values():
+        yield from pattern.steps
+        for snippet in pattern.body.snippets.values() if "snippets" in pattern.overrides else ():
+            yield from snippet
