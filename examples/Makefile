@@ -4,11 +4,12 @@ TARGETS ?= gfx90a gfx1100
 OUTPUTS := $(foreach t,$(TARGETS),$(patsubst specs/%.yaml,build/$(t)/%.s,$(wildcard specs/*.yaml)))
 
 all: $(OUTPUTS)
+.DELETE_ON_ERROR:
 
 # tilegen leaves an unchanged file alone, so `touch` tells Make that it is up to date.
 .SECONDEXPANSION:
 build/%.s: specs/$$(notdir $$*).yaml
-	$(TILEGEN) $< -t $(*D) -o $@ --depfile $@.d
+	$(TILEGEN) $< --strict -t $(*D) -o $@ --depfile $@.d
 	@touch $@
 
 -include $(OUTPUTS:=.d)
