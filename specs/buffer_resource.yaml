@@ -2,9 +2,10 @@
 version: 1
 kind: layout
 doc: |
-  The buffer resource descriptor (V#) of gfx9 chips.
+  The buffer resource descriptor (V#) of gfx9 chips. Later ones have theirs in layouts/.
   Word 3 follows rocRoller and TensileLite; words 0 to 2 agree with LLVM.
 target: gfx90a
+when: target.generation == 9
 into: {file: s, symbol: sgprSrd, align: 4}
 
 fields:
@@ -33,3 +34,6 @@ fields:
 
 cases:
   run_time: {params: {base_address: "s[8:9]", stride: s10, num_records: s11}}
+  llc:
+    params: {base_address: 0x123456789abc, stride: 16, num_records: 100}
+    words: [0x56789abc, 0x00101234, 0x00000064, 0x00020000]

@@ -5,6 +5,7 @@ doc: |
   The descriptor of gfx1250's Tensor Data Mover, which copies a tile between global memory and LDS.
   Dimension 0 is innermost, and stride n is the step of dimension n + 1.
 target: gfx1250
+when: has('tdm')
 words: [12, 20]   # groups 0 and 1 serve rank 1 and 2; the rest needs all four
 into: {file: s, symbol: sgprTdm, align: 4}
 
@@ -50,7 +51,7 @@ fields:
   # Groups 2 and 3 in iterate mode (rank 2 or 3)
   lds_increment:      {bits: 447:416, unit: elements, when: iterate_enable}
   global_increment:   {bits: 495:448, unit: elements, when: iterate_enable}
-  iterate_count:      {bits: 511:496, min: 1, max: 256, encode: x - 1, decode: x + 1, when: iterate_enable, doc: The least confirmed encoding}
+  iterate_count:      {bits: 511:496, min: 1, max: 256, encode: x - 1, decode: x + 1, when: iterate_enable}
   reserved3:          {bits: 639:512, reserved: true, when: iterate_enable}
 
   # Groups 2 and 3 in gather mode (rank 2)
@@ -72,5 +73,4 @@ cases:
   gather:
     params: {gather_rows: [7, s20, s21], tile_dim0: 128}
   shifted:
-    target: gfx1030   # it has no s_pack_hl
     params: {atomic_barrier_address: s20, tensor_dim1: s21, tile_dim0: s22, lds_address: s23, element_bytes: s24}

@@ -10,15 +10,19 @@ params:
 
 let:
   global_step: element_bytes * (tile_dim1 * tensor_dim0_stride if along else tile_dim0)
-  one_pass: tile_dim0 * (tile_dim1 or 1) * (tile_dim2 or 1) * (tile_dim3 or 1) * (tile_dim4 or 1)
-  tile_bytes: element_bytes * (one_pass + ((iterate_count or 1) - 1) * (lds_increment or 0))
+  most_in_flight: 11
   lds_step: tile_bytes + (tile_bytes // (4 * pad_interval) * 4 * pad_amount if pad_interval and pad_amount else 0)
+  last_end: lds_end + (tiles - 1) * lds_step
 
-require:
+also_require:
+  - that: not lds_limit or last_end <= lds_limit
+    message: "{{ tiles }} tiles reach byte {{ last_end }} of LDS, and {{ target.name }} has {{ lds_limit }}"
   - that: not (along and gather_rows)
     message: gather_rows names the rows itself, so tiles can only follow along dimension 0
   - that: tiles == 1 or 0 <= global_step < 1 << 57
     message: the next tile would be {{ global_step }} bytes on, which no address can be
+  - that: not pad_interval or tile_dim0 * element_bytes % 4 == 0
+    message: with padding a row must be whole dwords, and tile_dim0 = {{ tile_dim0 }} makes it {{ tile_dim0 * element_bytes }} bytes
 
 registers:
   Next: {file: s, symbol: sgprTdmNext, size: 2 if tiles > 1 else 0, clobbered: true}
@@ -45,6 +49,8 @@ patterns:
                     lds_address: lds_address + t * lds_step
                     tensor_dim0: none if along else max(0, tensor_dim0 - t * tile_dim0)
                     tensor_dim1: max(0, tensor_dim1 - t * tile_dim1) if along else none
+          - when: t >= most_in_flight
+            asm: s_wait_tensorcnt {{ most_in_flight - 1 }}
           - use: transfer
             with: {op: ('tensor_load_to_lds')}
       - asm: s_wait_tensorcnt 0
@@ -52,4 +58,5 @@ patterns:
 cases:
   one_tile:  {}
   two_tiles: {params: {tiles: 2, pad_interval: 64, pad_amount: 4}}
+  many:      {params: {tiles: 12, tile_dim1: 4, along: 1}}
   gather:    {params: {gather_rows: [7, 300, 9]}}

@@ -6,6 +6,7 @@ need llvm-mc-22 llvm-22
 need ld.lld-22 lld-22
 need iga64 libigc-tools
 need ninja ninja-build
+need iverilog iverilog
 need git git
 need gcc "gcc libc6-dev"
 [ -n "$missing" ] || exit 0

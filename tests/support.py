@@ -38,6 +38,8 @@ PACKAGES = {
     "gcc": "gcc",
     "make": "make",
     "ninja": "ninja-build",
+    "iverilog": "iverilog",
+    "vvp": "iverilog",
     "git": "git",
     "ptxas": "nvidia-cuda-nvcc-cu12 (from PyPI)",
 }

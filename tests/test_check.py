@@ -19,7 +19,10 @@ def edited(name, old, new):
 
 
 def test_every_shipped_spec(cli, llvm, iga):
-    specs = sorted(ROOT.glob("specs/[!p]*.yaml"))  # PTX is only assembled
+    specs = [
+        *ROOT.glob("specs/[!p]*.yaml"),
+        *ROOT.glob("specs/layouts/*"),
+    ]  # not PTX: it is partial
     result = cli("check", *specs, "--strict", "--json")
     assert result.status == 0, result.out + result.err
     checks = json.loads(result.out)["checks"]

@@ -47,6 +47,13 @@ def test_an_addition_to_it(addition, output):
     assert len(code(text)) == len(code(output))
 
 
+def test_the_layout_that_opens_its_page(cli):
+    page = (ROOT / "docs/layouts.md").read_text()
+    Path("t.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    result = cli("check", "t.yaml", "--strict")
+    assert (result.status, "words: encode gives" in result.out) == (0, True)
+
+
 def test_the_table_of_functions():
     table = LANGUAGE.split("| Function |")[1].split("\n\n")[0]
     rows = re.findall(r"(?m)\| `([^`]*)` \| `([^`]*)` \|$", table)

@@ -2,12 +2,13 @@
 
 import re
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 from emulating import emulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CHANCE, assert_passes, run, tool, write
+from support import CHANCE, ROOT, assert_passes, block, code, machine_code, messages, tool, write
 
 import gen
 from gen.bits.decode import decode
@@ -41,6 +42,14 @@ def layout(fields, head=""):
         (["a: {bits: 0, max: 2}", "b: {bits: 31:1}"], "cannot hold"),
         (["a: {bits: 31:0, value: given('bb')}"], "unknown field 'bb'"),
         (["a: {bits: 99999:0}"], "limited to"),
+        (["a: {bits: [31:3, 3:0]}"], "a and a overlap in bit 3"),
+        (["a: {word: 1, bits: 63:32}"], "beside 'word', bits count from 0 to 31"),
+        (["a: {word: [1, 0], bits: 31:0}"], "one for each piece"),
+        (["a: {bits: 31:0, min: -1}"], "write 'signed: true'"),
+        (["a: {bits: 31:0, max: 1.5}"], "beside 'fraction_bits'"),
+        (["a: {bits: 31:0, fraction_bits: 1, max: 1.25}"], "not a multiple of 0.5"),
+        (["a: {bits: 31:0, fraction_bits: 1, encode: x, decode: x}"], "does not go with"),
+        (["a: {bits: 31:0, signed: true, choices: {p: 1}}"], "the encoding already"),
     ],
 )
 def test_a_bad_layout(fields, cause):
@@ -87,24 +96,6 @@ def test_packing_any_layout(llvm, target, cuts, chance):
     assert_passes(gen.check(spec, params=params))
 
 
-def test_the_buffer_resource_agrees_with_llvm():
-    # 0x20000 is the word 3 that gfx9 kernels use for plain 32-bit access.
-    ir = """
-    define amdgpu_ps i32 @f() {
-      %d = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(
-          ptr addrspace(1) inttoptr (i64 20015998343868 to ptr addrspace(1)),
-          i16 4660, i64 777, i32 131072)
-      %x = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %d, i32 0, i32 0, i32 0)
-      ret i32 %x
-    }"""
-    output = run(tool("llc"), "-mtriple=amdgcn", "-mcpu=gfx90a", "-o", "-", stdin=ir)
-    moves = {
-        int(n): int(value, 0) for n, value in re.findall(r"s_movk?_[bi]32 s(\d), (\w+)", output)
-    }
-    fields = {"base_address": 20015998343868, "stride": 4660, "num_records": 777}
-    assert encode(gen.load("buffer_resource"), fields) == [moves[n] for n in range(4)]
-
-
 def test_a_table_of_codes_at_run_time_and_a_field_left_out(llvm):
     fields = [
         "size: {bits: 1:0, default: 1, choices: {1: 0, 2: 1, 4: 2, 8: 3}}",
@@ -114,3 +105,167 @@ def test_a_table_of_codes_at_run_time_and_a_field_left_out(llvm):
     spec = layout(fields, "target: gfx90a\ninto: {file: s}")
     assert emulate(gen.generate(spec, params={"size": "s1"}), "gfx90a", s=[9, 4])["s"][0] == 2
     assert_passes(gen.check(spec, params={"size": "s1"}))
+
+
+def test_a_field_in_pieces_agrees_with_the_assembler(cli):
+    fields = ["vmcnt: {bits: [15:14, 3:0]}", "expcnt: {bits: 6:4}", "lgkmcnt: {bits: 11:8}"]
+    spec = gen.load(layout(fields, "unlisted: reserved"))
+    for n in (0, 15, 16, 37, 62):
+        word = machine_code(f"s_waitcnt vmcnt({n}) expcnt(2) lgkmcnt(9)", "gfx90a")[:2]
+        assert encode(spec, {"vmcnt": n, "expcnt": 2, "lgkmcnt": 9}) == [
+            int.from_bytes(word, "little")
+        ]
+    assert "reserved bits are set: 7" in cli("decode", "t.yaml", "80").err
+
+
+def test_fixed_point(cli):
+    fields = ["bias: {bits: 13:0, signed: true, fraction_bits: 8, default: -0.5, max: 15.5}"]
+    fields += ["top: {bits: 27:16, fraction_bits: 4, value: bias + 16}"]
+    head = "unlisted: reserved\ncases: {c: {params: {bias: 1.5}, words: [0x01180180]}}"
+    spec = layout(fields, head)
+    assert cli("encode", spec).out == "0x00f83f80\n"
+    assert cli("check", spec, "--strict").status == 0
+    assert cli("decode", spec, "00f83f80").out.split() == ["bias", "-0.5", "top", "15.5"]
+    assert "-32 to 15.5, in steps of 0.00390625, not 0.1" in cli("encode", spec, "-Dbias=0.1").err
+    steps = "- pack: {layout: t.yaml, into: D, set: {bias: 1.5}}"
+    user = block(steps, "registers: {D: {file: s}}", name="user.yaml")
+    assert code(gen.generate(user)) == ["s_mov_b32 s0, 0x1180180"]
+
+
+def test_derived_fields_in_any_order(cli):
+    fields = ["c: {bits: 0, value: b}", "b: {bits: 1, value: given('a')}", "a: {bits: 31:2}"]
+    for order in (fields, fields[::-1]):
+        assert cli("encode", layout(order), "-Da=1", "--strict").out == "0x00000007\n"
+    cycle = layout(["a: {bits: 15:0, value: b}", "b: {bits: 31:16, value: a + 1}"])
+    assert "in a cycle" in cli("encode", cycle).err
+
+
+KINDS = """unlisted: reserved
+params: {kind: {default: f16, choices: types}}
+tables: {types: {f16: {f16: 0, bf16: 1}, f8: {e4m3: 0, e5m2: 1}}}"""
+BY_KIND = ["a: {bits: 9:7, choices: 'types[kind]'}", "scale: {bits: 0, when: kind == 'f8'}"]
+
+
+def test_one_code_means_two_things_by_a_parameter(cli):
+    spec = layout(BY_KIND, KINDS)
+    assert cli("encode", spec, "-Da=bf16").out == cli("encode", spec, "-Dkind=f8", "-Da=e5m2").out
+    assert cli("decode", spec, "80").out.split() == ["a", "bf16"]
+    assert cli("decode", spec, "81", "-Dkind=f8").out.split() == ["a", "e5m2", "scale", "1"]
+    assert "unknown a 'e5m2'" in cli("encode", spec, "-Da=e5m2").err
+    assert "only when kind == 'f8'" in cli("encode", spec, "-Dscale=1").err
+    for template in ("c", "sv", "rdl", "json", "csv", "markdown"):
+        text = gen.generate(spec, params={"kind": "f8"}, template=template).lower()
+        assert ("e5m2" in text, "bf16" in text, "scale" in text) == (True, False, True)
+    steps = """
+    - pack: {layout: t.yaml, into: D, set: {kind: ('f8'), scale: 1}}
+    - pack: {layout: t.yaml, into: D, update: {a: ('e5m2')}}"""
+    assert "0x80" in gen.generate(block(steps, "registers: {D: {file: s}}", name="user.yaml"))
+
+
+def test_check_and_snapshot_try_every_parameter(cli):
+    assert cli("snapshot", "--update", layout(BY_KIND, KINDS)).status == 0
+    table = Path("tests/snapshots/t.fields.txt").read_text()
+    assert "a [9:7]: codes {e4m3: 0, e5m2: 1}" in table
+    result = cli("check", layout([*BY_KIND, "b: {bits: 0}"], KINDS))
+    assert "overlap in bit 0" in result.err
+    assert "with kind = f8" in result.err
+
+
+def test_a_case_with_words_from_outside(cli):
+    fields = ["a: {bits: 15:0}", "b: {bits: 31:16}"]
+    case = "cases: {{c: {{params: {{a: 1, b: 2}}, words: [{}]}}}}"
+    assert "words: encode gives" in cli("check", layout(fields, case.format("0x20001"))).out
+    result = cli("check", layout(fields, case.format("0x10002")))
+    assert result.status == 1
+    assert (
+        "t.yaml:3:42: error: word 0 should be 0x00010002, and encode gives 0x00020001" in result.out
+    )
+    assert "a = 2, not 1" in result.out
+
+
+def test_an_overlay_is_not_held_to_the_shipped_words(cli, llvm):
+    overlay = "extends: buffer_resource\nfields: {type: {value: 1}}"
+    assert cli("check", write("t.yaml", overlay, kind="layout"), "--strict").status == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("x >> 3, decode: x << 3", "x >> 2, decode: x << 2"),
+        ("32: 1", "64: 1"),
+        ("max: 256", "max: 255"),
+    ],
+)
+def test_any_change_to_a_layout_shows_in_review(cli, change):
+    cli("init", "tdm")
+    cli("snapshot", "--update")
+    Path("specs/tdm.yaml").write_text((ROOT / "specs/tdm.yaml").read_text().replace(*change))
+    assert "tdm.fields code" in " ".join(cli("snapshot").out.split())
+
+
+def test_a_layout_for_other_chips(cli):
+    assert "tdm does not suit gfx90a" in cli("tdm", "-t", "gfx90a").err
+    assert cli("encode", "tdm", "-t", "sm_90", "--strict").status == 1
+    cli("init", "tdm", "f32")
+    layout(["a: {bits: 31:0}"]).rename("specs/t.yaml")
+    result = cli("specs/", "-t", "gfx90a", "--strict")
+    assert (result.status, result.err.count("skipped t")) == (0, 2)
+
+
+def test_a_target_brings_its_packing_for_narrow_registers():
+    write(
+        "chip.yaml",
+        """
+        instruction_set: tiny
+        files: {r: {bits: 16}}
+        operand: {one: "r{{ number }}"}
+        snippets:
+          word:
+            - asm: set {{ word }}, {{ hex(constant) }}
+            - for: {p: pieces}
+              asm: insert {{ word }}, {{ p.source }}, {{ p.start }}, {{ p.width }}, {{ p.to }}
+        """,
+        kind="target",
+    )
+    spec = layout(["a: {bits: 3:0}", "b: {bits: 31:4}"], "target: chip.yaml\ninto: {file: r}")
+    assert code(gen.generate(spec, params={"a": 5, "b": "r[8:9]"})) == [
+        *("set r0, 0x5", "insert r0, r8, 0, 12, 4"),
+        *("set r1, 0x0", "insert r1, r8, 12, 4, 0", "insert r1, r9, 0, 12, 4"),
+    ]
+
+
+def run_ptx(lines, registers):
+    """The few instructions that packing uses, from NVIDIA's description of them."""
+    for line in (part for text in lines for part in text.strip("{} ").split(";") if "%" in part):
+        op, bits, rest = re.match(r" *(\w+)\.\w(\d+)\S* (.*)", line).groups()
+        out, *names = re.findall(r"[-%\w]+", rest)
+        a, b, *more = (
+            *(int(n, 0) if n[0] in "-0123456789" else registers.get(n, 0) for n in names),
+            0,
+        )
+        if "{" in rest:
+            out, a = (names[0], b >> 32) if out == "_" else (out, b)
+            bits = 32
+        field = (1 << more[1]) - 1 << more[0] if op == "bfi" else 0
+        results = {"and": a & b, "or": a | b, "add": a + b, "bfind": a.bit_length() - 1}
+        results |= {"shr": a >> b % 64, "bfi": b & ~field | a << more[0] & field if field else 0}
+        registers[out] = results.get(op, a) % 2 ** int(bits)
+    return registers
+
+
+@pytest.mark.parametrize(("file", "size"), [("b64", 1), ("b32", 2)])
+def test_packing_in_ptx(file, size):
+    fields = ["address: {bits: 13:0, encode: x >> 4, decode: x << 4}", "wide: {bits: 55:16}"]
+    fields += ["step: {bits: 58:56, encode: log2(x) - 1, decode: 2 << x}", "mode: {bits: 63:62}"]
+    layout(fields, "unlisted: reserved")
+    steps = """
+    - pack: {layout: t.yaml, into: D, scratch: T, set: {wide: W, step: S, mode: 1}}
+    - pack: {layout: t.yaml, into: D, scratch: T, update: {address: A, mode: 2}}"""
+    arrays = {"D": f"{file}, size: {size}", "T": file, "W": "b64", "S": "b32", "A": "b32"}
+    head = ", ".join(f"{n}: {{file: {keys}, symbol: {n}}}" for n, keys in arrays.items())
+    spec = block(steps, f"registers: {{{head}}}", name="user.yaml", target="sm_90")
+    given = {"%W_0": 0xFFFFFF123456789A, "%S_0": 64, "%A_0": 0x12340}
+    after = run_ptx(code(gen.generate(spec, template="plain")), given)
+    assert after["%D_0"] | after.get("%D_1", 0) << 32 == 0x85123456789A1234
+    tool("ptxas")
+    assert messages(gen.check(spec)) == ""

@@ -190,6 +190,12 @@ def test_a_bad_value(cli, command, fields, cause):
         ("tdm_store -D pad_interval=2 -D pad_amount=1", "loads only"),
         ("tdm_store -D workgroup_mask=1", "loads only"),
         ("tdm_load -D pad_interval=2 -D pad_amount=0", "1 to 128"),
+        ("tdm_load -D tiles=21", "21 tiles reach byte 344064 of LDS, and gfx1250 has 327680"),
+        ("tdm_load -D tiles=20 -D pad_interval=64 -D pad_amount=1", "of LDS"),
+        ("tdm_store -D lds_address=311297", "reaches byte 327681 of LDS"),
+        ("tdm_load -D atomic_barrier_address=327680", "past the 327680 bytes"),
+        ("tdm_load -D tile_dim0=3 -D pad_interval=2 -D pad_amount=1", "whole dwords"),
+        ("tdm_store -D gather_rows=[1024,3]", "never falls"),
         ("tdm_load -t gfx942", "It would on gfx1250"),
     ],
 )
@@ -323,3 +329,25 @@ def test_a_targets_overlay(cli):
 def test_a_sweep_skips_illegal_values(cli):
     cli("tdm", "-Dpad_amount=1", "-Dpad_interval=2..8", "-Dglobal_address=s[20:21],s[22:23]")
     assert len(list(Path("build").iterdir())) == 6
+
+
+@pytest.mark.parametrize(
+    "options", ["tiles=20", "lds_address=311296", "gather_rows=[3,1024]", "gather_rows=[1023,3]"]
+)
+def test_what_just_keeps_the_guides_rules(cli, options):
+    assert cli("tdm_load", "-D", options, "--strict").status == 0
+
+
+def test_an_empty_tile_gets_a_warning(cli):
+    result = cli("tdm_store", "-Dtile_dim0=0")
+    assert (result.status, "warning: with tile_dim0 = 0" in result.err) == (0, True)
+
+
+def test_at_most_11_transfers_are_in_flight():
+    in_flight = most = 0
+    for line in code(gen.generate("tdm_load", params={"tiles": 20})):
+        in_flight += line.startswith("tensor_load")
+        if line.startswith("s_wait_tensorcnt"):
+            in_flight = min(in_flight, int(line.split()[1]))
+        most = max(most, in_flight)
+    assert (most, in_flight) == (11, 0)

@@ -1,11 +1,12 @@
 """From the words of a descriptor to its fields, with whatever is wrong with them."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from gen.bits.encode import joined
 from gen.errors import SpecError
-from gen.lang import Scope, new_scope, show
+from gen.lang import Scope, show
 from gen.model import WORD, Field, Layout
 
 
@@ -18,53 +19,44 @@ class Decoded:
         self.problems.append(f"{item.name} (bits {item.bits}) {fault}")
 
 
-def read_words(text: str) -> list[int]:
-    """Hexadecimal words as a debugger prints them, perhaps with labels such as `s4 =`."""
-    unlabelled = re.sub(r"(?<![^\s,{])[^\s,{:=]++\s*+(<[^<>]*+>)?[:=]", " ", text)
-    words = []
-    for token in re.findall(r"[^\s,;{}\[\]()\ufeff]+", unlabelled):
-        if not re.fullmatch(r"(?i)(0x)?[0-9a-f]+(_[0-9a-f]+)*", token) or int(token, 16) >> WORD:
-            raise SpecError(f"'{token[:40]}' is not a {WORD}-bit word in hexadecimal")
-        words.append(int(token, 16))
-    return words
-
-
 def decode(layout: Layout, words: list[int]) -> Decoded:
     if len(words) not in layout.sizes:
         sizes = " or ".join(map(str, layout.sizes))
         raise SpecError(f"{layout.name} has {sizes} words, not {len(words)}")
-    number = sum(word << WORD * n for n, word in enumerate(words))
-    result, scope = Decoded(), new_scope(dict.fromkeys(layout.fields))
-    # A field is read after those that say whether it is there, and how long it is.
-    fields = layout.fields.values()
-    for item in sorted(fields, key=lambda f: (bool(f.item_bits), bool(f.when or f.only_if))):
-        if not item.when or item.when.holds(scope):
-            _read_field(item, number >> item.low & (1 << item.width) - 1, scope, result)
+    number = unlisted = joined(words)
+    result, scope = Decoded(), layout.constants | layout.defaults
+    for item in layout.reading_order:
+        try:
+            if not item.when or item.when.holds(scope):
+                unlisted &= ~item.place(-1)
+                _read_field(item, item.extract(number), scope, result)
+        except SpecError as error:
+            result.blame(item, f"cannot be read: {error.reason}")
+    _blame_reserved(unlisted, result)
+    for item in layout.derived:
+        _check_derived(item, scope, result)
     for name, value in list(result.fields.items()):
         item = layout.fields[name]
-        if item.value and item.value.mentions == item.value.names:
-            wanted = item.value(scope)
-            if wanted is not None and wanted != value:
-                result.blame(item, f"is {show(value)}, and must be {show(wanted)}")
         if max(item.low // WORD + 1, item.min_words) > len(words):
-            if value != item.default:
+            if value != layout.defaults[name]:
                 result.problems.append(f"{name} calls for more than these {len(words)} words")
             if item.low >= len(words) * WORD:
                 del result.fields[name]
-    for requirement in layout.require:
-        that = requirement.that
-        if that.mentions == that.names <= result.fields.keys() and not that.holds(scope):
-            result.problems.append(requirement.message(scope))
+    result.problems += _broken_rules(layout, scope)
     result.fields = {name: result.fields[name] for name in layout.fields if name in result.fields}
     return result
 
 
+def _blame_reserved(wrong: int, result: Decoded) -> None:
+    if wrong:
+        bits = [str(n) for n in range(wrong.bit_length()) if wrong >> n & 1]
+        result.problems.append(f"reserved bits are set: {', '.join(bits)}")
+
+
 def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
     if item.reserved:
-        if wrong := raw ^ (item.value(scope) if item.value else 0):
-            bits = [str(item.low + n) for n in range(item.width) if wrong >> n & 1]
-            result.problems.append(f"reserved bits are set: {', '.join(bits)}")
-    elif item.only_if and not item.only_if.holds(scope):
+        _blame_reserved(item.place(raw ^ (item.value(scope) if item.value else 0)), result)
+    elif item.only_if and not (raw if item.only_if.asks else item.only_if(scope)):
         if raw:
             result.blame(item, f"holds {raw}, but counts only when {item.only_if.source}")
     elif item.item_bits:
@@ -82,3 +74,28 @@ def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
         scope[item.name] = result.fields[item.name] = value
         if not legal:
             result.blame(item, f"is {show(value)}, which is illegal: it must be {item.legal}")
+
+
+def _check_derived(item: Field, scope: Scope, result: Decoded) -> None:
+    """The words do not say what was given, so a field that asks is taken as it is."""
+    if not item.value or item.value.asks or item.reserved:
+        return
+    try:
+        wanted = item.natural(item.value(scope))
+    except SpecError as error:
+        result.blame(item, f"does not follow from the others: {error.reason}")
+        return
+    if wanted is not None and item.name not in result.fields:
+        scope[item.name] = wanted
+    elif wanted is not None and wanted != scope[item.name]:
+        result.blame(item, f"is {show(scope[item.name])}, and must be {show(wanted)}")
+
+
+def _broken_rules(layout: Layout, scope: Scope) -> Iterator[str]:
+    for rule in layout.require:
+        is_known = not rule.that.asks and all(scope[name] is not None for name in rule.that.names)
+        try:
+            if is_known and not rule.warn and not rule.that.holds(scope):
+                yield rule.message(scope)
+        except SpecError as error:
+            yield error.reason

@@ -2,19 +2,21 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gen.bits.encode import Segment
 from gen.errors import SpecError
-from gen.model import WORD, Field
+from gen.model import Field, Span
 
 
 @dataclass(frozen=True)
 class Piece:
-    """A run of bits from one register. First take `log2`, if set, and add `bias`."""
+    """A run of bits from one word of a register. First take `log2`, if set, and add `bias`."""
 
     source: Any
+    slot: int  # which word of that register
+    source_bits: int  # the register's width
     start: int
     width: int
     to: int
@@ -25,14 +27,16 @@ class Piece:
 @dataclass(frozen=True)
 class Word:
     register: Any
-    keep: int  # the bits that no segment covers
+    slot: int
+    bits: int
+    keep: int  # the bits that must stay as they are
     constant: int
     pieces: list[Piece]
     fields: list[str]  # those worth naming in a comment
 
     def parts(self, bits: int) -> list[dict[str, Any]]:
         """The word in parts of `bits`, if each is a constant or a whole part of one register."""
-        parts = [self._part(low, bits) for low in range(0, WORD, bits)]
+        parts = [self._part(low, bits) for low in range(0, self.bits, bits)]
         return [{**part, "high": part["start"] > 0} for part in parts if part] if all(parts) else []
 
     def _part(self, low: int, bits: int) -> dict[str, Any] | None:
@@ -49,43 +53,49 @@ class Word:
         return None
 
 
-def cut_words(segments: list[Segment], into: Any) -> Iterator[Word]:
-    """The words of the registers `into` that change."""
-    for index in range(into.size):
-        base = index * WORD
-        if inside := [s for s in segments if s.low < base + WORD and base < s.low + s.width]:
-            yield _word(into[index], inside, base)
+def cut_words(segments: list[Segment], into: Any, bits: int, end: int, whole: bool) -> list[Word]:
+    """The words of `bits` that change, in the registers `into`, below the descriptor's `end`."""
+    inside: dict[int, list[Segment]] = {base: [] for base in range(0, end, bits)}
+    for segment in segments:
+        for span in segment.span.cut(bits):
+            inside.get(span.low // bits * bits, []).append(replace(segment, span=span))
+    words = [(base, parts) for base, parts in inside.items() if parts or whole]
+    return [_word(into, base, bits, parts, whole) for base, parts in words]
 
 
-def _word(register: Any, segments: list[Segment], base: int) -> Word:
-    full = (1 << WORD) - 1
-    keep, constant, named = full, 0, []
+def _word(into: Any, base: int, bits: int, segments: list[Segment], whole: bool) -> Word:
+    keep, constant, named = 0 if whole else (1 << bits) - 1, 0, []
     pieces: list[Piece] = []
     for segment in segments:
-        keep &= ~(((1 << segment.width) - 1) << segment.low >> base)
-        if not isinstance(segment.content, int):
-            pieces += _pieces(segment, segment.content, base)
+        span, content = segment.span, segment.content
+        keep &= ~(span.mask << span.low - base)
+        if not isinstance(content, int):
+            pieces += _pieces(segment.field, span._replace(low=span.low - base), content, bits)
             named.append(segment.field.name)
-        elif bits := segment.content << segment.low >> base & full:
-            constant |= bits
+        elif raw := content >> span.start & span.mask:
+            constant |= raw << span.low - base
             named.append(segment.field.name)
     named = named or [segment.field.name for segment in segments if keep]
     pieces.sort(key=lambda piece: piece.to)
-    return Word(register, keep, constant, pieces, list(dict.fromkeys(named)))
+    register, offset = divmod(base, into.array.file.bits)
+    fields = list(dict.fromkeys(named))
+    return Word(into[register], offset // bits, bits, keep, constant, pieces, fields)
 
 
-def _pieces(segment: Segment, source: Any, base: int) -> Iterator[Piece]:
-    field = segment.field
+def _pieces(field: Field, span: Span, source: Any, bits: int) -> Iterator[Piece]:
     log2, bias, shift = (False, 0, 0) if field.item_bits else _recipe(field)
-    if (log2 or bias) and (source.size > 1 or segment.width + shift > WORD):
+    register_bits = source.array.file.bits
+    unit = min(bits, register_bits)
+    if (log2 or bias) and (source.size > 1 or field.width + shift > unit):
         raise SpecError(f"at run time, the encoding of {field.name} works on one register only")
-    bit, end = max(segment.low, base), min(segment.low + segment.width, base + WORD)
-    while bit < end:
-        register, start = divmod(bit - segment.low + shift, WORD)
-        width = min(end - bit, WORD - start)
+    if field.signed and field.width + shift > source.size * register_bits:
+        message = f"{field.name} is signed, and takes {field.width + shift} bits"
+        raise SpecError(f"{message}; {source.label} is too short, so extend its sign first")
+    for bit, width, to in Span(span.start + shift, span.width, span.low).cut(unit):
+        register, offset = divmod(bit, register_bits)
         if register < source.size:  # above a short source, the field is zero
-            yield Piece(source[register], start, width, bit - base, log2, bias)
-        bit += width
+            slot, start = divmod(offset, unit)
+            yield Piece(source[register], slot, register_bits, start, width, to, log2, bias)
 
 
 def _recipe(field: Field) -> tuple[bool, int, int]:

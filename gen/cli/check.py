@@ -11,8 +11,10 @@ from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say, tell
 from gen.cli.workers import in_order
 from gen.errors import Problem, Refused, SpecError, assignments, plural
+from gen.expand import Selection
 from gen.lang import show
 from gen.model import Block, Spec
+from gen.model.load import refuse_unsuited
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.assemblers.tools import OptionalToolMissing
@@ -66,8 +68,11 @@ def _run_all(
     render, results = Renderer(library), Results()
 
     def attempt(number: int) -> Report | SpecError | None:
+        job = jobs[number]
         try:
-            return jobs[number].run(library, render, strict)
+            if job.spec in found.in_folders and isinstance(job.variant, Selection):
+                refuse_unsuited(library, job.variant.target, job.spec)
+            return job.run(library, render, strict)
         except SpecError as error:
             return error
 
@@ -117,7 +122,8 @@ def _print_text(results: Results, jobs: int) -> None:
         title = " ".join(filter(None, (report.verdict, report.spec, report.pattern)))
         groups.setdefault(f"{title} ({', '.join(report.checked)})", []).append(report)
     for title, group in groups.items():
-        tell(f"{title}: {' '.join(dict.fromkeys(report.target for report in group))}")
+        targets = " ".join(dict.fromkeys(report.target for report in group)).strip()
+        tell(f"{title}: {targets}" if targets else title)
         for reason in dict.fromkeys(text for report in group for text in report.reasons()):
             tell(f"  {reason}")
     for text in dict.fromkeys([*(t for r in sound for t in r.caveats), *results.unchecked]):

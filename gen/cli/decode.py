@@ -5,22 +5,29 @@ import sys
 from argparse import Namespace
 
 from gen import limits
-from gen.bits import decode, read_words
+from gen.bits import PasteReader, decode
+from gen.cli.encode import chosen_layout
 from gen.cli.terminal import say
+from gen.errors import Problem, SpecError, unknown
 from gen.lang import show
-from gen.model import load_layout
-from gen.source import Library, Ref
+from gen.source import Library
 
 
 def run(args: Namespace, library: Library) -> int:
-    layout = load_layout(library, Ref(args.layout))
+    layout, fields = chosen_layout(args, library)
+    for name in fields:
+        raise SpecError(f"decode takes no fields: {unknown('parameter', name, layout.params)}")
     text = " ".join(args.words)
     if text in ("", "-"):
-        raw = sys.stdin.buffer.read(limits.FILE_BYTES)
+        raw = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        if len(raw) > limits.FILE_BYTES:
+            raise SpecError(f"decode is limited to {limits.FILE_BYTES // 1024} KiB of input")
         text = raw.decode(json.detect_encoding(raw), errors="replace")
-    decoded = decode(layout, read_words(text))
+    choices = args.radix, args.order, args.bits
+    reader = PasteReader(layout.sizes, *choices, lambda doubt: library.warn(Problem(doubt)))
+    decoded = decode(layout, reader.read(text))
     if args.json:
-        print(json.dumps({"fields": decoded.fields, "problems": decoded.problems}))
+        print(json.dumps({"fields": decoded.fields, "problems": decoded.problems}, default=float))
     else:
         width = max(map(len, decoded.fields), default=0)
         for name, value in decoded.fields.items():

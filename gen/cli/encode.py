@@ -2,26 +2,38 @@
 
 import json
 from argparse import Namespace
+from typing import Any
 
-from gen.bits import encode
+from gen.bits import encode, joined
 from gen.cli.sweep import read_sweep
 from gen.errors import SpecError
-from gen.model import load_layout
+from gen.model import Layout, layout_on, load_layout
 from gen.source import Library, Ref
 
 WORDS_A_LINE = 4
 
 
 def run(args: Namespace, library: Library) -> int:
-    layout = load_layout(library, Ref(args.layout))
-    sweep = read_sweep(args, library)
-    for name, choices in sweep.params.items():
-        if len(choices) > 1:
-            raise SpecError(f"encode takes one value for {name}; a list is written {name}=[1,2]")
-    words = encode(layout, {name: choices[0] for name, choices in sweep.params.items()})
+    words = encode(*chosen_layout(args, library), library.warn)
     if args.json:
         print(json.dumps({"words": words}))
+    elif args.number:
+        print(f"0x{joined(words):0{8 * len(words)}x}")
     else:
         for start in range(0, len(words), WORDS_A_LINE):
             print(" ".join(f"0x{word:08x}" for word in words[start : start + WORDS_A_LINE]))
     return 0
+
+
+def chosen_layout(args: Namespace, library: Library) -> tuple[Layout, dict[str, Any]]:
+    """For the target and parameters given; and the fields."""
+    layout, sweep = load_layout(library, Ref(args.layout)), read_sweep(args, library)
+    for name, choices in sweep.params.items():
+        if len(choices) > 1:
+            message = f"{args.command} takes one value for {name}"
+            raise SpecError(f"{message}; a list is written {name}=[1,2]")
+    if sweep.size > 1:
+        raise SpecError(f"{args.command} takes one target")
+    selection = sweep.variant(0)[0]
+    layout = layout_on(library, selection.target, layout) if selection.target else layout
+    return layout.split(selection.params)

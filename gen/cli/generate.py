@@ -1,7 +1,5 @@
 """`tilegen SPEC…`"""
 
-import csv
-import io
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -14,9 +12,10 @@ from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say
 from gen.cli.workers import in_order
 from gen.errors import Refused, SpecError, plural
-from gen.expand import Selection, choose_target, expand
+from gen.expand import Selection, choose_target, expand, makes_code
 from gen.lang import show
 from gen.model import Block, Layout, Spec
+from gen.model.load import refuse_unsuited
 from gen.render import Renderer, escapes
 from gen.source import Library
 
@@ -49,12 +48,23 @@ class Writer:
     def make(self, number: int) -> Outcome:
         spec = self.found.specs[number // self.sweep.size]
         selection, tag = self.sweep.variant(number % self.sweep.size)
+        try:
+            if spec in self.found.in_folders:
+                self._refuse_for_folder(spec, selection)
+        except Refused as refusal:
+            return Outcome("", f"skipped {spec.name}: {refusal.reason}", {})
         text = self.render.description(spec, selection)
         if text and self.render.chosen and isinstance(spec, Layout):
             name = ".".join([spec.name, selection.target.name] if selection.target else [spec.name])
             summary = plural(len(spec.fields), "field")
-            return Outcome(*self._put(name + self.render.chosen.suffix, text, summary), {})
+            return Outcome(*self._put(name + tag + self.render.chosen.suffix, text, summary), {})
         return self._make_code(spec, selection, tag)
+
+    def _refuse_for_folder(self, spec: Spec, selection: Selection) -> None:
+        refuse_unsuited(self.library, selection.target, spec)
+        chosen = self.render.chosen
+        if (not chosen or chosen.needs_code) and not makes_code(spec, selection):
+            raise Refused("it has no 'target' and 'into', so it makes no code")
 
     def _make_code(self, spec: Spec, selection: Selection, tag: str) -> Outcome:
         target = (selection.target or choose_target(self.library, spec, selection).target).name
@@ -148,7 +158,4 @@ def _refuse_bad_values(spec: Spec, sweep: Sweep) -> None:
 
 
 def _table(rows: list[dict[str, Any]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerows([*rows[:1], *(map(escapes.spreadsheet, row.values()) for row in rows)])
-    return text.getvalue()
+    return "".join(f"{escapes.csv_row(row)}\n" for row in [*rows[:1], *map(dict.values, rows)])

@@ -96,13 +96,23 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     _add_selection(sub["show"])
     sub["init"].add_argument("specs", nargs="*", metavar="SPEC", help="shipped specs to copy")
 
-    for name in ("encode", "decode"):
-        sub[name].set_defaults(targets=[], patterns=[], bases=[])
-        sub[name].add_argument("layout", metavar="LAYOUT", help="a file or a shipped name")
-        sub[name].add_argument("--json", action="store_true", help="print the result for a script")
-    add = sub["encode"].add_argument
-    add("-D", dest="defines", metavar="FIELD=VALUE", help="set a field", **REPEATED)
-    sub["decode"].add_argument("words", nargs="*", metavar="WORD", help="in hex; default: stdin")
+    for name, sets in {"encode": "a field or a parameter", "decode": "a parameter"}.items():
+        sub[name].set_defaults(patterns=[], bases=[])
+        add = sub[name].add_argument
+        add("layout", metavar="LAYOUT", help="a file or a shipped name")
+        add("-t", "--target", dest="targets", metavar="TARGET", help="whose version", **REPEATED)
+        add("-D", dest="defines", metavar="NAME=VALUE", help=f"set {sets}", **REPEATED)
+    forms = sub["encode"].add_mutually_exclusive_group()
+    forms.add_argument("--number", action="store_true", help="print one number; word 0 is last")
+    for parent in (forms, sub["decode"]):
+        parent.add_argument("--json", action="store_true", help="print the result for a script")
+    add = sub["decode"].add_argument
+    add(
+        "words", nargs="*", metavar="WORD", help="in hex, or as a tool printed them; default: stdin"
+    )
+    add("--radix", type=int, choices=[10, 16], help="of numbers that have no prefix")
+    add("--order", choices=["low", "high"], help="which end of the descriptor comes first")
+    add("--bits", type=int, choices=[8, 16, 32, 64, 128], help="in each number")
     for name in sub.keys() - {"init"}:
         doc = "exit with 1 on a warning" + (", or a partial check" if name == "check" else "")
         sub[name].add_argument("--strict", action="store_true", help=doc)

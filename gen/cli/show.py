@@ -8,7 +8,7 @@ from gen.cli.terminal import columns, tell
 from gen.errors import SpecError, plural, short_path
 from gen.expand import Selection, choose_target, every_target, expand, expand_suitably
 from gen.lang import show
-from gen.model import Block, Target, load_spec, load_target
+from gen.model import Block, Layout, Target, load_spec, load_target
 from gen.model.load import shipped_targets
 from gen.render import Renderer, printable, shipped_templates
 from gen.source import SHIPPED, Library, Ref, shipped
@@ -25,13 +25,19 @@ def run(args: Namespace, library: Library) -> int:
         return 0
     spec = load_spec(library, args.spec)
     tell(f"{spec.name}: {printable(spec.doc)}\n{short_path(spec.path)}")
+    sweep = read_sweep(args, library)
+    if sweep.size > 1:
+        raise SpecError("show takes one variant, not a sweep")
+    selection = sweep.variant(0)[0]
     if isinstance(spec, Block):
-        sweep = read_sweep(args, library)
-        if sweep.size > 1:
-            raise SpecError("show takes one variant, not a sweep")
-        _show_block(library, spec, sweep.variant(0)[0])
+        _show_block(library, spec, selection)
     else:
-        tell(Renderer(library, str(LAYOUT)).description(spec, Selection()), end="")
+        assert isinstance(spec, Layout)
+        own = {name: value for name, value in selection.params.items() if name in spec.params}
+        chosen = Selection(selection.target, params=own)
+        tell(Renderer(library, str(LAYOUT)).description(spec, chosen), end="")
+        params = spec.params.values()
+        _section("Parameters", [[p.name, show(p.default), p.legal, p.doc] for p in params])
     return 0
 
 

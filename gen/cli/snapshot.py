@@ -9,11 +9,12 @@ from gen.cli.options import program
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.terminal import columns, say, tell
 from gen.errors import SpecError, plural
-from gen.expand import expand_case
+from gen.expand import expand_case, makes_code
 from gen.render import escapes
 from gen.source import Library
 from gen.verify.coverage import unreached
 from gen.verify.history import against
+from gen.verify.pages import code_pages, table_pages
 from gen.verify.snapshots import Snapshot, compare, figures
 
 DEFAULT_SPECS = "specs/"
@@ -41,10 +42,10 @@ def _compare(library: Library, names: list[str], folder: Path) -> list[Snapshot]
     if not names and not Path(DEFAULT_SPECS).is_dir():
         raise SpecError("there is no specs/ folder here; name your specs or their folder")
     found = find_specs(library, names := names or [DEFAULT_SPECS])
-    cases = [(spec, case) for spec in found.specs for case in spec.cases.values()]
+    cases = [(s, c) for s in found.specs for c in s.cases.values() if makes_code(s, c)]
     listings = {(s, c.name): made for s, c in cases if (made := expand_case(library, s, c))}
-    folders = folders_among(names)
-    snapshots = compare(library, listings, folder, is_whole=bool(folders))
+    pages = [*code_pages(library, listings), *table_pages(library, found.specs)]
+    snapshots = compare(pages, folder, is_whole=bool(folders_among(names)))
     named = [Path(name).resolve() for name in names]
     library.warn(*unreached(found.specs, listings.values(), named))
     found.name_the_rest(library)

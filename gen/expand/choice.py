@@ -17,7 +17,12 @@ def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant
     library.warn(*spec.warnings)
     if not spec.target:
         if not chosen:
-            raise SpecError(f"{spec.name} needs 'target'", spec.loc)
+            cure = (
+                ""
+                if isinstance(spec, Block)
+                else " to make code; --template c or markdown needs none"
+            )
+            raise SpecError(f"{spec.name} needs 'target'{cure}", spec.loc)
         return Variant(library, spec, selection, chosen, monitor)
     own = load_target(library, spec.target)
     if chosen and chosen.instruction_set != own.instruction_set:

@@ -7,14 +7,27 @@ from typing import Any
 
 from gen.bits import segments, words_needed
 from gen.errors import Refused, SpecError
-from gen.expand.listing import Listing, Packed, Variant
+from gen.expand.listing import Listing, Packed, Selection, Variant
 from gen.expand.names import bind_names, start_listing
 from gen.expand.registers import Array
 from gen.lang import Expr, Text, expression
-from gen.model import DESCRIPTOR, Body, Layout, layout_on
+from gen.model import DESCRIPTOR, WORD, Body, Case, Layout, Spec, layout_on
 
 SCRATCH = "T"
 REGISTERS = re.compile(r"([a-z]+)(?:(\d{1,5})|\[(\d{1,5})(?::(\d{1,5}))?\])")
+
+
+def makes_code(spec: Spec, chosen: Selection | Case) -> bool:
+    """A layout needs neither `into` nor a target to be encoded, checked or drawn."""
+    return not isinstance(spec, Layout) or bool(spec.into and (chosen.target or spec.target))
+
+
+def has_registers(layout: Layout, given: Mapping[str, Any]) -> bool:
+    layout, given = layout.split(given)
+    values = (
+        (n, v) for n in given for v in (given[n] if isinstance(given[n], list) else [given[n]])
+    )
+    return bool(layout.into) and any(_registers(layout, name, value) for name, value in values)
 
 
 def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, Array]:
@@ -22,7 +35,7 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     selection = variant.selection
     if selection.pattern:
         raise SpecError(f"{layout.name} is a layout, and has no patterns")
-    layout, given = layout_on(variant.library, variant.target, layout), selection.params
+    layout, given = layout_on(variant.library, variant.target, layout).split(selection.params)
     if not (into := layout.into):
         raise SpecError(f"to generate code, {layout.name} needs 'into', with a 'file'", layout.loc)
     scope = bind_names(variant, Body(), {})
@@ -30,7 +43,7 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     spans = {name: _spans(layout, name, value, file) for name, value in given.items()}
     if not any(spans.values()) or not given.keys() <= layout.fields.keys():
         segments(layout, given)  # name a bad field before anything is sized by it
-    size = words_needed(layout, given)
+    size = -(-words_needed(layout, given) * WORD // variant.target.register_bits(file))
     base = selection.bases.get(DESCRIPTOR, into.base(scope) if into.base else 0)
     _refuse_sources_inside(spans, range(base, base + size), file)
 
@@ -44,19 +57,25 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     symbol = into.symbol and Text(f"{into.symbol.source}Scratch", into.loc)
     arrays.append(replace(loose, name=SCRATCH, symbol=symbol, clobbered=fixed(True)))
     body = Body(arrays={array.name: array for array in arrays})
-    listing = start_listing(replace(variant, spec=layout), None, body, scope, dict(given))
+    listing = start_listing(
+        replace(variant, spec=layout), None, body, scope, layout.settings | given
+    )
 
     descriptor, *sources, scratch = listing.arrays
     fields = {name: _operand(layout, name, value, file, sources) for name, value in given.items()}
     return listing, Packed(layout.fields_loc, layout, descriptor.whole(), fields, True), scratch
 
 
-def _span(layout: Layout, name: str, value: Any, file: str) -> range | None:
-    """The registers that a value such as s20 or s[20:21] names."""
+def _registers(layout: Layout, name: str, value: Any) -> re.Match[str] | None:
     field = layout.fields.get(name)
     if not isinstance(value, str) or not field or value in (field.choices or ()):
         return None
-    if not (match := REGISTERS.fullmatch(value.lower())):
+    return REGISTERS.fullmatch(value.lower())
+
+
+def _span(layout: Layout, name: str, value: Any, file: str) -> range | None:
+    """The registers that a value such as s20 or s[20:21] names."""
+    if not (match := _registers(layout, name, value)):
         return None
     first = int(match[2] or match[3])
     span = range(first, int(match[4] or first) + 1)

@@ -10,7 +10,7 @@ from gen.expand.placement import place
 from gen.expand.registers import Array
 from gen.lang import Scope, Value, new_scope
 from gen.model import Block, Body, Pattern, Spec, Target, bind_params
-from gen.model.load import layout_on, load_isa, load_layout, load_target
+from gen.model.load import load_isa, load_layout, load_target, overlaid
 from gen.source import Library
 
 
@@ -64,7 +64,7 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
         if not isinstance(spec, Block) or not spec.params_from:
             raise SpecError("words() needs 'params_from'")
         layout = load_layout(library, spec.params_from, spec.path)
-        return words_needed(layout_on(library, target, layout), layout_params(spec, scope))
+        return words_needed(overlaid(library, target, layout), layout_params(spec, scope))
 
     isa = _Facts(f"{target.name}'s isa", target.isa, lambda ref: load_isa(library, [ref]).tables)
     facts = _Facts(target.name, {"isa": isa, **target.facts}, lambda fact: fact)

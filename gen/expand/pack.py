@@ -8,9 +8,9 @@ from gen.expand.listing import Listing, Packed
 from gen.expand.names import layout_params
 from gen.expand.registers import Array, Register
 from gen.lang import Scope, Value, describe, new_scope
-from gen.model import WORD, Pack, layout_on, load_layout
+from gen.model import WORD, Layout, Pack, Packing, layout_on, load_layout
 
-Built = dict[object, dict[str, Any]]
+Built = dict[object, tuple[Layout, dict[str, Any]]]  # each descriptor so far, and its fields
 
 
 class Scratch(Value):
@@ -27,7 +27,9 @@ class Scratch(Value):
         return getattr(self.register, name)
 
 
-def evaluate(listing: Listing, step: Pack, scope: Scope) -> tuple[Packed, Register | None]:
+def evaluate(
+    listing: Listing, step: Pack, scope: Scope, built: Built
+) -> tuple[Packed, Register | None]:
     """The descriptor that a step asks for, and its scratch register."""
     library, spec = listing.library, listing.spec
     layout = layout_on(library, listing.target, load_layout(library, step.layout, spec.path))
@@ -36,47 +38,68 @@ def evaluate(listing: Listing, step: Pack, scope: Scope) -> tuple[Packed, Regist
     fields = layout_params(spec, scope) if step.with_params else {}
     fields |= {name: value(scope) for name, value in step.fields.items()}
     given = {name: _as_registers(value) for name, value in fields.items() if value is not None}
+    if not step.whole and (earlier := built.get(_key(layout, into))):
+        layout = earlier[0]  # with the parameters that it was set with
+    try:
+        layout, given = layout.split(given)
+    except SpecError as error:
+        raise error.noting("packed here", step.loc) from None
     packed = Packed(step.loc, layout, into, given, step.whole)
     return packed, _register(scratch, "'scratch'")[0] if scratch else None
 
 
-def word_scopes(listing: Listing, packed: Packed, scratch: Scratch, built: Built) -> list[Scope]:
+def word_scopes(
+    listing: Listing, packed: Packed, packing: Packing, scratch: Scratch, built: Built
+) -> list[Scope]:
     """The names that a target's `word` snippet sees. docs/layouts.md describes them."""
-    layout, into = packed.layout, packed.into
+    into = packed.into
     try:
-        parts = segments(layout, packed.given, packed.whole)
+        parts = segments(packed.layout, packed.given, packed.whole, listing.library.warn)
         _refuse_mixed_modes(packed, built)
     except SpecError as error:
         raise error.noting("packed here", packed.loc) from None
-    needed = words_needed(layout, packed.given)
-    if into.array.file.bits != WORD or into.size not in layout.sizes or into.size < needed:
-        sizes = " or ".join(str(size) for size in layout.sizes if size >= needed)
-        room = plural(into.size, "register")
-        raise SpecError(f"these fields take {sizes} words, and {into.label} has {room}")
-    _check_sources(parts, into, scratch.register)
+    _check_sources(parts, into, scratch.register, packing.any_file)
+    bits = min(packing.word_bits or into.array.file.bits, into.array.file.bits)
     scopes = []
-    for word in cut_words(parts, into):
+    for word in cut_words(parts, into, bits, size_in_bits(packed), packed.whole):
         names = {
             "target": listing.scope["target"],
             "word": word.register,
+            "slot": word.slot,
+            "bits": bits,
             "scratch": scratch,
             "keep": word.keep,
             "constant": word.constant,
             "pieces": list(map(vars, word.pieces)),
             "fields": word.fields,
-            "halves": word.parts(WORD // 2) if word.pieces or word.keep else [],  # format 1's name
+            "halves": word.parts(bits // 2) if word.pieces or word.keep else [],  # format 1's name
         }
         scopes.append(new_scope(names, has=listing.target.has, parts=word.parts))
     return scopes
 
 
+def size_in_bits(packed: Packed) -> int:
+    """The largest legal size that takes just the registers given."""
+    layout, into = packed.layout, packed.into
+    sizes = [size for size in layout.sizes if size >= words_needed(layout, packed.given)]
+    if fitting := [size for size in sizes if -(-size * WORD // into.array.file.bits) == into.size]:
+        return fitting[-1] * WORD
+    room = f"{plural(into.size, 'register')} of {into.array.file.bits} bits"
+    wanted = " or ".join(map(str, sizes))
+    raise SpecError(f"these fields take {wanted} words of {WORD} bits, and {into.label} has {room}")
+
+
+def _key(layout: Layout, into: Register) -> object:
+    return layout.path, into.array.file, into.number
+
+
 def _refuse_mixed_modes(packed: Packed, built: Built) -> None:
     """If this block built the descriptor, an updated one must be legal as a whole."""
-    layout, given = packed.layout, packed.given
-    key = layout, packed.into.array.file, packed.into.number
+    layout, given, key = packed.layout, packed.given, _key(packed.layout, packed.into)
     if packed.whole:
-        built[key] = dict(given)
-    elif (fields := built.get(key)) is not None:
+        built[key] = layout, dict(given)
+    elif key in built:
+        fields = built[key][1]
         kept = {n: v for n, v in fields.items() if not layout.fields[n].depends_on & given.keys()}
         segments(layout, {**kept, **given})
         fields |= given
@@ -95,10 +118,12 @@ def _as_registers(value: Any) -> Any:
     return value.whole() if isinstance(value, Array) else value
 
 
-def _check_sources(parts: list[Segment], into: Register, scratch: Register | None) -> None:
+def _check_sources(
+    parts: list[Segment], into: Register, scratch: Register | None, any_file: bool
+) -> None:
     sources = [(p.field.name, p.content) for p in parts if isinstance(p.content, Register)]
     for name, source in [*sources, *([("'scratch'", scratch)] if scratch else [])]:
-        if source.array.file is not into.array.file:
+        if source.array.file is not into.array.file and (source is scratch or not any_file):
             raise SpecError(f"{name} is in {source.label}, not in file '{into.array.file.name}'")
         if source.overlaps(into):
             raise SpecError(f"{name} is in {source.label}, inside the descriptor being built")

@@ -27,7 +27,7 @@ class Walker:
         self.passes_left = limits.ITERATIONS
         self.characters_left = limits.CHARACTERS
         self.packing: Packed | None = None
-        self.built: pack.Built = {}  # the fields of each descriptor so far
+        self.built: pack.Built = {}
 
     def run(self, steps: tuple[Step, ...], scope: Scope | None = None) -> None:
         listing = self.listing
@@ -93,16 +93,16 @@ class Walker:
         self.lines[first:] = [line for _, chunk in placed for line in chunk]
 
     def _pack(self, step: Pack, scope: Scope, point: Point) -> None:
-        self.pack(*pack.evaluate(self.listing, step, scope))
+        self.pack(*pack.evaluate(self.listing, step, scope, self.built))
 
     def pack(self, packed: Packed, scratch: Register | None) -> bool:
         """Run the target's packing for each word. Returns whether it used the scratch."""
         spare = pack.Scratch(scratch, packed.loc)
-        words = pack.word_scopes(self.listing, packed, spare, self.built)
-        steps = load_packing(self.listing.library, self.listing.target)
+        packing = load_packing(self.listing.library, self.listing.target)
+        words = pack.word_scopes(self.listing, packed, packing, spare, self.built)
         self.packing = packed
         for scope in words:
-            self.run(steps, scope)
+            self.run(packing.steps, scope)
         self.packing = None
         self.listing.packs.append(packed)
         return spare.used

@@ -17,7 +17,7 @@ from gen import limits
 from gen.errors import Loc, SpecError, unknown
 from gen.lang import values
 from gen.lang.monitor import Monitor
-from gen.source import Map, Seq, integer
+from gen.source import Fractional, Map, Seq, integer
 
 Scope = dict[str, Any]
 T = TypeVar("T")
@@ -29,7 +29,7 @@ HOLE = re.compile(r"\{\{(?!\{)(.*?)\}\}")
 
 _HELPERS: Scope = {f"_{name}": f for name, f in (values.FUNCTIONS | values.OPERATIONS).items()}
 _HELPERS["_monitor"] = Monitor()  # one that says nothing, for a scope without its own
-_COSTLY = ("distinct", "join", "max", "min")  # they go through a list
+_COSTLY = ("distinct", "join", "max", "min", "sorted")  # they go through a list
 _BINARY = {ast.Sub: "-", ast.FloorDiv: "//", ast.RShift: ">>"}
 _BINARY |= {ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^"}
 _UNARY = {ast.USub: "-", ast.UAdd: "+"}
@@ -279,7 +279,7 @@ class _Literal(Expr):
 def expression(value: Any, loc: Loc) -> Expr:
     if isinstance(value, Map):
         raise SpecError("expected an expression, not a mapping; data belongs in 'tables'", loc)
-    if not isinstance(value, str):
+    if not isinstance(value, str) or isinstance(value, Fractional):
         return _Literal(value, loc)
     return Text(value, loc) if "{{" in value else Expr(value, loc)
 

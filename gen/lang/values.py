@@ -5,6 +5,7 @@ Each operation that could build something huge, or reach into Python, is guarded
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import Any
 
 from gen import limits
@@ -33,6 +34,8 @@ def text(value: Any) -> str:
         if not value.isprintable():
             raise SpecError(f"{value!r} would not stay on one line")
         return _bounded(value)
+    if isinstance(value, Fraction):
+        return show(value)
     if isinstance(value, list | range):
         return _bounded(f"[{','.join(map(text, _items(value)))}]")
     raise SpecError(f"cannot write {describe(value)} as text")
@@ -207,6 +210,7 @@ FUNCTIONS |= {
     "max": _extreme(max),
     "min": _extreme(min),
     "reversed": lambda value: loop_items(value)[::-1],
+    "sorted": lambda value: sorted(_items(value)),
 }
 
 # By the name of the syntax that each one stands in for.

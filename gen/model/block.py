@@ -93,6 +93,9 @@ def _params_of(layout: Layout, data: Map) -> Map:
     for name in set(left_out := data.get("except", ())) - layout.fields.keys():
         raise SpecError(unknown("field", name, fields), data.locs["except"].find(name))
     params = Map(data.loc)
+    for name, param in layout.params.items():
+        own = Map(param.loc, default=param.default, choices=param.choices, doc=param.doc)
+        params.put(name, own, param.loc, param.loc)
     for name, item in fields.items():
         if name not in left_out:
             params.put(name, Map(item.loc, type=item.type, doc=item.doc), item.loc, item.loc)

@@ -1,18 +1,25 @@
 """One field of a layout: its bits, and the way from a natural value to them and back."""
 
-import re
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from gen import limits
 from gen.errors import Loc, SpecError, unknown
-from gen.lang import Expr, as_integer, describe, new_scope, show
+from gen.lang import Expr, Scope, as_integer, describe, expression, show
 from gen.model.params import type_of, within
 from gen.model.record import ZERO, key, read
-from gen.source import Map, plain
+from gen.model.spans import Span, read_spans
+from gen.source import FLOAT, INTEGER, Map, integer, plain
 
 LISTED = 16  # a field with no more legal values than this has them listed in messages
+EXACT_IN_A_DOUBLE = 53
+# Keys that say how the bits are read, and those that would say it again.
+EXCLUDES = {
+    "signed": ("item_bits",),
+    "fraction_bits": ("item_bits", "encode"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,13 +27,15 @@ class Field:
     name: str
     loc: Loc
     bits_loc: Loc
-    low: int
-    width: int
-    codes: dict[Any, int] | None
-    choices: list[Any] | None
+    spans: tuple[Span, ...]
+    constants: Scope  # the layout's parameters and tables
+    codes: dict[Any, int] | None = None
+    choices: list[Any] | None = None
     doc: str = ""
     unit: str = ""
     reserved: bool = False
+    signed: bool = False
+    fraction_bits: int = 0
     min_words: int = 0
     value: Expr | None = None
     when: Expr | None = None
@@ -35,23 +44,43 @@ class Field:
     length: Expr | None = None
     encoder: Expr | None = key("encode", None)
     decoder: Expr | None = key("decode", None)
-    min: int | None = None
-    max: int | None = None
+    min: Any = None
+    max: Any = None
     default: Any = None
 
     @property
     def type(self) -> str:
         """As a parameter."""
+        if self.item_bits or self.fraction_bits:
+            return "list" if self.item_bits else "text"
         usual = self.choices[0] if self.choices else self.default or 0
-        return "list" if self.item_bits else "flag" if self.default is False else type_of(usual)
+        return "flag" if self.default is False else type_of(usual)
 
-    @property
+    @cached_property
+    def low(self) -> int:
+        return min(span.low for span in self.spans)
+
+    @cached_property
     def high(self) -> int:
-        return self.low + self.width - 1
+        return max(span.high for span in self.spans)
+
+    @cached_property
+    def width(self) -> int:
+        return sum(span.width for span in self.spans)
 
     @property
     def bits(self) -> str:
-        return f"{self.high}:{self.low}" if self.width > 1 else str(self.low)
+        return ", ".join(span.text for span in reversed(self.spans))
+
+    @property
+    def stored(self) -> range:
+        """The numbers that its bits can stand for."""
+        half = 1 << self.width - 1
+        return range(-half, half) if self.signed else range(2 * half)
+
+    @property
+    def conditions(self) -> list[Expr]:
+        return [condition for condition in (self.when, self.only_if) if condition]
 
     @property
     def always_derived(self) -> bool:
@@ -60,10 +89,23 @@ class Field:
     @cached_property
     def depends_on(self) -> set[str]:
         """The fields that a derived value follows from."""
-        return self.value.mentions if self.value else set()
+        return self.value.mentions - self.constants.keys() if self.value else set()
+
+    def extract(self, descriptor: int) -> int:
+        return sum((descriptor >> span.low & span.mask) << span.start for span in self.spans)
+
+    def place(self, raw: int) -> int:
+        return sum((raw >> span.start & span.mask) << span.low for span in self.spans)
+
+    def natural(self, value: Any) -> Any:
+        """A value as expressions see it: for a fixed-point field, an exact fraction."""
+        if self.fraction_bits and isinstance(value, str) and INTEGER.fullmatch(value):
+            return Fraction(integer(value))
+        is_number = type_of(value) == "integer" or FLOAT.fullmatch(str(value)[:200])
+        return Fraction(value) if self.fraction_bits and is_number else value
 
     def encode(self, value: Any) -> int:
-        raw = self.raw(value)
+        raw = self.raw(self.natural(value))
         if raw is None:
             if isinstance(value, str) and self.choices and isinstance(self.choices[0], str):
                 raise SpecError(unknown(self.name, value, self.choices))
@@ -78,23 +120,37 @@ class Field:
             return None
         if self.codes is not None:
             return self.codes[value]
-        if not isinstance(value, int) or not within(value, self.min, self.max):
+        if not isinstance(value, int | Fraction) or not within(value, self.min, self.max):
             return None
         try:
-            raw = _apply(self.encoder, +value)
-            fits = 0 <= raw < 1 << self.width and _apply(self.decoder, raw) == value
+            stored = self.to_stored(+value)
+            fits = stored in self.stored and self.from_stored(stored) == value
         except SpecError:  # outside what the encoding is defined for, as log2(48) is
             return None
-        return raw if fits else None
+        return stored % (1 << self.width) if fits else None
 
     def decode(self, raw: int) -> tuple[Any, bool]:
         """The natural value, and whether it is legal."""
         if self.codes is not None:
-            names = [name for name, code in self.codes.items() if code == raw]
-            return (names[0], True) if names else (raw, False)
-        value = _apply(self.decoder, raw)
+            return (self._names[raw], True) if raw in self._names else (raw, False)
+        value = self.from_stored(raw if raw in self.stored else raw - (1 << self.width))
         legal = self.raw(value) == raw
         return bool(value) if isinstance(self.default, bool) and legal else value, legal
+
+    def to_stored(self, value: Any) -> int:
+        return self._apply(self.encoder, int(value * (1 << self.fraction_bits)))
+
+    def from_stored(self, stored: int) -> Any:
+        value = self._apply(self.decoder, stored)
+        return Fraction(value, 1 << self.fraction_bits) if self.fraction_bits else value
+
+    def _apply(self, coder: Expr | None, x: int) -> int:
+        least = -1 << limits.INTEGER_BITS
+        return coder.integer(self.constants | {"x": x}, "its value", least) if coder else x
+
+    @cached_property
+    def _names(self) -> dict[int, Any]:
+        return {code: name for name, code in reversed((self.codes or {}).items())}
 
     @cached_property
     def samples(self) -> list[int]:
@@ -104,40 +160,90 @@ class Field:
         return sorted(raw for raw in {*range(256), *edges, top - 1, top} if 0 <= raw <= top)
 
     @cached_property
+    def examples(self) -> list[Any]:
+        """Legal values: its choices, or else a rising list that has both ends."""
+        if self.choices:
+            return self.choices
+        raws = self.samples if self.decoder or self.width <= 2 else [0, 1, 2, self.samples[-1]]
+        values = {value for value, legal in map(self.decode, raws) if legal}
+        if not self.decoder:
+            step, least = self.from_stored(1), self.from_stored(self.stored[0])
+            least = least if self.min is None else self.min
+            values |= {least, least + step, least + 2 * step, self.from_stored(self.stored[-1])}
+        return sorted(v for v in {*values, self.min, self.max} if self.raw(v) is not None)
+
+    @property
+    def may_be_negative(self) -> bool:
+        return any(not isinstance(value, str) and value < 0 for value in self.examples)
+
+    @cached_property
     def legal(self) -> str:
         unit = f" {self.unit}" if self.unit else ""
         if self.item_bits:
             return f"a list of {self.item_bits.source}-bit numbers, {self.width} bits in all"
         if isinstance(self.default, bool):
             return "true or false"
-        values = self.choices or [v for v, legal in map(self.decode, self.samples) if legal]
+        values = self.examples
         if self.choices or (1 << self.width <= LISTED and self.decoder) or len(values) <= 2:
-            *others, last = map(show, values)
+            *others, last = map(show, values or ["nothing"])
             return f"{', '.join(others)} or {last}{unit}".removeprefix(" or ")
-        step = abs(values[1] - values[0])
-        least = min(values) if self.min is None else self.min
-        most = max(values) if self.max is None else self.max
-        return f"{least} to {_round(most)}{unit}" + (f", in steps of {step}" if step > 1 else "")
+        step = values[1] - values[0]
+        steps = f", in steps of {show(step)}" if step != 1 else ""
+        return f"{show(values[0])} to {_round(values[-1])}{unit}{steps}"
 
 
-def read_field(name: str, data: Map, loc: Loc) -> Field:
-    low, width = _read_bits(data, name)
+def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
     choices = plain(data.get("choices"))
+    if isinstance(choices, str):
+        choices = expression(choices, data.locs["choices"]).converted(constants, _as_choices)
     codes, choices = choices if isinstance(choices, dict) else None, choices and list(choices)
-    known = {"loc": loc, "bits_loc": data.locs["bits"], "low": low, "width": width}
-    field = read(Field, data, name, name=name, codes=codes, choices=choices, **known)
+    known = {"loc": loc, "spans": read_spans(data, name), "bits_loc": data.locs["bits"]}
+    known |= {"name": name, "codes": codes, "choices": choices, "constants": constants}
+    field = _with_natural_values(read(Field, data, name, **known), data)
     if field.reserved and not field.value:
         field = replace(field, value=ZERO)
+    _check_shape(field, data)
     _check_encoding(field, data)
     if field.item_bits:
         return field
     if field.default is None:
-        return field if field.raw(0) is None else replace(field, default=0)
+        zero = field.natural(0)
+        return field if field.raw(zero) is None else replace(field, default=zero)
     try:
         field.encode(field.default)
     except SpecError as error:
         raise error.within(data.locs["default"]) from None
     return field
+
+
+def _as_choices(value: Any) -> Any:
+    codes = value.values() if isinstance(value, dict) else ()
+    if not isinstance(value, dict | list | range) or not value or len(value) > limits.ITEMS:
+        raise SpecError(f"'choices' must give a list or a mapping, not {describe(value)}")
+    for code in codes:
+        as_integer(code, "a code")
+    return value
+
+
+def _with_natural_values(field: Field, data: Map) -> Field:
+    values = {key: field.natural(getattr(field, key)) for key in ("min", "max", "default")}
+    for end in ("min", "max"):
+        if isinstance(values[end], str):
+            message = f"'{end}' must be an integer; or, beside 'fraction_bits', a number"
+            raise SpecError(message, data.locs[end])
+    choices = field.choices and list(map(field.natural, field.choices))
+    return replace(field, choices=choices, **values)
+
+
+def _check_shape(field: Field, data: Map) -> None:
+    for shape, others in EXCLUDES.items():
+        for other in filter(data.__contains__, others) if data.get(shape) else ():
+            raise SpecError(f"'{shape}' does not go with '{other}'", data.key_locs[shape])
+        if data.get(shape) and field.codes:
+            raise SpecError("'choices' with codes is the encoding already", data.key_locs[shape])
+    if field.fraction_bits and field.width > EXACT_IN_A_DOUBLE:
+        message = f"a fixed-point field is limited to {EXACT_IN_A_DOUBLE} bits, as a double is"
+        raise SpecError(message, field.bits_loc)
 
 
 def _check_encoding(field: Field, data: Map) -> None:
@@ -149,52 +255,41 @@ def _check_encoding(field: Field, data: Map) -> None:
         for name, code in field.codes.items():
             if code >> field.width or field.decode(code)[0] != name:
                 fault = f"does not fit {field.width} bits" if code >> field.width else "is taken"
-                raise SpecError(f"the code {code} {fault}", data["choices"].locs[name])
+                loc = getattr(data["choices"], "locs", {}).get(name, data.locs["choices"])
+                raise SpecError(f"the code {code} {fault}", loc)
         return
     for value in field.choices or [end for end in (field.min, field.max) if end is not None]:
         try:
-            raw = _apply(field.encoder, as_integer(value, "a choice without a code", -1 << 64))
+            if not isinstance(value, Fraction):
+                as_integer(value, "a choice without a code", -1 << limits.INTEGER_BITS)
+            stored = field.to_stored(value)
         except SpecError as error:
             raise error.within(field.loc) from None
-        _check_round_trip(field, value, raw)
-    if field.decoder and not field.choices:
-        for raw in field.samples:
-            if within(value := _apply(field.decoder, raw), field.min, field.max):
-                _check_round_trip(field, value, _apply(field.encoder, value), raw)
+        _check_round_trip(field, value, stored)
+    for raw in field.samples if field.decoder and not field.choices else ():
+        stored = raw if raw in field.stored else raw - (1 << field.width)
+        if within(value := field.from_stored(stored), field.min, field.max):
+            _check_round_trip(field, value, field.to_stored(value), stored)
 
 
-def _check_round_trip(field: Field, value: int, raw: int, decoded_from: int | None = None) -> None:
+def _check_round_trip(field: Field, value: Any, raw: int, decoded_from: int | None = None) -> None:
     loc = field.encoder.loc if field.encoder else field.loc
     if decoded_from not in (None, raw):
         fault = f"{decoded_from} decodes to {value}, which encodes as {raw}"
-    elif not 0 <= raw < 1 << field.width:
-        message = f"{value} is stored as {raw}, which {field.width} bits cannot hold"
-        raise SpecError(f"{field.name}: {message}", loc)
-    elif (back := _apply(field.decoder, raw)) != value:
-        fault = f"{value} encodes as {raw}, which decodes to {back}"
-    else:
+    elif raw not in field.stored:
+        message = f"{show(value)} is stored as {raw}, which {field.width} bits cannot hold"
+        cure = "; write 'signed: true'" if raw < 0 and not field.signed else ""
+        raise SpecError(f"{field.name}: {message}{cure}", loc)
+    elif (back := field.from_stored(raw)) == value:
         return
+    elif field.fraction_bits:
+        step = show(field.from_stored(1))
+        raise SpecError(f"{field.name}: {show(value)} is not a multiple of {step}", loc)
+    else:
+        fault = f"{value} encodes as {raw}, which decodes to {back}"
     raise SpecError(f"{field.name}: 'decode' does not undo 'encode': {fault}", loc)
 
 
-def _apply(coder: Expr | None, x: int) -> int:
-    least = -1 << limits.INTEGER_BITS
-    return coder.integer(new_scope({"x": x}), "its value", least) if coder else x
-
-
-def _round(top: int) -> str:
-    return f"2^{top.bit_length()} - 1" if top > 0xFFFF and not top & top + 1 else str(top)
-
-
-def _read_bits(data: Map, name: str) -> tuple[int, int]:
-    text = str(data.need("bits", f"field '{name}'"))
-    span = re.fullmatch(r"(\d{1,6})(?:\s*:\s*(\d{1,6}))?", text)
-    if not span:
-        raise SpecError("'bits' is one bit, or high:low as in 31:16", data.locs["bits"])
-    high, low = int(span[1]), int(span[2] or span[1])
-    if high < low:
-        raise SpecError(f"'bits' has the high bit first: {low}:{high}", data.locs["bits"])
-    if high >= limits.LAYOUT_BITS or high - low >= limits.INTEGER_BITS:
-        bounds = f"{limits.LAYOUT_BITS:,} bits, and a field to {limits.INTEGER_BITS:,}"
-        raise SpecError(f"a layout is limited to {bounds}", data.locs["bits"])
-    return low, high - low + 1
+def _round(top: Any) -> str:
+    is_all_ones = isinstance(top, int) and top > 0xFFFF and not top & top + 1
+    return f"2^{top.bit_length()} - 1" if is_all_ones else show(top)

@@ -1,63 +1,146 @@
-"""A layout spec: fields that account for every bit, in every mode."""
+"""A layout spec, for one setting of its parameters."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from itertools import chain, product
 from math import prod
+from typing import Any
 
 from gen import limits
 from gen.errors import Loc, Problem, SpecError, assignments, unknown
-from gen.lang import Expr, new_scope, show
+from gen.lang import Expr, Scope, expr_at, new_scope, show
 from gen.model.field import Field, read_field
-from gen.model.params import Requirement, outside_choices, read_requirements
+from gen.model.modes import Mode, read_modes
+from gen.model.params import Param, Requirement, outside_choices, read_params, read_requirements
 from gen.model.record import read
+from gen.model.spans import WORD
 from gen.model.spec import ArrayDecl, Spec, spec_keys
-from gen.source import Document
+from gen.source import Document, Map, plain
 
-WORD = 32
 DESCRIPTOR = "D"  # the array that a layout's own code builds it in
 
-
-@dataclass(frozen=True)
-class Mode:
-    """A legal setting of the fields that some `when` reads."""
-
-    label: str
-    fields: list[Field]  # the lowest first
+Settings = tuple[tuple[str, Any], ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Layout(Spec):
     fields: dict[str, Field]
-    fields_loc: Loc
     require: list[Requirement]
     sizes: list[int]  # in words
     modes: list[Mode]
     into: ArrayDecl | None
+    when: Expr | None  # the chips that it suits
+    params: dict[str, Param]
+    settings: dict[str, Any]  # their values
+    constants: Scope  # those, and its tables
+    _document: Document
+
+    @property
+    def fields_loc(self) -> Loc:
+        return self._document.data.key_locs["fields"]
+
+    def split(self, given: Mapping[str, Any]) -> tuple["Layout", dict[str, Any]]:
+        """This layout with the parameters among `given`; and the rest, which are its fields."""
+        chosen = {n: self.params[n].accept(v) for n, v in given.items() if n in self.params}
+        rest = {name: value for name, value in given.items() if name not in chosen}
+        if chosen.items() <= self.settings.items():
+            return self, rest
+        return read_layout(self._document, self.name, tuple((self.settings | chosen).items())), rest
+
+    def under(self, name: str) -> "Layout":
+        return read_layout(self._document, name)
+
+    def variants(self) -> list["Layout"]:
+        """One for each setting of the parameters that have `choices`, or are flags."""
+        domains = {
+            name: param.choices or ([False, True] if param.type == "flag" else [param.default])
+            for name, param in self.params.items()
+        }
+        if prod(map(len, domains.values())) > limits.MODES:
+            raise SpecError(f"'params' is limited to {limits.MODES} settings", self.loc)
+        settings = (
+            dict(zip(domains, values, strict=True)) for values in product(*domains.values())
+        )
+        return [self.split(setting)[0] for setting in settings]
+
+    @cached_property
+    def defaults(self) -> dict[str, Any]:
+        """What expressions see of a field that is not given. One left at zero has that value."""
+        tested = {
+            name for rule in self.require if rule.that.may_be_none for name in rule.that.names
+        }
+        values = {name: field.default for name, field in self.fields.items()}
+        for name, field in self.fields.items():
+            if field.default is None and not (
+                field.conditions or field.item_bits or name in tested
+            ):
+                value, legal = field.decode(0)
+                values[name] = value if legal else None
+        return values
+
+    @cached_property
+    def present(self) -> list[Field]:
+        """The fields that some mode has, with these parameters."""
+        somewhere = {field for mode in self.modes for _, field in mode.parts}
+        return [field for field in self.fields.values() if field in somewhere]
+
+    @cached_property
+    def derived(self) -> list[Field]:
+        """Each after those that it follows from."""
+        ordered = _in_order(self.fields, lambda field: [field.value])
+        return [field for field in ordered if field.value]
+
+    @cached_property
+    def reading_order(self) -> list[Field]:
+        """Each after those that say whether it is there, and how long it is."""
+        return _in_order(self.fields, lambda f: [*f.conditions, f.item_bits, f.length])
 
 
-def read_layout(document: Document) -> Layout:
-    data = document.data
-    section = data.need("fields", "a layout")
-    fields = {name: read_field(name, section[name], section.key_locs[name]) for name in section}
-    if not fields:
+@lru_cache(maxsize=2 * limits.MODES)
+def read_layout(document: Document, name: str = "", chosen: Settings = ()) -> Layout:
+    data, params = document.data, _read_params(document.data)
+    settings = {name: param.default for name, param in params.items()} | dict(chosen)
+    constants = new_scope(plain(data.section("tables")) | settings)
+    section, into = data.need("fields", "a layout"), data.section("into")
+    if not section:
         raise SpecError("a layout needs at least one field", section.loc)
-    require, into = read_requirements(data), data.section("into")
-    _check_names(fields, require)
+    try:
+        fields = {n: read_field(n, section[n], section.key_locs[n], constants) for n in section}
+        require = read_requirements(data)
+        _check_names(fields, require, constants)
+        sizes = sorted(data.get("words", [max(f.high for f in fields.values()) // WORD + 1]))
+        modes = read_modes(fields, require, constants, sizes[-1] * WORD, "unlisted" in data)
+    except SpecError as error:
+        raise error.within(None, {name: show(value) for name, value in settings.items()}) from None
     keys = spec_keys(document)
-    keys["warnings"] += tuple(_never_equal(fields, require))
+    keys["name"] = name or document.name
     layout = Layout(
         **keys,
         fields=fields,
-        fields_loc=data.key_locs["fields"],
         require=require,
-        sizes=sorted(data.get("words", [max(f.high for f in fields.values()) // WORD + 1])),
-        modes=list(_modes(fields, require)),
+        sizes=sizes,
+        modes=modes,
         into=read(ArrayDecl, into, "'into'", name=DESCRIPTOR) if "file" in into else None,
+        when=expr_at(data, "when"),
+        params=params,
+        settings=settings,
+        constants=constants,
+        _document=document,
     )
-    if problems := _tiling_problems(layout):
-        raise SpecError(problems)
-    return layout
+    return replace(layout, warnings=(*layout.warnings, *_never_equal(layout), *_circles(layout)))
+
+
+def settings_text(layout: Layout) -> str:
+    return assignments({name: show(value) for name, value in layout.settings.items()})
+
+
+def _read_params(data: Map) -> dict[str, Param]:
+    params = read_params(data.section("params"), data.section("tables"))
+    for name, param in params.items():
+        if param.default is None or param.type == "list":
+            raise SpecError(f"'{name}' needs a 'default': an integer, a flag or a name", param.loc)
+    return params
 
 
 def _between_fields(fields: dict[str, Field], require: list[Requirement]) -> Iterator[Expr]:
@@ -65,66 +148,66 @@ def _between_fields(fields: dict[str, Field], require: list[Requirement]) -> Ite
     return filter(None, [*chain(*exprs), *(requirement.that for requirement in require)])
 
 
-def _never_equal(fields: dict[str, Field], require: list[Requirement]) -> Iterator[Problem]:
+def _check_names(fields: dict[str, Field], require: list[Requirement], constants: Scope) -> None:
+    for name in fields.keys() & constants.keys():
+        raise SpecError(
+            f"'{name}' has two meanings: it is a parameter or table too", fields[name].loc
+        )
     for expr in _between_fields(fields, require):
+        for name in sorted(expr.mentions):
+            if name not in fields and (name in expr.asks or name not in constants):
+                known = [*fields, *(key for key in constants if not key.startswith("_"))]
+                raise SpecError(unknown("field", name, known), expr.loc.find(name))
+
+
+def _never_equal(layout: Layout) -> Iterator[Problem]:
+    choices = {name: param.choices for name, param in layout.params.items()}
+    for name, field in layout.fields.items():
+        varies = isinstance(layout._document.data["fields"][name].get("choices"), str)
+        choices[name] = None if varies else field.choices
+    for expr in _between_fields(layout.fields, layout.require):
         for name, value in expr.compares:
-            if (choices := fields[name].choices) and value not in choices:
-                yield outside_choices(expr, name, value, choices)
+            if (legal := choices.get(name)) and value not in legal:
+                yield outside_choices(expr, name, value, legal)
 
 
-def _check_names(fields: dict[str, Field], require: list[Requirement]) -> None:
-    for expr in _between_fields(fields, require):
-        for name in expr.mentions - fields.keys():
-            raise SpecError(unknown("field", name, fields), expr.loc.find(name))
+def _circles(layout: Layout) -> Iterator[Problem]:
+    """Two fields may each follow from the other, if `none` leaves one of them to the user."""
+    waiting = {field.name for field in layout.derived if field.always_derived}
+    for field in layout.derived:
+        if field.value and field.always_derived and (names := field.value.names & waiting):
+            message = f"{field.name} follows from {min(names)}, in a cycle, and so from its default"
+            yield Problem(message, field.value.loc)
+        waiting.discard(field.name)
 
 
-def _modes(fields: dict[str, Field], require: list[Requirement]) -> Iterator[Mode]:
-    conditions = [field.when for field in fields.values() if field.when]
-    for when in conditions:
-        if when.mentions != when.names or any(fields[name].when for name in when.names):
-            message = "'when' can only read fields that are in every mode, as a decoder must"
-            raise SpecError(message, when.loc)
-    switches = [f for f in fields.values() if any(f.name in c.names for c in conditions)]
-    if prod(1 << field.width for field in switches) > limits.MODES:
-        raise SpecError(f"a layout is limited to {limits.MODES} modes", switches[-1].loc)
-    domains = [[v for v, ok in map(f.decode, range(1 << f.width)) if ok] for f in switches]
-    for values in product(*domains):
-        setting = {field.name: value for field, value in zip(switches, values, strict=True)}
-        scope = new_scope(setting)
-        decided = [r.that for r in require if r.that.mentions == r.that.names <= set(setting)]
-        if all(that.holds(scope) for that in decided):
-            present = [f for f in fields.values() if not f.when or f.when.holds(scope)]
-            label = assignments({name: show(value) for name, value in setting.items()})
-            yield Mode(label, sorted(present, key=lambda field: field.low))
+def _in_order(
+    fields: dict[str, Field], reads: Callable[[Field], Iterable[Expr | None]]
+) -> list[Field]:
+    """Each field after those that it reads. In a cycle, the first in the file goes first."""
+    position = {name: n for n, name in enumerate(fields)}
+    waits_for = {
+        name: {n for expr in reads(field) if expr for n in expr.names if n in fields} - {name}
+        for name, field in fields.items()
+    }
+    readers: dict[str, list[str]] = {name: [] for name in fields}
+    for name, names in waits_for.items():
+        for other in names:
+            readers[other].append(name)
+    ordered: dict[str, Field] = {}
+    ready = [name for name in reversed(fields) if not waits_for[name]]
+    while len(ordered) < len(fields):
+        name = ready.pop() if ready else _first_in_a_cycle(waits_for, position)
+        ordered[name], waits_for[name] = fields[name], set()
+        for reader in readers[name]:
+            if name in waits_for[reader]:
+                waits_for[reader].remove(name)
+                ready += [reader] if not waits_for[reader] else []
+    return list(ordered.values())
 
 
-def _tiling_problems(layout: Layout) -> list[Problem]:
-    problems: dict[str, Problem] = {}
-    for mode in layout.modes:
-        for fault, field, other in _faults(mode.fields, layout.sizes[-1] * WORD):
-            related = ((f"{other.name} is here", other.loc),) if other else ()
-            of_this_mode = mode.label and (field.when or (other and other.when))
-            message = f"{fault}, when {mode.label}" if of_this_mode else fault
-            problems.setdefault(fault, Problem(message, field.bits_loc, related=related))
-    return list(problems.values())
-
-
-def _faults(fields: list[Field], end: int) -> Iterator[tuple[str, Field, Field | None]]:
-    def bits(high: int, low: int) -> str:
-        return f"bits {high}:{low}" if high > low else f"bit {low}"
-
-    cure = "give them to a field with 'reserved: true'"
-    last: Field | None = None
-    for field in fields:
-        free = last.high + 1 if last else 0
-        if last and field.low < free:
-            shared = bits(min(field.high, last.high), field.low)
-            yield f"{last.name} and {field.name} overlap in {shared}", field, last
-        elif field.low > free:
-            where = f"between {last.name} and {field.name}" if last else f"below {field.name}"
-            yield f"a gap at {bits(field.low - 1, free)}, {where}: {cure}", field, last
-        last = field if field.high >= free else last
-    if last and last.high >= end:
-        yield f"{last.name} runs past the last word, which ends at bit {end - 1}", last, None
-    elif last and last.high < end - 1:
-        yield f"a gap at {bits(end - 1, last.high + 1)}, after {last.name}: {cure}", last, None
+def _first_in_a_cycle(waits_for: dict[str, set[str]], position: dict[str, int]) -> str:
+    path = [next(name for name, names in waits_for.items() if names)]
+    while (name := min(waits_for[path[-1]])) not in path:
+        path.append(name)
+    return min(path[path.index(name) :], key=position.__getitem__)

@@ -1,21 +1,21 @@
 """From a name or a path to its model. A model is made once, while its files stay the same."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 from pathlib import Path
 
-from gen.errors import SpecError, closest, short_path, unknown
+from gen.errors import Problem, Refused, SpecError, closest, short_path, unknown
+from gen.lang import new_scope
 from gen.model.block import Block, params_layout, read_block
 from gen.model.isa import Isa
 from gen.model.layout import Layout, read_layout
 from gen.model.record import BUILT_IN
 from gen.model.spec import Spec
-from gen.model.step import Step, read_snippets
-from gen.model.target import Target, read_target
-from gen.source import Document, Library, Map, Ref, merge, shipped
+from gen.model.step import read_snippets
+from gen.model.target import Packing, Target, read_target
+from gen.source import Document, Library, Map, Ref, differ, is_shipped, merge, shipped
 
 _block = lru_cache(maxsize=64)(read_block)
-_layout = lru_cache(maxsize=64)(read_layout)
 _target = lru_cache(maxsize=64)(read_target)
 
 
@@ -25,7 +25,7 @@ def load_spec(library: Library, name: str | Path) -> Spec:
         ref = params_layout(document)
         return _block(document, ref and load_layout(library, ref, document.path))
     if document.kind == "layout":
-        layout = _layout(document)
+        layout = read_layout(document)
         library.warn(*layout.warnings)
         return layout
     hint = "; choose it with -t" if document.kind == "target" else ""
@@ -34,21 +34,62 @@ def load_spec(library: Library, name: str | Path) -> Spec:
 
 def load_layout(library: Library, ref: Ref, user: Path | None = None) -> Layout:
     """A copy beside the spec at `user` counts, even where a shipped parent names the layout."""
-    layout = _layout(library.open(ref, "layout", user))
+    layout = read_layout(library.open(ref, "layout", user))
     library.warn(*layout.warnings)
     return layout
 
 
 def layout_on(library: Library, target: Target, layout: Layout) -> Layout:
-    """The layout; or the overlay that this target has in its place."""
-    if layout.name in target.layouts:
-        return load_layout(library, target.layouts[layout.name])
-    if meant := closest(layout.name, target.layouts):
+    """This target's version of it, with a warning if that is for other chips."""
+    layout = overlaid(library, target, layout)
+    library.warn(*unsuited(target, layout))
+    return layout
+
+
+def refuse_unsuited(library: Library, target: Target | None, spec: Spec) -> None:
+    """For a folder, where a layout for other chips is skipped as a block would be."""
+    if target and isinstance(spec, Layout):
+        for problem in unsuited(target, overlaid(library, target, spec)):
+            raise Refused([problem])
+
+
+def unsuited(target: Target, layout: Layout) -> Iterator[Problem]:
+    if not (when := layout.when):
+        return
+    reason = f"it needs {when.source.strip()}"
+    try:
+        if when.holds(new_scope({"target": target.facts}, has=target.has)):
+            return
+    except SpecError as error:  # it asks about what only other families have
+        reason += f" ({error.reason})"
+    yield Problem(f"{layout.name} does not suit {target.name}: {reason}", when.loc)
+
+
+def overlaid(library: Library, target: Target, layout: Layout) -> Layout:
+    """The layout; or the one that this target has in its place."""
+    ref = target.layouts.get(layout.name)
+    if ref and _is_from_shipped(ref):  # its generation's, under one name
+        is_unsuited = any(unsuited(target, layout))
+        original = shipped("layout").get(layout.name)
+        if original and differ(layout.path, original) and (is_unsuited or not layout.when):
+            used = "that is used, without this file's edits" if is_unsuited else "this file is used"
+            message = f"{target.name} has its own {layout.name}, and {used}"
+            cure = "'when' says which chips this file is for"
+            library.warn(Problem(f"{message}; {cure}", layout.loc))
+        return load_layout(library, ref).under(layout.name) if is_unsuited else layout
+    if ref:
+        return load_layout(library, ref)
+    own = [name for name, ref in target.layouts.items() if not _is_from_shipped(ref)]
+    if meant := closest(layout.name, own):
         overlay = library.open(target.layouts[meant], "layout")
         parents = [source.path.stem for source in overlay.sources]
         if layout.name in parents and meant not in parents:
             raise SpecError(unknown("layout", meant, parents[1:]), target.layouts[meant].loc)
     return layout
+
+
+def _is_from_shipped(ref: Ref) -> bool:
+    return bool(ref.loc and is_shipped(ref.loc.source.path))
 
 
 def load_target(library: Library, ref: Ref) -> Target:
@@ -60,17 +101,20 @@ def shipped_targets(library: Library, like: Target | None = None) -> list[Target
     return [t for t in targets if not like or t.instruction_set == like.instruction_set]
 
 
-def load_packing(library: Library, target: Target) -> tuple[Step, ...]:
-    """The steps that build one word of a layout."""
+def load_packing(library: Library, target: Target) -> Packing:
+    """That of the target's `packing` file; with none, the target brings its own."""
+    if "word" in target.snippets and not target.packing:
+        return Packing.of(target.snippets, target.facts)
     if not target.packing:
-        raise SpecError(f"to pack a layout, {target.name} needs 'packing'", target.loc)
-    return _word_steps(library.open(target.packing, "target"))
+        message = f"to pack a layout, {target.name} needs 'packing', or a snippet called 'word'"
+        raise SpecError(message, target.loc)
+    return _packing(library.open(target.packing, "target"))
 
 
 @lru_cache(maxsize=16)
-def _word_steps(packing: Document) -> tuple[Step, ...]:
-    packing.data.section("snippets").need("word", "a 'packing' file's 'snippets'")
-    return read_snippets(packing.data)["word"]
+def _packing(file: Document) -> Packing:
+    file.data.section("snippets").need("word", "a 'packing' file's 'snippets'")
+    return Packing.of(read_snippets(file.data), file.data.section("tables"))
 
 
 def load_isa(library: Library, refs: Iterable[Ref], *owners: Target | Spec) -> Isa:

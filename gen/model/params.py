@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gen.errors import Loc, Problem, Refused, SpecError, unknown
-from gen.lang import Expr, Scope, Text, describe, expr_at, show
+from gen.lang import Expr, Monitor, Scope, Text, describe, expr_at, show
 from gen.model.record import read
 from gen.source import Map, plain, rules
 
@@ -111,14 +111,18 @@ def bind_params(params: Mapping[str, Param], given: Mapping[str, Any], scope: Sc
 class Requirement:
     that: Expr
     message: Text
+    warn: bool = False  # breaking it is a likely mistake, not a sure one
 
     @property
     def names(self) -> set[str]:
         return self.that.names | self.message.names
 
     def enforce(self, scope: Scope) -> None:
-        if not self.that.holds(scope):
+        if self.that.holds(scope):
+            return
+        if not self.warn:
             raise Refused(self.message(scope), self.that.loc)
+        scope.get("_monitor", Monitor()).warn(Problem(self.message(scope), self.that.loc))
 
 
 def read_requirements(data: Map) -> list[Requirement]:

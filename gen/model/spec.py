@@ -1,13 +1,13 @@
 """What blocks and layouts have in common."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gen.errors import Loc, Problem, SpecError
 from gen.lang import Expr, Text
 from gen.model.record import FALSE, ONE, key, read_each
-from gen.source import Document, Ref, ref_at
+from gen.source import Document, Ref, is_shipped, ref_at
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,8 @@ class Case:
     bases: dict[str, int]
     target: Ref | None = None
     pattern: str | None = None
+    words: list[int] | None = None  # of a layout, from a datasheet or a dump
+    words_loc: Loc | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,14 @@ class Spec:
 def spec_keys(document: Document) -> dict[str, Any]:
     """The fields of `Spec`, for either kind's constructor."""
     data, cases = document.data, read_each(Case, document.data.section("cases"), "case")
+    for name, case in data.section("cases").items():
+        loc = case.locs.get("words")
+        if loc and data["kind"] != "layout":
+            raise SpecError("only the case of a layout has 'words'", loc)
+        # A user's overlay is there to change the words of a shipped layout.
+        is_moot = loc and is_shipped(loc.source.path) and not is_shipped(document.path)
+        words = None if is_moot else cases[name].words
+        cases[name] = replace(cases[name], words=words, words_loc=loc)
     return {
         "name": document.name,
         "path": document.path,

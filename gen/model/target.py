@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from gen.errors import Loc, SpecError, unknown
-from gen.lang import Expr, Text, new_scope
+from gen.lang import Expr, Text, as_integer, new_scope
 from gen.model.params import Param, read_params
 from gen.model.record import BUILT_IN, NO_TEXT, ONE, key, read, read_each
 from gen.model.step import Step, read_snippets
@@ -33,6 +33,21 @@ class Constants:
 
     integer_bits: Expr = Expr("value", BUILT_IN)
     float_type: Text = Text("f{{ bits }}", BUILT_IN)
+
+
+@dataclass(frozen=True)
+class Packing:
+    """How a target builds one word of a layout."""
+
+    steps: tuple[Step, ...]
+    word_bits: int | None  # where a register holds several words; else it is one
+    any_file: bool  # a run-time value may lie in another file than the descriptor
+
+    @classmethod
+    def of(cls, snippets: dict[str, tuple[Step, ...]], tables: dict[str, Any]) -> Self:
+        bits = tables.get("word_bits")
+        bits = None if bits is None else as_integer(bits, "'word_bits'", 1)
+        return cls(snippets["word"], bits, bool(tables.get("any_file")))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,6 +1,9 @@
 """Keeps users' text as text, in each language that it is written into."""
 
+import csv
+import io
 import re
+from collections.abc import Iterable
 from typing import Any
 
 
@@ -32,5 +35,15 @@ def fenced(text: str, language: str) -> str:
 
 
 def spreadsheet(value: Any) -> Any:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip()[:1] in tuple("=+-@") else value
+    """A spreadsheet would run a cell that starts like a formula, and take 1/2 for a date."""
+    if isinstance(value, str) and re.match(
+        r"\s*([=+\-@]|\d+([-/:e]\d+)+\s*$|0\d+\s*$)", value, re.I
+    ):
+        return f"'{value}"
+    return value
+
+
+def csv_row(cells: Iterable[Any]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\r\n").writerow(map(spreadsheet, cells))
+    return text.getvalue().removesuffix("\r\n")

@@ -1,5 +1,6 @@
 """Lays a listing out as a file, with a template in Jinja's sandbox."""
 
+import json
 import re
 import traceback
 import zlib
@@ -36,13 +37,19 @@ def _labels(code: str) -> list[str]:
     return [label for label in labels if label and not label[0].isdigit()]
 
 
+def _json(data: Any, indent: int = 0) -> str:
+    return json.dumps(data, indent=2, ensure_ascii=False).replace("\n", "\n" + " " * indent)
+
+
 def _fail(message: str) -> NoReturn:
     raise SpecError(message)
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
     "comment": escapes.comment,
+    "csv": escapes.csv_row,
     "digest": lambda text: f"0x{zlib.crc32(text.encode()):08x}",
+    "json": _json,
     "labels": _labels,
     "identifier": escapes.identifier,
     "markdown": escapes.markdown,
@@ -166,8 +173,10 @@ class Renderer:
         """The file for a layout, if the chosen template needs no code."""
         if not isinstance(spec, Layout) or not self.chosen or self.chosen.needs_code:
             return None
-        if selection.params or selection.bases:
-            raise SpecError("this template describes the whole layout, so -D has no effect")
-        if selection.target:
-            spec = layout_on(self.library, selection.target, spec)
-        return "".join(self.chosen.render(variables.of_spec(spec)))
+        layout = layout_on(self.library, selection.target, spec) if selection.target else spec
+        layout, fields = layout.split(selection.params)
+        if fields or selection.bases:
+            raise SpecError(
+                "this template describes the whole layout, so -D has no effect on a field"
+            )
+        return "".join(self.chosen.render(variables.of_spec(layout, self.library)))

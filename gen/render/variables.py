@@ -8,20 +8,25 @@ from gen.errors import SpecError, assignments
 from gen.expand import Array, Grid, Listing, Register, Selection, loop_values
 from gen.lang import show
 from gen.model import Layout, Spec
+from gen.render.c_header import for_header
 from gen.render.escapes import comment, printable
-from gen.render.layout import describe
+from gen.render.layout import claimer, describe
 from gen.render.promise import promise
+from gen.source import Library
 
 
-def of_spec(spec: Spec) -> dict[str, Any]:
-    layout = describe(spec) if isinstance(spec, Layout) else None
+def of_spec(spec: Spec, library: Library) -> dict[str, Any]:
+    layout = None
+    if isinstance(spec, Layout):
+        own = {"claim": claimer(spec), "for_header": lambda: for_header(spec, library.warn)}
+        layout = describe(spec) | own
     return {"name": spec.name, "doc": spec.doc, "layout": layout}
 
 
 def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
     pattern = listing.pattern
     return {
-        **of_spec(listing.spec),
+        **of_spec(listing.spec, listing.library),
         "target": listing.target.facts,
         "comment_prefix": listing.target.comment,
         "pattern": pattern.name if pattern else "",

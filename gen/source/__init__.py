@@ -1,6 +1,18 @@
 """YAML with positions: read, validated, and merged with its parents."""
 
-from gen.source.data import FLAGS, INTEGER, Map, Seq, Spelled, describe, integer, plain, show
+from gen.source.data import (
+    FLAGS,
+    FLOAT,
+    INTEGER,
+    Fractional,
+    Map,
+    Seq,
+    Spelled,
+    describe,
+    integer,
+    plain,
+    show,
+)
 from gen.source.extends import dropped_rules, extend, joined, merge, rules
 from gen.source.library import (
     SUFFIXES,
@@ -8,6 +20,7 @@ from gen.source.library import (
     Document,
     Library,
     Ref,
+    differ,
     is_shipped,
     ref_at,
     shipped,

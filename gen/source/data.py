@@ -1,12 +1,15 @@
 """YAML data that remembers where it was written."""
 
 import re
+from decimal import Context, Decimal
+from fractions import Fraction
 from typing import Any, Self
 
 from gen import limits
 from gen.errors import Loc, SpecError
 
 INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F_]+|0[bB][01_]+|0o[0-7_]+|[0-9][0-9_]*)")
+FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+)([eE][-+]?\d{1,3})?")
 FLAGS = {"true": True, "false": False}
 
 
@@ -14,6 +17,10 @@ class Spelled(int):
     """An integer that prints as it was typed, such as 0b010."""
 
     spelling: str
+
+
+class Fractional(str):
+    """A number such as 1.5, as it was typed. Only a fixed-point field takes it for a number."""
 
 
 class Seq(list[Any]):
@@ -91,6 +98,11 @@ def show(value: Any) -> str:
     """A value as a user would type it."""
     if isinstance(value, bool) or value is None:
         return str(value).lower()
+    if isinstance(value, Fraction):  # of a power of two, so its digits end
+        exact = Context(prec=limits.INTEGER_BITS).divide(
+            Decimal(value.numerator), value.denominator
+        )
+        return f"{exact:f}"
     if isinstance(value, list):
         return f"[{','.join(map(show, value))}]"
     if isinstance(value, dict):
@@ -101,6 +113,6 @@ def show(value: Any) -> str:
 def describe(value: Any) -> str:
     if isinstance(value, list | range | dict):
         return "a mapping" if isinstance(value, dict) else "a list"
-    if isinstance(value, str):
+    if isinstance(value, str) and not FLOAT.fullmatch(value):
         return f"the text '{value[:60]}'"
     return "nothing" if value is None else show(value)

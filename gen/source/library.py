@@ -19,7 +19,7 @@ SUFFIXES = (".yaml", ".yml")
 SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
 FOLDERS = {
     "block": (SPECS, SPECS / "common"),
-    "layout": (SPECS,),
+    "layout": (SPECS, SPECS / "layouts"),
     "target": (TARGETS, TARGETS / "families"),
     "isa": (SPECS / "isa",),
 }
@@ -138,7 +138,7 @@ class Library:
             return
         for copy in (found.relative_to(SHIPPED), Path(found.name)):
             is_its_child = loc and loc.source.path == copy.resolve()
-            if copy.is_file() and not is_its_child and _differ(copy, found):
+            if copy.is_file() and not is_its_child and differ(copy, found):
                 message = f"'{found.stem}' means the shipped file, not {copy}, which differs"
                 self.warn(Problem(f"{message}; to use yours, give its path", loc))
 
@@ -177,7 +177,7 @@ class Library:
         return Document(path, sources, merged, tuple(warnings))
 
 
-def _differ(copy: Path, original: Path) -> bool:
+def differ(copy: Path, original: Path) -> bool:
     """Line ends aside."""
     return copy.read_bytes().splitlines() != original.read_bytes().splitlines()
 

@@ -17,9 +17,9 @@ from ruamel.yaml.reader import ReaderError
 from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path
 from gen.source import pitfalls
-from gen.source.data import FLAGS, INTEGER, Map, Seq, integer
+from gen.source.data import FLAGS, FLOAT, INTEGER, Fractional, Map, Seq, integer
 
-FLOAT = re.compile(r"[-+]?(\d+\.\d*|\.\d+)([eE][-+]?\d+)?")
+MAY_HOLD_FRACTIONS = {"fields", "cases", "set", "update"}  # the values of a layout's fields
 
 
 def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
@@ -59,6 +59,7 @@ class _Builder:
         self.stream = stream
         self.problems: list[Problem] = []
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, nodes, height
+        self.keys: list[Any] = []  # those above the value being read
         self.nodes = 0
         self.deepest = 0
 
@@ -124,7 +125,9 @@ class _Builder:
             key, key_loc = self.node(key_event, depth), self.loc(key_event)
             if isinstance(key, Map | Seq):
                 raise SpecError(pitfalls.KEY_IS_A_COLLECTION, key_loc)
+            self.keys.append(key)
             value = self.node(event := next(self.stream), depth)
+            self.keys.pop()
             if trap := pitfalls.in_entry(key, event, flow, self.source):
                 raise SpecError(trap, key_loc if value is None else self.loc(event))
             if key in entries:
@@ -153,6 +156,8 @@ class _Builder:
             return None
         if text.lower() in FLAGS:
             return FLAGS[text.lower()]
+        if FLOAT.fullmatch(text) and MAY_HOLD_FRACTIONS.intersection(self.keys):
+            return Fractional(text)
         try:
             if FLOAT.fullmatch(text):
                 raise SpecError(f"there are no floats: write an integer, or quote '{text}' as text")

@@ -21,7 +21,9 @@ def unreached(
     for listing in listings:
         reached |= {line.source.loc for line in listing.lines}
         of_targets.update(*listing.target.snippets.values())
-        of_targets.update(load_packing(listing.library, listing.target) if listing.packs else ())
+        of_targets.update(
+            load_packing(listing.library, listing.target).steps if listing.packs else ()
+        )
     for loc in [*own, *sorted(_lines(of_targets), key=lambda loc: (loc.source.path, loc.line))]:
         is_named = any(map(loc.source.path.is_relative_to, named))
         if loc not in reached and (is_named or (loc in own and not is_shipped(loc.source.path))):

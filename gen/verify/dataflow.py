@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from gen.errors import Problem
-from gen.expand import Array, Listing
+from gen.expand import Array, Listing, Packed, size_in_bits
 from gen.sync import Instruction
 from gen.verify.contract import Contract
-from gen.verify.machine import Action, State, operand_words, words_per_register
+from gen.verify.machine import WORD, Action, State, operand_words, words_per_register
 
 Word = tuple[str, int]
 Actions = Sequence[Action]
@@ -22,6 +22,13 @@ def array_words(arrays: Iterable[Array]) -> dict[Word, Array]:
             for word in range(start * scale, (start + array.run_length) * scale):
                 words[array.file.name, word] = array
     return words
+
+
+def words_of_pack(pack: Packed) -> dict[Word, int]:
+    """For each word of the descriptor, its place in the register file."""
+    file = pack.into.array.file
+    first = pack.into.number * file.bits // WORD
+    return {(file.name, first + n): n for n in range(size_in_bits(pack) // WORD)}
 
 
 def undeclared(listing: Listing, instructions: Iterable[Instruction]) -> Iterator[Problem]:
@@ -84,8 +91,8 @@ def stray_writes(
         if file not in listing.isa.flags
         for word in np.flatnonzero((words != wanted.words[file]).any(axis=(1, 2)))
     } - set(array_words(array for array in listing.arrays if array.clobbered))
-    for into in (pack.into for pack in listing.packs):
-        changed -= {(into.array.file.name, into.number + n) for n in range(into.size)}
+    for pack in listing.packs:
+        changed -= words_of_pack(pack).keys()
     for action in actions:
         if hit := changed & words_used(action, listing, writes=True):
             changed -= hit

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gen.expand import Selection, every_target, expand, expand_case, expand_suitably
-from gen.model import Block, Case, Spec
+from gen.expand import Selection, every_target, expand, expand_case, expand_suitably, makes_code
+from gen.model import Block, Case, Layout, Spec
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import check_listing
 from gen.verify.report import Report
+from gen.verify.words import check_words
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,21 @@ class Job:
         return report
 
     def _check(self, library: Library, render: Renderer) -> Report | None:
-        if isinstance(self.variant, Case):
-            if not (listing := expand_case(library, self.spec, self.variant)):
+        spec, variant = self.spec, self.variant
+        if self.asm and isinstance(variant, Selection):
+            return check_foreign(library, spec, variant, self.asm)
+        report = None
+        if makes_code(spec, variant):
+            if isinstance(variant, Selection):
+                report = check_listing(expand(library, spec, variant), render)
+            elif listing := expand_case(library, spec, variant):
+                report = check_listing(listing, render)
+            else:
                 return None
-            return replace(check_listing(listing, render), case=self.variant.name)
-        if self.asm:
-            return check_foreign(library, self.spec, self.variant, self.asm)
-        return check_listing(expand(library, self.spec, self.variant), render)
+        if isinstance(spec, Layout):
+            report = check_words(library, spec, variant, report)
+        assert report
+        return replace(report, case=variant.name if isinstance(variant, Case) else None)
 
 
 def every_job(library: Library, spec: Spec) -> Iterator[Job]:

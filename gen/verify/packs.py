@@ -2,17 +2,17 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import numpy as np
-
-from gen.bits import segments
-from gen.errors import Problem, SpecError
-from gen.expand import Listing, Packed, Register
+from gen.bits import joined, segments
+from gen.errors import Problem
+from gen.expand import Listing, Packed, Register, size_in_bits
+from gen.model import Field
 from gen.sync import Origin
 from gen.verify.contract import Contract
-from gen.verify.dataflow import words_used
-from gen.verify.machine import WORD, Action, State, emulator, words_per_register
+from gen.verify.dataflow import words_of_pack, words_used
+from gen.verify.machine import WORD, Action, Numbers, State, emulator, words_per_register
+
+WORD_MASK = (1 << WORD) - 1
 
 
 def fill_sources(packs: Sequence[Packed], state: State) -> None:
@@ -22,12 +22,21 @@ def fill_sources(packs: Sequence[Packed], state: State) -> None:
         field, source = part.field, part.content
         if (field.encoder or field.codes) and isinstance(source, Register):
             raws = [*field.samples, *(chance.getrandbits(field.width) for _ in range(64))]
-            legal = [v for v, ok in map(field.decode, raws) if ok and not v >> WORD * source.size]
-            words = state.words[source.array.file.name]
+            bits = _bits_read(field, source)
+            legal = [v for v, ok in map(field.decode, raws) if ok and v >> bits in (0, -1)]
+            words = _words(source, state)
             for trial in range(words.shape[2]):
                 value = chance.choice(legal)
-                for n in range(source.size):
-                    words[source.number + n, :, trial] = value >> WORD * n & (1 << WORD) - 1
+                for n in range(bits // WORD):
+                    words[n, :, trial] = value >> WORD * n & WORD_MASK
+
+
+def _bits_read(field: Field, source: Register) -> int:
+    """A register of many words holds the value in its first ones."""
+    if source.array.file.bits <= 2 * WORD:
+        return source.size * source.array.file.bits
+    most = max(abs(value) for value in field.examples).bit_length()
+    return int(max(1, -(-most // WORD)) * WORD)
 
 
 def run_with_packs(listing: Listing, actions: Sequence[Action], state: State) -> Iterator[Problem]:
@@ -53,57 +62,59 @@ def changed_afterwards(
     outputs = [contract.arrays[name] for name in contract.outputs] if contract else []
     owners = {}  # each word that is packed by now, or that an `update` takes as packed
     for pack in reversed(listing.packs):
-        for word in _words_of(pack, listing):
+        for word in words_of_pack(pack):
             owners[word] = None if pack.whole else pack
     for action in actions:
         origin = action.op.instruction.origin
-        own = _words_of(origin.pack, listing) if origin.pack else {}
+        own = words_of_pack(origin.pack) if origin.pack else {}
         owners |= dict.fromkeys(own, origin.pack)
         for word in sorted(words_used(action, listing, writes=True) - own.keys()):
             held = owners.get(word)
             if held and not held.into.array.clobbered and held.into.array not in outputs:
-                yield _changed(held, _words_of(held, listing)[word], origin)
-
-
-def _words_of(pack: Packed, listing: Listing) -> dict[tuple[str, int], int]:
-    """Its place in the register file, for each word of the descriptor."""
-    file = pack.into.array.file.name
-    scale = words_per_register(listing.target, file)
-    return {(file, pack.into.number * scale + n): n for n in range(pack.into.size * scale)}
+                yield _changed(held, words_of_pack(held)[word], origin)
 
 
 def _changed(pack: Packed, word: int, origin: Origin) -> Problem:
-    fields = [f for f in pack.layout.fields.values() if f.low // WORD <= word <= f.high // WORD]
+    fields = [f for f in pack.layout.fields.values() if f.place(-1) >> WORD * word & WORD_MASK]
     names = ", ".join(field.name for field in fields if not field.reserved) or "reserved bits"
     message = f"this changes word {word} of the {pack.layout.name} in {pack.into.label} ({names})"
     cure = "use a `pack` with `update`, which is checked, or give the array 'clobbered: true'"
     return origin.problem(f"{message}; {cure}", ("it is packed here", Origin(pack.loc)))
 
 
+def _words(register: Register, state: State) -> Numbers:
+    file = register.array.file.name
+    scale = words_per_register(register.array.target, file)
+    return state.words[file][register.number * scale : (register.number + register.size) * scale]
+
+
 def _number(register: Register, state: State, trial: int) -> int:
-    words = state.words[register.array.file.name][register.number : register.number + register.size]
-    return int.from_bytes(np.ascontiguousarray(words[:, 0, trial], "<u4").tobytes(), "little")
+    return joined(_words(register, state)[:, 0, trial].tolist())
+
+
+def _raw(field: Field, source: Register, state: State, trial: int) -> int | None:
+    """None where the block computed an illegal value, of which nothing is promised."""
+    value = _number(source, state, trial)
+    if not (field.encoder or field.codes) or field.item_bits:
+        return value
+    value %= 1 << (bits := _bits_read(field, source))
+    return field.raw(value - (value >> bits - 1 << bits) if field.may_be_negative else value)
 
 
 def _compare(pack: Packed, before: State, after: State) -> Iterator[Problem]:
-    parts = segments(pack.layout, pack.given, pack.whole)
+    parts, every = segments(pack.layout, pack.given, pack.whole), (1 << size_in_bits(pack)) - 1
     for trial in range(next(iter(before.words.values())).shape[2]):
-        wanted = _number(pack.into, before, trial)
-        for part in parts:
-            mask = (1 << part.width) - 1
-            raw: Any = part.content
-            if isinstance(raw, Register):
-                raw = _number(raw, before, trial)
-                try:
-                    raw = part.field.encode(raw) if part.field.encoder or part.field.codes else raw
-                except SpecError:  # the block computed an illegal value: nothing is promised
-                    raw = _number(pack.into, after, trial) >> part.low
-            wanted = wanted & ~(mask << part.low) | (raw & mask) << part.low
         got = _number(pack.into, after, trial)
-        if wrong := (got ^ wanted) & (1 << WORD * pack.into.size) - 1:
+        wanted = 0 if pack.whole else _number(pack.into, before, trial)
+        for part in parts:
+            span, raw = part.span, part.content
+            known = _raw(part.field, raw, before, trial) if isinstance(raw, Register) else raw
+            bits = known >> span.start if isinstance(known, int) else got >> span.low
+            wanted = wanted & ~(span.mask << span.low) | (bits & span.mask) << span.low
+        if wrong := (got ^ wanted) & every:
             bit = (wrong & -wrong).bit_length() - 1
-            name = next((p.field.name for p in parts if 0 <= bit - p.low < p.width), "a kept field")
-            have, want = (x >> bit // WORD * WORD & (1 << WORD) - 1 for x in (got, wanted))
+            names = [p.field.name for p in parts if p.span.low <= bit <= p.span.high]
+            have, want = (x >> bit // WORD * WORD & WORD_MASK for x in (got, wanted))
             message = f"word {bit // WORD} is 0x{have:08x}, and encode gives 0x{want:08x}"
-            yield Problem(f"{message}: {name} is wrong", pack.loc)
+            yield Problem(f"{message}: {[*names, 'a kept field'][0]} is wrong", pack.loc)
             return

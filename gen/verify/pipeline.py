@@ -8,7 +8,7 @@ import numpy as np
 
 from gen.errors import Problem, plural
 from gen.expand import Listing, loop_values
-from gen.model import Isa
+from gen.model import WORD, Isa
 from gen.render import Renderer
 from gen.sync import Assembly, Binder, Instruction, Op, Origin, hazards, once_a_line, queues
 from gen.verify import dataflow, packs, promises
@@ -43,7 +43,7 @@ def check_assembly(listing: Listing, assembly: Assembly) -> Report:
     _step(report, "assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report
-    if assembly.instructions is None:
+    if assembly.instructions is None or any(f.bits % WORD for f in listing.target.files.values()):
         message = (
             f"results, registers and hazards: code for {listing.target.name} is only assembled"
         )

@@ -8,18 +8,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gen.errors import SpecError, short_path
-from gen.expand import Listing
 from gen.model import Spec
-from gen.render import Renderer, escapes
-from gen.source import SHIPPED, Library, is_shipped, shipped
+from gen.render import escapes
+from gen.source import SHIPPED, is_shipped, shipped
+from gen.verify.pages import Page
 
 # How a snapshot starts. Only a file that does so, under the name it gives, is ever removed.
 MARK = re.compile(
     r"\S+ Snapshot (?P<spec>.+)\.(?P<case>\w+), kept by `tilegen snapshot`\."
     r"(?:\r?\n\S+ Spec: (?P<path>[^\r\n\0]+))?"
 )
-
-Listings = dict[tuple[Spec, str], Listing]  # by spec and case
 
 
 @dataclass(frozen=True)
@@ -57,18 +55,20 @@ def figures(text: str | None) -> tuple[str, str]:
     return instructions[1] if instructions else "-", registers[1] if registers else "-"
 
 
-def compare(library: Library, listings: Listings, folder: Path, is_whole: bool) -> list[Snapshot]:
-    """Every case's snapshot; then the orphans of these specs, and if `is_whole` of deleted ones."""
-    render, snapshots = Renderer(library), {}
-    for (spec, case), listing in listings.items():
-        text = _marked(spec, case, listing.target.comment, folder) + render(listing)
-        path = folder / f"{spec.name}.{case}{render.template(listing).suffix}"
+def compare(pages: list[Page], folder: Path, is_whole: bool) -> list[Snapshot]:
+    """Every page's snapshot; then the orphans of these specs, and if `is_whole` of deleted ones."""
+    snapshots = {}
+    for spec, case, suffix, prefix, body in pages:
+        text, path = (
+            _marked(spec, case, prefix, folder) + body,
+            folder / f"{spec.name}.{case}{suffix}",
+        )
         owner = _owner(old := read(path), path)
         if owner and owner != spec.path and owner.is_file():
             message = f"{path} is the snapshot of {short_path(owner)}, another spec of that name"
             raise SpecError(f"{message}; rename one, or choose a folder with --dir")
         snapshots[path] = Snapshot(path, old, text)
-    given = {spec.name: spec.path for spec, _ in listings}
+    given = {page.spec.name: page.spec.path for page in pages}
     for path in sorted(set(folder.glob("*")) - set(snapshots)):
         if name := spec_of(old := read(path), path):
             owner = _owner(old, path)

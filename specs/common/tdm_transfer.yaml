@@ -17,6 +17,23 @@ params:
 
 let:
   four_groups: words() > 12
+  one_pass: tile_dim0 * (tile_dim1 or 1) * (tile_dim2 or 1) * (tile_dim3 or 1) * (tile_dim4 or 1)
+  tile_bytes: element_bytes * (one_pass + ((iterate_count or 1) - 1) * (lds_increment or 0))
+  # From the tile's first byte in LDS to its last.
+  lds_span: tile_bytes + ((tile_bytes - 1) // (4 * pad_interval) * 4 * pad_amount if pad_interval and pad_amount else 0)
+  lds_end: lds_address + lds_span
+  lds_limit: target.lds_bytes if has('tdm') else 0
+
+require:
+  - that: not lds_limit or lds_end <= lds_limit
+    message: this reaches byte {{ lds_end }} of LDS, and {{ target.name }} has {{ lds_limit }}
+  - that: not lds_limit or (atomic_barrier_address or 0) < lds_limit
+    message: atomic_barrier_address lies past the {{ lds_limit }} bytes of LDS
+  - that: not gather_rows or max(gather_rows) < tensor_dim1 or gather_rows == sorted(gather_rows)
+    message: gather_rows goes beyond tensor_dim1, which works only if the list never falls; sort it
+  - that: tile_dim0 != 0
+    message: with tile_dim0 = 0, the transfer moves nothing
+    warn: true
 
 registers:
   D:

@@ -40,11 +40,7 @@ instructions:
   s_pack_lh_b32_b16: {like: s_mul_i32, formula: d = a & 0xffff | b & 0xffff0000}
   s_pack_hl_b32_b16: {like: s_mul_i32, formula: d = a >> 16 | b << 16}
   s_pack_hh_b32_b16: {like: s_mul_i32, formula: d = a >> 16 | b & 0xffff0000}
-  s_ff1_i32_b32:
-    like: s_mov_b32
-    formula: >
-      d = -1 if a == 0 else 16 * (a & -a & 0xffff0000 != 0) + 8 * (a & -a & 0xff00ff00 != 0)
-      + 4 * (a & -a & 0xf0f0f0f0 != 0) + 2 * (a & -a & 0xcccccccc != 0) + (a & -a & 0xaaaaaaaa != 0)
+  s_ff1_i32_b32: {like: s_mov_b32, formula: d = log2(a & -a)}
   s_ctz_i32_b32: {like: s_ff1_i32_b32}
 
   # LDS accesses complete in order.

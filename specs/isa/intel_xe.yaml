@@ -82,6 +82,8 @@ instructions:
   xor: {like: add, formula: d = a ^ b}
   shl: {like: add, formula: d = a << (b & 31)}
   asr: {like: add, formula: d = a >> (b & 31)}
+  shr: {like: asr, when: "A.type in ['ub', 'uw', 'ud']"}
+  fbl: {like: mov, formula: d = log2(a & -a)}
 
   three_sources:
     like: add

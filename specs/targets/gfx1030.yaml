@@ -6,7 +6,8 @@ extends: amdgpu
 cpu: gfx1030
 lanes: 32
 features: {dot4: true, dot2_f16: true, vop3_literal: true, wave_size_flag: true}
-tables: {most_lds_waits: 63}
+layouts: {buffer_resource: buffer_resource_gfx10}
+tables: {generation: 10, most_lds_waits: 63}
 files:
   s: {count: 106}
 snippets:

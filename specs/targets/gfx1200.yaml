@@ -5,7 +5,8 @@ doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
 isa: {matrix: amd_wmma12}
-tables: {matrix: gfx1200}
+layouts: {buffer_resource: buffer_resource_gfx12}
+tables: {generation: 12, lds_bytes: 65536, matrix: gfx1200}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
   wait_for_lds:

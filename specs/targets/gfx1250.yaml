@@ -5,7 +5,8 @@ doc: The chip with the Tensor Data Mover.
 extends: gfx11
 cpu: gfx1250
 isa: {matrix: amd_wmma125}
-tables: {matrix: gfx1250}
+layouts: {buffer_resource: buffer_resource_gfx125}
+tables: {generation: 125, lds_bytes: 327680, matrix: gfx1250}
 # It assembles v_dual_dot2acc_f32_f16, but has no dot2.
 features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true, wave_size_flag: false, mx: true, tdm: true, split_waits: true}
 files:

@@ -5,7 +5,7 @@ doc: CDNA 4 (MI350).
 extends: cdna
 cpu: gfx950
 isa: {matrix: amd_cdna4}
-tables: {matrix: gfx950}
+tables: {lds_bytes: 163840, matrix: gfx950}
 features: {packed_hazard: true, dot2_bf16: true, mx: true}
 snippets:
   dot2_bf16:

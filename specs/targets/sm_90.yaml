@@ -8,7 +8,8 @@ assembler: ptxas
 template: ptx
 lanes: 32
 isa: {numbers: numbers}
-tables: {ptx_version: "8.0"}
+packing: ptx_packing
+tables: {ptx_version: "8.0", lds_bytes: 232448}
 
 # Registers are named and unlimited: ptxas allocates the real ones.
 files:

@@ -25,6 +25,7 @@ OPERATORS: dict[type | str, Callable[..., Any]] = {
     ast.Gt: operator.gt, ast.GtE: operator.ge,
     ast.And: np.logical_and, ast.Or: np.logical_or, ast.Not: np.logical_not,
     "abs": np.abs, "conj": np.conj, "min": np.minimum, "max": np.maximum,
+    "log2": lambda x: np.frexp(x)[1] - 1,
 }  # fmt: skip
 
 
@@ -52,7 +53,7 @@ class ArrayFormula:
                 return self._apply(lambda *xs: reduce(OPERATORS[type(op)], xs), *items)
             case ast.Call(ast.Name("min" | "max" as name), [_, _] as args):
                 return self._apply(OPERATORS[name], *args)
-            case ast.Call(ast.Name("abs" | "conj" as name), [a]):
+            case ast.Call(ast.Name("abs" | "conj" | "log2" as name), [a]):
                 return self._apply(OPERATORS[name], a)
         raise SpecError(f"'{ast.unparse(node)}' cannot be applied element by element", self.loc)
 

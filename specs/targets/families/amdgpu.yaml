@@ -28,6 +28,8 @@ constants:
   float_type: f{{ 64 if bits == 64 else 32 }}
 
 tables:
+  generation: 9
+  lds_bytes: 65536   # the most that one workgroup can have
   most_lds_waits: 15
   matrix: none   # what `on` calls this chip, in a row that a spec adds to matrix.yaml
 

@@ -6,7 +6,11 @@ extends: amdgpu
 lanes: 32
 rename: {s_ff1_i32_b32: s_ctz_i32_b32, ds_read_b32: ds_load_b32, ds_read_b64: ds_load_b64, ds_read_b128: ds_load_b128}
 features: {dot4: true, dual_issue: true, vop3_literal: true, pack_hl: true, wave_size_flag: true}
-tables: {most_lds_waits: 63}
+layouts: {buffer_resource: buffer_resource_gfx11}
+tables:
+  generation: 11
+  lds_bytes: 0   # unknown: each chip states its own
+  most_lds_waits: 63
 files:
   s: {count: 106}
 snippets:

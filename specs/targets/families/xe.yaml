@@ -5,6 +5,7 @@ doc: What all Intel Xe chips share.
 instruction_set: xe
 assembler: iga64
 isa: {numbers: numbers, core: intel_xe}
+packing: xe_packing
 lanes: 2   # two threads, since dpasw shares an operand between them
 
 params:

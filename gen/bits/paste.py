@@ -1,0 +1,230 @@
+"""Reads a descriptor's words from whatever a debugger, a waveform viewer or a program printed."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+
+from gen.errors import SpecError
+from gen.model import WORD
+
+COMMENTS = re.compile(r"/\*(?s:.*?)\*/|//.*|#.*|^\(\w*gdb\).*|\ufeff", re.MULTILINE)
+# gdb's `info registers` gives a value twice, and its `print` shortens a run and names characters.
+REGISTER_LINE = re.compile(r"^(\$?[A-Za-z_]\w*)[ \t]+(0x[0-9a-f]+)(?:[ \t]+(-?\d+))?[ \t]*$", re.M)
+REPEATS = re.compile(r"(?<![\w-])(-?\w+) <repeats (\d{1,4}) times>")
+DECLARATION = re.compile(r"\A\s*((?:[A-Za-z_][\w:<>,]*\s+)+)\w+\s*(?:\[\w*\]\s*)*=")
+TYPE_BITS = re.compile(r"(?:int|\b[ui])(8|16|32|64)(?:_t)?\b")
+LABEL = re.compile(
+    r"""(?<![^\s,;{]) ( (?:(?i:d?word|dw|reg)\ )?+ [^\s,;{}:=\[]*+ (?:\[[\d:]*+\])?+ )
+    [ \t]*+ (?:<[^<>]*+>)?+ [:=]""",
+    re.VERBOSE,
+)
+NUMBER = re.compile(
+    r"""(?P<minus>-)? (?: (?P<size>\d{0,4})'s?(?P<base>[hbod]) | (?P<prefix>0x) )?
+    (?P<digits>[0-9a-f]+(?:_[0-9a-f]+)*) (?P<suffix>u?l{0,2}u?)""",
+    re.VERBOSE | re.IGNORECASE,
+)
+LOW_FIRST = "word 0 first. --order low says that this is right, and --order high reverses them"
+RADIX = {"h": 16, "d": 10, "o": 8, "b": 2}
+
+
+@dataclass
+class Group:
+    """The numbers after one label."""
+
+    label: str
+    numbers: list[re.Match[str]]
+
+    @property
+    def stem(self) -> str:
+        return "0x" if self.is_address else re.split(r"[\d\[ ]", self.label.lower())[0]
+
+    @property
+    def is_address(self) -> bool:
+        return bool(re.fullmatch(r"0x[0-9a-f]+|\d[0-9a-f]{3,}", self.label, re.IGNORECASE))
+
+    @property
+    def place(self) -> list[int]:
+        """Its first number or address, and then its last if the label is a range."""
+        if self.is_address:
+            return [int(self.label, 16)]
+        return sorted(int(digits[:9]) for digits in re.findall(r"\d+", self.label)[-2:])
+
+
+@dataclass
+class PasteReader:
+    """`radix`, `order` and `bits` are the user's choices, where they made any."""
+
+    sizes: list[int]
+    radix: int | None
+    order: str | None
+    bits: int | None
+    doubt: Callable[[str], None]
+
+    def read(self, text: str) -> list[int]:
+        text = REGISTER_LINE.sub(_as_label, COMMENTS.sub(" ", text.replace("\r", "")))
+        text = REPEATS.sub(lambda run: f"{run[1]} " * min(int(run[2]), 1024), text, count=256)
+        declaration = DECLARATION.match(text) if "{" in text else None
+        is_decimal = declaration or re.match(r'\s*(\$\d+ =|\{\s*"words")', text)
+        if declaration:
+            typed = TYPE_BITS.search(declaration[1].replace("long long", "int64"))
+            self.bits, text = self.bits or (typed and int(typed[1])), text[declaration.end() :]
+        groups = self._in_order(_groups(text))
+        numbers = [number for group in groups for number in group.numbers]
+        radix = self.radix or (10 if is_decimal else self._usual_radix(numbers, text))
+        if len(numbers) == 1 and (words := self._one_number(numbers[0], radix)):
+            return words
+        bits = self.bits or self._bits_each(groups, numbers, radix)
+        values = [_value(number, radix, bits) for number in numbers]
+        is_verilog = all(number["size"] for number in numbers) and "{" in text
+        if is_verilog and "'{" in text and not self.order:
+            self.doubt("a Verilog array may run either way; it was read with " + LOW_FIRST)
+        elif (self.order == "high") if self.order else is_verilog and not groups[0].label:
+            values.reverse()  # as a concatenation is
+        if len(values) * bits % WORD:
+            raise SpecError(f"{len(values)} numbers of {bits} bits are no whole words")
+        count = len(values) * bits // WORD
+        whole = sum(value << bits * n for n, value in enumerate(values))
+        is_padded = bits > WORD and count - 1 in self.sizes and not whole >> WORD * (count - 1)
+        return _words(whole, count - (is_padded and count not in self.sizes))
+
+    def _in_order(self, groups: list[Group]) -> list[Group]:
+        if len(groups) < 2 or self.order:
+            return groups
+        if len({group.stem for group in groups}) > 1 or not all(group.place for group in groups):
+            self.doubt(f"these labels give no order; they were read as written, with {LOW_FIRST}")
+            return groups
+        ordered = sorted(groups, key=lambda group: group.place)
+        steps = [(b.place[0] - a.place[0], a) for a, b in pairwise(ordered)]
+        if groups[0].is_address:
+            follow = len({step / len(a.numbers) for step, a in steps}) == 1
+        else:
+            follow = all(s in (1, len(a.numbers), a.place[-1] - a.place[0] + 1) for s, a in steps)
+        if not follow or not all(step for step, _ in steps):
+            self.doubt(
+                f"these labels leave a gap or repeat; they were read as written, with {LOW_FIRST}"
+            )
+            return groups
+        return ordered
+
+    def _usual_radix(self, numbers: list[re.Match[str]], text: str) -> int:
+        """Bare words are hexadecimal. Among commas, labels or prefixes, that is less sure."""
+        bare = [n["digits"] for n in numbers if not (n["base"] or n["prefix"])]
+        if any(re.search(r"[a-fA-F_]|^0.", digits) for digits in bare):
+            return 16
+        if any(n["minus"] or n["suffix"] for n in numbers):
+            return 10
+        if (unsure := [d for d in bare if len(d) > 1]) and re.search(r"[^\d\s]", text):
+            cure = "if it is decimal, give --radix 10; --radix 16 says that this is right"
+            self.doubt(f"{unsure[0][:40]} was read as hexadecimal; {cure}")
+        return 16
+
+    def _one_number(self, number: re.Match[str], radix: int) -> list[int] | None:
+        """The whole descriptor, with its last word first."""
+        value, written = _value(number, radix, WORD * self.sizes[-1]), _width(number, radix)
+        if written <= WORD and not number["size"]:
+            return None
+        if self.sizes[-1] * WORD < written and number["size"]:
+            raise SpecError(
+                f"this number has {written} bits, and the layout {self.sizes[-1] * WORD}"
+            )
+        count = next((size for size in self.sizes if size * WORD >= written), self.sizes[-1])
+        if written <= (count - 1) * WORD:
+            self.doubt(f"this number has only {written} bits; the rest were taken as zero")
+        if not (number["base"] or number["prefix"] or self.order or radix == 10):
+            self.doubt(
+                "these digits were read as one number, which ends with word 0. "
+                "--order high says so, and --order low that it starts with word 0"
+            )
+        words = _words(value, count)
+        return words[::-1] if self.order == "low" else words
+
+    def _bits_each(self, groups: list[Group], numbers: list[re.Match[str]], radix: int) -> int:
+        """By the addresses; or else as wide as they are written, if that makes a descriptor."""
+        first, second, *_ = *groups, None, None
+        if first and second and first.is_address and second.is_address:
+            bits = 8 * (second.place[0] - first.place[0]) / len(first.numbers)
+            if bits in (8, 16, 32, 64) and bits * len(numbers) / WORD in self.sizes:
+                return int(bits)
+        widest = max((_width(number, radix) for number in numbers), default=0)
+        if widest <= WORD and len(numbers) in self.sizes:
+            return WORD
+        is_even = len({len(number["digits"]) for number in numbers}) == 1
+        for bits in (8, 16, 64, 128):
+            count = bits * len(numbers) / WORD
+            fits = count in self.sizes or (bits == 64 and count - 1 in self.sizes)
+            if fits and (WORD < widest <= bits or (widest == bits and is_even)):
+                return bits
+        if widest <= WORD and 2 * len(numbers) in self.sizes:
+            sizes = " or ".join(map(str, self.sizes))
+            raise SpecError(
+                f"it has {sizes} words, not {len(numbers)}; for 64-bit values, give --bits 64"
+            )
+        return WORD
+
+
+def _as_label(line: re.Match[str]) -> str:
+    name, value, again = line.groups()
+    is_repeated = again is not None and (int(again[:30]) - int(value, 16)) % (1 << WORD) == 0
+    is_name = not re.fullmatch(r"[0-9a-fA-F_]+", name)
+    return f"{name} = {value}" if is_repeated or (is_name and again is None) else line[0]
+
+
+def _groups(text: str) -> list[Group]:
+    parts = ["", *LABEL.split(text)]
+    groups = []
+    for label, values in zip(parts[::2], parts[1::2], strict=True):
+        tokens = re.findall(r"[^\s,;{}\[\]()\"]+", values.replace("'{", "{"))
+        if tokens:
+            groups.append(Group(label.strip('"'), list(map(_number, tokens))))
+    return groups
+
+
+def _number(token: str) -> re.Match[str]:
+    if binary := re.fullmatch(r"0b([01_]{9,})(\w*)", token):  # a shorter one is hexadecimal too
+        token = f"'b{binary[1]}{binary[2]}"
+    if number := NUMBER.fullmatch(token):
+        return number
+    if token.endswith("..."):
+        raise SpecError("the debugger cut this short; in gdb, `set print elements 0` shows it all")
+    if re.search(r"'\w.*[xz]", token, re.IGNORECASE):
+        raise SpecError(f"'{token[:40]}' has unknown bits")
+    raise SpecError(f"'{token[:40]}' is not a {WORD}-bit word in hexadecimal")
+
+
+def _radix(number: re.Match[str], usual: int) -> int:
+    return RADIX[number["base"].lower()] if number["base"] else 16 if number["prefix"] else usual
+
+
+def _magnitude(number: re.Match[str], usual: int) -> int:
+    radix, digits = _radix(number, usual), number["digits"]
+    is_padded = radix == 10 and not number["base"] and re.match(r"0\d", digits)
+    try:
+        if not is_padded:
+            return int(digits, radix)
+    except ValueError:
+        pass
+    cure = "; if it is hexadecimal, give --radix 16" if radix == 10 else ""
+    raise SpecError(f"'{number[0][:40]}' is no {'decimal ' * (radix == 10)}number{cure}")
+
+
+def _width(number: re.Match[str], usual: int) -> int:
+    """How many bits it is written with."""
+    radix, digits = _radix(number, usual), number["digits"].replace("_", "")
+    written = _magnitude(number, usual).bit_length()
+    return int(number["size"] or 0) or (
+        written if radix == 10 else len(digits) * (radix.bit_length() - 1)
+    )
+
+
+def _value(number: re.Match[str], usual: int, bits: int) -> int:
+    value = _magnitude(number, usual)
+    if value >> min(bits, int(number["size"] or bits)):
+        is_bare = number["digits"].isdigit() and not (number["base"] or number["prefix"])
+        cure = " in hexadecimal; if it is decimal, give --radix 10" * (is_bare and usual == 16)
+        raise SpecError(f"'{number[0][:40]}' is not a {number['size'] or bits}-bit word{cure}")
+    return -value % (1 << bits) if number["minus"] else value
+
+
+def _words(number: int, count: int) -> list[int]:
+    return [number >> WORD * n & (1 << WORD) - 1 for n in range(count)]
