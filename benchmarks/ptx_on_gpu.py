@@ -12,7 +12,9 @@ import gen
 from gen.expand.listing import Selection
 from gen.expand.passes import expand
 from gen.source.library import Library
-from gen.verify.contract import Contract
+from gen.sync import Flow
+from gen.verify.block.contract import BlockContract
+from gen.verify.machine import Program
 from gen.verify.machine.emulator import random_state
 from gen.verify.machine.state import words_per_register
 
@@ -48,8 +50,8 @@ class Problem:
 
     def __init__(self, name, params, extremes=False):
         self.listing = expand(Library(), gen.load(name), Selection(params=params))
-        self.contract = Contract(self.listing, self.listing.body.computes)
-        self.state = random_state(self.listing, [], WARP, WARPS)
+        self.contract = BlockContract(self.listing, self.listing.body.computes)
+        self.state = random_state(Program(self.listing, Flow([], {}, 0)), WARP, WARPS)
         random = np.random.default_rng(9)
         for place in self.contract.places.values():
             shape = self.state.read_bits(place).shape

@@ -18,6 +18,17 @@ def sweep(buffers: int) -> list[str]:
     return [*ONE_SPEC, *(f"-D{axis}" for axis in axes)]
 
 
+def check_compiled(assembly: Path, rows: int) -> list[str]:
+    sizes = [f"-DM={rows}", "-DN=256", "-DK=128"] if rows else []
+    return ["-m", "gen", "check", "tests/kernels/matrix_gemm.yaml", "--asm", str(assembly), *sizes]
+
+
+def compile_gemm(assembly: Path) -> None:
+    options = ["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-w"]
+    source = ROOT / "tests/kernels/matrix_gemm.cl"
+    subprocess.run(["clang-22", *options, "-O2", "-S", source, "-o", assembly], check=True)
+
+
 def run(arguments: list[str], scratch: Path) -> tuple[float, float]:
     """Seconds and peak megabytes of one process. OUT stands for a folder that is not there yet."""
     out = Path(tempfile.mkdtemp(dir=scratch)) / "out"
@@ -38,8 +49,8 @@ def compare(what: str, ours: list[str], yardstick: list[str], goal: str, rounds:
         pairs = [(run(ours, Path(scratch)), run(yardstick, Path(scratch))) for _ in range(rounds)]
     ratio = statistics.median(a[0] / b[0] for a, b in pairs)
     seconds, base = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
-    peak = max(a[1] for a, _ in pairs)
-    print(f"| {what} | {seconds:.2f} s | {base:.2f} s | {ratio:.2f}× | {goal} | {peak:.0f} MB |")
+    peaks = "; ".join(f"{max(pair[side][1] for pair in pairs):.0f}" for side in (0, 1))
+    print(f"| {what} | {seconds:.2f} s | {base:.2f} s | {ratio:.2f}× | {goal} | {peaks} MB |")
 
 
 def watch_latency() -> float:
@@ -75,6 +86,17 @@ def main() -> None:
         "60 s",
         3,
     )
+    with tempfile.TemporaryDirectory() as scratch:
+        compile_gemm(gemm := Path(scratch, "gemm.s"))
+        compare(
+            "Checking a compiled GEMM; generating one spec",
+            check_compiled(gemm, 0),
+            ONE_SPEC,
+            "8×",
+            9,
+        )
+        large, small = check_compiled(gemm, 2560), check_compiled(gemm, 256)
+        compare("The same at 2,560×256×128; at 256×256×128", large, small, "10×", 3)
     compare("10,000 files; 1,000 files", sweep(20), sweep(2), "10×", 3)
     print(f"\n--watch, from a save to the new file: {watch_latency():.3f} s (goal: 0.1 s)")
 

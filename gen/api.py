@@ -49,16 +49,19 @@ def check(
     params: Mapping[str, Any] | None = None,
     bases: Mapping[str, int] | None = None,
     asm: str | Path | None = None,
+    from_label: str | None = None,
+    to_label: str | None = None,
     strict: bool = False,
 ) -> Report:
-    """Check one variant of a spec, or the file `asm` against it.
+    """Check one variant of a spec, or the file `asm` against it. Between labels, only its waits.
 
     The report's `ok` tells. With `strict`, a warning or a partial check is not ok.
     """
     from gen.verify.jobs import Job  # numpy is slow to import
 
     library, spec, selection = _open(spec, target, pattern, params, bases)
-    report = Job(spec, selection, Path(asm) if asm else None).run(
+    part = (from_label, to_label) if from_label or to_label else None
+    report = Job(spec, selection, Path(asm) if asm else None, part).run(
         library, Renderer(library), strict
     )
     assert report

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self
@@ -117,6 +117,16 @@ class Refused(SpecError):
 
 class SpecWarning(UserWarning):
     """A likely mistake, which does not stop the work. The one argument is its Problem."""
+
+
+def once_a_line(problems: Iterable[Problem]) -> Iterator[Problem]:
+    """Keep the first problem of each place, and count the iterations that repeat it."""
+    groups: dict[object, list[Problem]] = {}
+    for problem in problems:
+        groups.setdefault(problem.loc or problem.message, []).append(problem)
+    for first, *rest in groups.values():
+        more = f" (and {len(rest)} more on this line)" if rest else ""
+        yield replace(first, message=first.message + more)
 
 
 def pasted(character: str) -> str | None:

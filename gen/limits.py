@@ -20,5 +20,12 @@ VARIANTS = 100_000  # in one sweep
 
 POINTS = 100_000_000  # of a `for` in `computes`
 CHECKED = 250_000  # instructions in one check
+THREADS = 1_024  # in a workgroup
+KERNEL_BYTES = 16 * 1024 * 1024  # in all the arrays of a kernel that is checked
+WAVES = 20_000  # in its launch
+LOOP_PASSES = 10_000  # of one loop, in one wave
+RUN = 100_000  # instructions that one wave runs
+TRANSFER = 1024 * 1024  # bytes that one instruction moves
+RUN_IN_ALL = 10_000_000  # those of all the waves
 ASSEMBLY_BYTES = 4 * 1024 * 1024  # in a file given to `check --asm`
 ASSEMBLER_SECONDS = 30

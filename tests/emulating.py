@@ -1,6 +1,7 @@
 """Runs assembly on the checker's emulator, from register values that a test gives."""
 
 import struct
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,12 +11,9 @@ from gen.expand.names import bind
 from gen.lang import Monitor
 from gen.model.load import load_target
 from gen.source.library import Library, Ref
-from gen.sync.instruction import Origin
-from gen.sync.ops import Binder
+from gen.sync import Binder, Origin, follow
 from gen.verify.assemblers import assemble
-from gen.verify.machine import emulator
-from gen.verify.machine.actions import prepare
-from gen.verify.machine.state import State
+from gen.verify.machine import Program, Runner, State
 
 
 def words(layout, *values):
@@ -32,25 +30,44 @@ def bare_listing(target):
     return bind(Variant(Library(), spec, Selection(), chip(target), Monitor()), spec, None)
 
 
-def ops_of(text, target):
+def program_of(text, target):
     listing = bare_listing(target)
     assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
     assert not assembly.problems, assembly.problems[0].message
-    binder = Binder(listing)
-    ops = binder.bind_all(assembly.instructions)
-    assert not binder.problems + binder.unknown, (binder.problems + binder.unknown)[0].message
-    return ops
+    flow = follow(Binder(listing), assembly.instructions, assembly.labels)
+    assert not (wrong := [*flow.problems, *flow.unknown.values()]), wrong[0].message
+    return Program(listing, flow)
 
 
-def actions_of(text, target):
+def ops_of(text, target):
+    return list(program_of(text, target).flow.ops.values())
+
+
+def flows_of(programs, target):
+    """Many programs of one instruction a line, from one run of the assembler."""
     listing = bare_listing(target)
-    return [prepare(op, listing) for op in ops_of(text, target)]
+    text = "".join(f"start{n}:\n{program}\n" for n, program in enumerate(programs))
+    assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
+    assert not assembly.problems, assembly.problems[0].message
+    starts = [assembly.labels[f"start{n}"] for n in range(len(programs))]
+    binder = Binder(listing)
+    for start, end in pairwise([*starts, len(assembly.instructions)]):
+        flow = follow(binder, assembly.instructions, assembly.labels, start, range(start, end))
+        assert not (wrong := [*flow.problems, *flow.unknown.values()]), wrong[0].message
+        yield flow
 
 
-def emulate(text, target, lanes=1, **files):
-    """Each keyword is a file: its first words, as a list or as an array by word and lane."""
-    state = {file: np.zeros((1024, lanes, 1), np.uint32) for file in ("v", "s", "a", "r", "scc")}
+def emulate(text, target, lanes=1, waves=1, **files):
+    """Each keyword is a file: its first words, as a list, or by word and by lane or wave."""
+    shared = ["s", "scc", "vcc", "exec", "m0"]
+    shapes = dict.fromkeys(shared, (128, 1, waves)) | dict.fromkeys("var", (1024, lanes, waves))
+    state = {file: np.zeros(shape, np.uint32) for file, shape in shapes.items()}
+    state["exec"][: chip(target).lanes // 32] = 2**32 - 1
     for file, values in files.items():
-        state[file][: len(values), :, 0] = np.array(values, np.uint32).reshape(len(values), -1)
-    emulator.run(actions_of(text, target), State(state), chip(target))
-    return {file: (w[:, 0, 0].tolist() if lanes == 1 else w[..., 0]) for file, w in state.items()}
+        if len(values):
+            state[file][: len(values)].flat = np.array(values, np.uint32).ravel()
+    Runner(program_of(text, target), State(state)).run()
+    flat = {file: words.reshape(len(words), -1) for file, words in state.items()}
+    return {
+        file: words[:, 0].tolist() if words.shape[1] == 1 else words for file, words in flat.items()
+    }

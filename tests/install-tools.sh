@@ -3,6 +3,7 @@
 missing=
 need() { command -v "$1" >/dev/null || missing="$missing $2"; }
 need llvm-mc-22 llvm-22
+need clang-22 clang-22
 need ld.lld-22 lld-22
 need iga64 libigc-tools
 need ninja ninja-build

@@ -34,6 +34,7 @@ XE = ["xelp", "xehp", "xehpg", "xelpg", "xehpc", "xe2", "xe3"]
 TILEGEN = [sys.executable, "-m", "gen"]  # as a process of its own
 PACKAGES = {
     "ld.lld": "lld-22",
+    "clang": "clang-22",
     "iga64": "libigc-tools",
     "gcc": "gcc",
     "make": "make",
@@ -54,7 +55,7 @@ def tool(name):
             found = []
     else:
         found = tools.candidates(name)
-    if name.startswith("ll"):  # older versions lack gfx1250, and insert other waits
+    if name.startswith(("ll", "clang")):  # older versions lack gfx1250, and insert other waits
         found = [path for path in found if _llvm_version(path) >= 22]
     if not found:
         message = f"needs {name}: install {PACKAGES.get(name, 'llvm-22')}"
@@ -85,6 +86,7 @@ def machine_code(text, cpu):
     return bytes(int(byte, 16) for encoding in encodings for byte in encoding.split(","))
 
 
+@functools.cache
 def reference(name):
     return json.loads((ROOT / "tests/reference" / f"{name}.json").read_text())
 

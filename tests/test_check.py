@@ -69,7 +69,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         ("v_fmac_f32 v0, v1, v2\nv_mov_b32 v9, 0", "v9 (in no array) changes"),
         ("v_fmac_f32 v0, v1, v2\ns_mov_b32 exec_lo, 0", "exec_lo changes"),
         ("v_fmac_f32 v0, v1, v7", "reads v7 (in no array), which nothing has set"),
-        ("v_fmac_f32 v0, v1, v2\nv_rcp_f32 v0, v0", "hand.s:2:1: error: v_rcp_f32 has no row"),
+        ("v_fmac_f32 v0, v1, v2\nv_sin_f32 v0, v0", "hand.s:2:1: error: v_sin_f32 has no row"),
         ("v_fmac_f32 v0, v1, v2\n.long 0x7e000280", ".long has no row"),
         ("v_fmac_f32 v0, v1, v2\nv_and_b32 v0, -2, v0", "wanted"),
         ("v_fmac_f32 v0, v1, v2\n.section .debug_x\n.text\nv_fmac_f32 v0, v1, v2", "+2"),
@@ -80,7 +80,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         ("\n.set vgprValuC, 300", "hand.s:2:1: error: vgprValuC does not fit"),
         ("v_fma_f32 v0, v1, v2, v0 clamp", "no meaning for 'clamp'"),
         ("v_fma_f32 v0, v1, v2, v0 mul:2", "no meaning for 'mul'"),
-        ("s_branch over\nv_fmac_f32 v0, v1, v2\nover:", "s_branch has no row"),
+        ("s_branch over\nv_fmac_f32 v0, v1, v2\nover:", "the code after s_branch never runs"),
         ("\n\n  v_fmac_f32 v0, v1", "hand.s:3:3: error: llvm-mc: too few operands"),
         (".macro m\nv_fmac_f32 v0, v1\n.endm\n\nm", "hand.s:5:1: error: llvm-mc"),
         (".set vgprValuC, 1\nv_fmac_f32 v1, v1, v2", "overlaps"),
@@ -124,8 +124,8 @@ def test_signed_dot4_is_unsigned_on_gfx11(llvm):
 
 
 def test_a_target_brings_a_row(llvm):
-    text = "v_fmac_f32 v0, v1, v2\nv_max_f32 v0, v0, v0"
-    row = "instructions:\n  v_max_f32: {like: v_add_f32, formula: 'd = max(a, b)'}"
+    text = "v_fmac_f32 v0, v1, v2\nv_mul_legacy_f32 v0, 1.0, v0"
+    row = "instructions:\n  v_mul_legacy_f32: {like: v_mul_f32, formula: 'd = a * b if a else 0'}"
     write("chip.yaml", f"extends: gfx90a\n{row}", kind="target")
     assert "docs/isa.md" in messages(check_text("f32", text, params=ONE))
     assert_passes(check_text("f32", text, target="chip.yaml", params=ONE))

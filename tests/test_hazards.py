@@ -4,11 +4,11 @@ import re
 from itertools import product
 
 import pytest
-from emulating import bare_listing, ops_of
+from emulating import bare_listing, flows_of
 from support import assert_passes, block, messages, run, tool
 
 import gen
-from gen.sync import hazards
+from gen.sync import Hazards
 
 pytestmark = pytest.mark.usefixtures("llvm")
 IMPLICIT = ", implicit $mode, implicit $exec"
@@ -58,8 +58,8 @@ def assert_agrees_with_llvm(target, pairs):
     ]
 
     isa = bare_listing(target).isa
-    ops = ops_of("\n".join(f"{a[0]}\n{b[0]}" for a, b in pairs), target)
-    found = [hazards.find(ops[n : n + 2], isa)[0] for n in range(0, len(ops), 2)]
+    flows = flows_of([f"{a[0]}\n{b[0]}" for a, b in pairs], target)
+    found = [list(Hazards(flow, isa).problems()) for flow in flows]
     ours = [int(re.search(r"(\d+) wait state", p[0].message)[1]) if p else 0 for p in found]
     labels = [f"{a[0]} ; {b[0]}" for a, b in pairs]
     assert dict(zip(labels, ours, strict=True)) == dict(zip(labels, theirs, strict=True))
@@ -282,7 +282,7 @@ def test_any_f64_fma_after_an_f64_mfma(target):
 
 
 def test_hazards_are_found_up_to_an_instruction_without_a_row():
-    assert not report_of("gfx942", "ds_read_b32 v0, v9", "v_mov_b32 v5, v0", "v_rcp_f32 v1, v1").ok
+    assert not report_of("gfx942", "ds_read_b32 v0, v9", "v_mov_b32 v5, v0", "v_sin_f32 v1, v1").ok
 
 
 @pytest.mark.parametrize(

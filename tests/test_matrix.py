@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from emulating import actions_of, emulate
+from emulating import emulate, program_of
 from hypothesis import given, settings
 from support import CHANCE, assert_passes, check_text, code, llvm_mc, messages, reference, write
 
@@ -65,7 +65,7 @@ def any_operands(target, mnemonic):
     "row", reference("matrix_layouts")["instructions"], ids=lambda r: r["target"] + r["instruction"]
 )
 def test_lane_layouts_match_the_calculator(row):
-    (op,) = actions_of(any_operands(row["target"], row["instruction"]), row["target"])
+    (op,) = program_of(any_operands(row["target"], row["instruction"]), row["target"]).in_order()
     output = op.assignments[0].output
     for name, access, axes in [
         ("A", op.inputs["a"], "r0c"),

@@ -3,10 +3,11 @@
 import re
 
 import pytest
-from emulating import bare_listing, emulate, ops_of, words
+import test_row_models as models
+from emulating import emulate, flows_of, ops_of, program_of, words
 from support import ROOT
 
-from gen.sync import queues
+from gen.sync import Queues
 
 pytestmark = pytest.mark.usefixtures("llvm")
 
@@ -203,10 +204,32 @@ SCALAR = [
     ("gfx1250", "s_ctz_i32_b32 s0, s1", [0, 0xA0000], [17], 0),
 ]
 
-# Rows without a formula: the registers read, those written, and whether anything stays in flight.
+# The registers read, those written, and whether anything stays in flight.
 LOAD = "ds_load_b32 v0, v1\n"
 TRANSFER = "tensor_load_to_lds s[0:3], s[4:11]"
 OTHERS = [
+    (
+        "gfx1030",
+        "s_sleep 1\ns_clause 1\ns_inst_prefetch 1\ns_sendmsg sendmsg(MSG_INTERRUPT)",
+        "m0",
+        "",
+        False,
+    ),
+    (
+        "gfx1100",
+        "s_set_inst_prefetch_distance 1\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
+        "",
+        "",
+        False,
+    ),
+    (
+        "gfx1200",
+        "s_barrier_signal -1\ns_barrier_wait -1\ns_setreg_imm32_b32 hwreg(1), 0",
+        "",
+        "",
+        False,
+    ),
+    ("gfx90a", "s_setreg_b32 hwreg(1), s1\ns_getreg_b32 s0, hwreg(1)", "s1", "s0", False),
     (
         "gfx1100",
         "v_nop\ns_nop 3\ns_setprio 1\ns_barrier\ns_delay_alu instid0(VALU_DEP_1)\ns_endpgm",
@@ -248,26 +271,35 @@ def test_a_scalar_row(target, text, inputs, wanted, scc):
 
 
 @pytest.mark.parametrize(("target", "text", "reads", "writes", "in_flight"), OTHERS)
-def test_a_row_without_a_formula(target, text, reads, writes, in_flight):
+def test_what_a_row_uses(target, text, reads, writes, in_flight):
     ops = ops_of(text, target)
     used = {"read": [], "write": []}
-    for role, operand in (use for op in ops for use in op.uses):
+    for role, operand, _ in (use for op in ops for use in op.uses):
         used[role].append(operand.text)
-    assert used == {"read": reads.split(), "write": writes.split()}
-    assert bool(queues.find(ops, bare_listing(target).isa)[1]) == in_flight
+    assert sorted(used["read"]) == sorted(reads.split())
+    assert used["write"] == writes.split()
+    assert bool(Queues(program_of(text, target).flow, ops[0].isa).solve().queues) == in_flight
 
 
 def test_no_row_is_left_out():
     """Names are as the assembler prints them back, so an alias does not count for its row."""
-    tried = {
-        op.label for target, text, *_ in VECTOR + SCALAR + OTHERS for op in ops_of(text, target)
-    }
+    cases = [
+        *VECTOR,
+        *SCALAR,
+        *OTHERS,
+        *models.VECTOR,
+        *models.SCALAR,
+        *models.FLOATS,
+        *models.LANES,
+    ]
+    tried = set()
+    for target in {target for target, *_ in cases}:
+        texts = [models.lines(text) for own, text, *_ in cases if own == target]
+        texts = [re.sub(r"\b(end|far)\b", rf"\g<1>{n}", text) for n, text in enumerate(texts)]
+        tried |= {op.row.name for flow in flows_of(texts, target) for op in flow.ops.values()}
     files = "".join(
-        (ROOT / f"specs/isa/amd_{name}.yaml").read_text() for name in ("vector", "scalar")
+        (ROOT / f"specs/isa/amd_{name}.yaml").read_text() for name in ("vector", "scalar", "lanes")
     )
-    rows = re.findall(r"(?m)^  ((?:v|s|ds|tensor)_[\w{}]+):", files)
-    assert len(rows) > 130
-    patterns = {row: re.sub(r"\{\w+\}", r"b\\d+", row) for row in rows}
-    assert [
-        row for row, form in patterns.items() if not any(re.fullmatch(form, m) for m in tried)
-    ] == []
+    rows = re.findall(r"(?m)^  ((?:v|s|ds)_.+?):(?: |$)", files)
+    assert len(rows) > 300
+    assert [row for row in rows if row not in tried] == []

@@ -14,7 +14,7 @@ from gen.errors import Problem, Refused, SpecError, assignments, plural
 from gen.expand import Selection
 from gen.lang import show
 from gen.model import Block, Spec
-from gen.model.load import refuse_unsuited
+from gen.model.load import no_spec, refuse_unsuited
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.assemblers.tools import OptionalToolMissing
@@ -38,17 +38,23 @@ class Results:
 
 
 def run(args: Namespace, library: Library) -> int:
-    found, sweep = find_specs(library, args.specs), read_sweep(args, library)
-    if args.asm and len(found.specs) * sweep.size > 1:
-        raise SpecError("--asm takes one spec and one variant of it")
-    if sweep.selects or args.asm:
+    if not (args.specs or (args.asm and args.targets)):
+        raise SpecError("name a spec or a folder; or give --asm and -t, to check a file's waits")
+    found, sweep = (
+        find_specs(library, args.specs) if args.specs else Found([no_spec(Path(args.asm))]),
+        read_sweep(args, library),
+    )
+    part = (args.first, args.last) if args.first or args.last or not args.specs else None
+    if (args.asm or part) and len(found.specs) * sweep.size > 1:
+        raise SpecError(f"{'--asm' if args.asm else 'a part'} takes one spec and one variant of it")
+    if is_selection := bool(sweep.selects or args.asm or part):
         asm, variants = args.asm and Path(args.asm), map(sweep.variant, range(sweep.size))
         selections = [selection for selection, _ in variants]
-        jobs = [Job(spec, selection, asm) for spec in found.specs for selection in selections]
+        jobs = [Job(spec, selection, asm, part) for spec in found.specs for selection in selections]
     else:
         jobs = [job for spec in found.specs for job in every_job(library, spec)]
     results = _run_all(jobs, library, found, sweep, args.strict)
-    if not (sweep.selects or args.asm or results.errors):
+    if not (is_selection or results.errors):
         results.unchecked += _unreached_patterns(found.specs, results.reports)
     passed = results.verdict == "ok" or (results.verdict == "partial" and not args.strict)
     found.name_the_rest(library)

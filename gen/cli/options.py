@@ -23,6 +23,7 @@ EXAMPLES = [
     ("generate", "tdm --template c -o tdm.h", "a layout as a C header"),
     ("check", "check my.yaml --watch", "does it compute what it promises?"),
     ("check", "check f32 --asm tuned.s -t gfx942", "does this?"),
+    ("check", "check --asm k.s -t gfx942 --from a --to b", "does this loop lack a wait?"),
     ("snapshot", "snapshot --update", "accept the changes to specs/"),
     ("show", "show matrix", "parameters, patterns and registers"),
     ("init", "init i8_hpa", "a copy to edit, in specs/"),
@@ -78,9 +79,11 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--csv", metavar="FILE", help="write a row for each variant of a sweep")
 
     add = sub["check"].add_argument
-    add("specs", nargs="+", metavar="SPEC_OR_DIR", help="with no selection: every case and pattern")
+    add("specs", nargs="*", metavar="SPEC_OR_DIR", help="with no selection: every case and pattern")
     _add_selection(sub["check"])
-    add("--asm", metavar="FILE", help="check this assembly against the spec's contract")
+    add("--asm", metavar="FILE", help="check this against the spec; with no spec, only its waits")
+    add("--from", dest="first", metavar="LABEL", help="check only the waits, starting here")
+    add("--to", dest="last", metavar="LABEL", help="check only the waits, up to here")
     add("--json", action="store_true", help="print the results for a script")
 
     add = sub["snapshot"].add_argument

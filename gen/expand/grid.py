@@ -1,6 +1,6 @@
 """The points of a meaning's `for`, and where each of its values lies at them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
@@ -23,7 +23,7 @@ class Table(NamedTuple):
 class Grid:
     def __init__(self, loops: dict[str, Expr], scope: Scope) -> None:
         self.scope = scope
-        self.axes: dict[str, list[int]] = {}
+        self.axes: dict[str, Sequence[int]] = {}
         for name, over in loops.items():
             self.axes[name] = over.converted(scope, partial(_axis, name))
             if prod(map(len, self.axes.values())) > limits.POINTS:
@@ -84,9 +84,11 @@ def spread(value: ValueDecl, grid: Grid, isa: Isa, lanes: int) -> Spread:
     return Spread(form, slot, lane, copy)
 
 
-def _axis(name: str, over: Any) -> list[int]:
-    if not (items := loop_items(over)[: limits.ITERATIONS + 1]):
+def _axis(name: str, over: Any) -> Sequence[int]:
+    if not (items := loop_items(over)[: limits.POINTS + 1]):
         raise SpecError(f"the index '{name}' has no values")
+    if isinstance(items, range) and min(items[0], items[-1]) >= 0:
+        return items
     return [as_integer(item, f"the index '{name}'") for item in items]
 
 

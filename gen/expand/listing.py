@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from gen.errors import Loc
+from gen.expand.memory import KernelMemory, Launch
 from gen.expand.registers import Array, Register
 from gen.lang import Monitor, Scope, index, show
 from gen.model import Asm, Body, Head, Isa, Layout, Pattern, Spec, Target
@@ -98,6 +99,16 @@ class Listing(Variant):
     @property
     def register_summary(self) -> str:
         return " + ".join([f"{count} {file}" for file, count in self.registers.items()])
+
+    @property
+    def memory(self) -> KernelMemory | None:
+        """A kernel's."""
+        return self.scope.get("_memory")
+
+    @cached_property
+    def launch(self) -> Launch:
+        assert self.memory
+        return self.memory.launch(dict(self.selection.params))
 
     @cached_property
     def isa(self) -> Isa:

@@ -6,6 +6,7 @@ from typing import Any
 from gen.bits import words_needed
 from gen.errors import SpecError, unknown
 from gen.expand.listing import Listing, Variant
+from gen.expand.memory import KernelMemory
 from gen.expand.placement import place
 from gen.expand.registers import Array
 from gen.lang import Scope, Value, new_scope
@@ -31,9 +32,10 @@ def bind(variant: Variant, block: Block, pattern: Pattern | None) -> Listing:
     target, selection = variant.target, variant.selection
     body = pattern.body if pattern and pattern.overrides else block.body
     params = [*body.params, *(name for name in target.params if name not in body.params)]
+    numbers = body.kernel.numbers if body.kernel else []
     for name in selection.params:
-        if name not in params:
-            raise SpecError(unknown("parameter", name, params))
+        if name not in params + numbers:
+            raise SpecError(unknown("parameter", name, params + numbers))
     scope = bind_names(variant, body, selection.params)
     values = {name: scope[name] for name in params if scope[name] is not None}
     return start_listing(variant, pattern, body, scope, values)
@@ -75,6 +77,11 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
     for name, value in target.lets.items():
         scope[name] = value(scope)
     bind_params(body.params, given, scope)
+    if body.kernel:
+        numbers = load_isa(
+            library, [ref for key, ref in target.isa.items() if key == "numbers"], spec
+        )
+        scope["_memory"] = KernelMemory(body.kernel, scope, numbers)
     _enforce(body, None, scope)
     for name, value in body.lets.items():
         scope[name] = value(scope)
@@ -83,6 +90,10 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
                 raise SpecError(f"'{name}' has two meanings: it is a table too", value.loc)
             scope[name] = _laid_over(scope[name], body.tables[name])
         _enforce(body, name, scope)
+    if body.kernel:
+        scope["_memory"].place_lds(target.name, target.facts.get("lds_bytes", 0))
+        for name in body.kernel.lds:
+            _enforce(body, name, scope)
     return scope
 
 

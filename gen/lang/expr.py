@@ -24,7 +24,8 @@ T = TypeVar("T")
 
 CONSTANTS = {"true": True, "false": False, "none": None}
 # Supplied by the scope, where they mean something: see new_scope.
-CONTEXT_FUNCTIONS = ("has", "given", "conj", "overlap", "parts", "words")
+CONTEXT_FUNCTIONS: tuple[str, ...] = ("has", "given", "conj", "overlap", "parts", "words")
+CONTEXT_FUNCTIONS += ("at_lane", "count_bits", "exp2", "floor", "ln", "lsr", "round", "sqrt", "ult")
 HOLE = re.compile(r"\{\{(?!\{)(.*?)\}\}")
 
 _HELPERS: Scope = {f"_{name}": f for name, f in (values.FUNCTIONS | values.OPERATIONS).items()}

@@ -7,6 +7,7 @@ from typing import Any
 
 from gen.errors import Loc, Problem, SpecError, unknown
 from gen.lang import CONSTANTS, Expr, Text, expr_at, expressions
+from gen.model.kernel import Kernel, read_kernel
 from gen.model.layout import Layout
 from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Param, Requirement, read_params, read_requirements, schedule
@@ -31,6 +32,11 @@ class Body:
     snippets: dict[str, tuple[Step, ...]] = field(default_factory=dict)
     notes: tuple[Text, ...] = ()
     _computes: Map | None = None
+    _kernel: Map | None = None
+
+    @cached_property
+    def kernel(self) -> Kernel | None:
+        return None if self._kernel is None else read_kernel(self._kernel)
 
     @cached_property
     def computes(self) -> Meaning | None:
@@ -124,11 +130,14 @@ def _read_body(data: Map) -> Body:
         tables=plain(data.section("tables")),
         columns=dict(_columns(data.section("tables"))),
         lets=lets,
-        require_after=schedule(read_requirements(data), [*lets, *arrays]),
+        require_after=schedule(
+            read_requirements(data), [*lets, *data.section("kernel").section("lds"), *arrays]
+        ),
         arrays=arrays,
         snippets=read_snippets(data),
         notes=tuple(map(Text, notes, notes.locs)) if notes else (),
         _computes=data.get("computes"),
+        _kernel=data.get("kernel"),
     )
 
 
@@ -146,8 +155,10 @@ def _columns(tables: Map) -> Iterator[tuple[Loc, tuple[str, set[str]]]]:
 
 def _refuse_clashes(data: Map) -> None:
     seen: dict[str, Loc] = {}
-    for section in ("params", "tables", "let", "registers"):
-        for name, loc in data.section(section).key_locs.items():
+    sections = {name: data.section(name) for name in ("params", "tables", "let", "registers")}
+    sections |= {name: data.section("kernel").section(name) for name in ("args", "lds")}
+    for section, entries in sections.items():
+        for name, loc in entries.key_locs.items():
             if name == "target" or name in CONSTANTS:
                 raise SpecError(f"'{name}' is built in; choose another name", loc)
             has_overlay = section == "let" and isinstance(data.section("tables").get(name), Map)

@@ -8,12 +8,14 @@ from typing import Any
 
 from gen.errors import SpecError, unknown
 from gen.lang import Expr, Text
-from gen.model.record import BUILT_IN, NO_TEXT, TRUE, key, read
+from gen.model.params import Requirement
+from gen.model.record import FALSE, NO_TEXT, ONE, TRUE, key, read
 from gen.model.row import Row, read_row
 from gen.source import Map, plain
 
 # In a row's name, {x} stands for a number or for a word such as f16, and gives x its value.
-PLACEHOLDER = re.compile(r"\\\{(\w+)\\\}")
+# {x:table} stands for a key of that table. Words after a space only tell two rows apart.
+PLACEHOLDER = re.compile(r"\\\{(\w+)(?::(\w+))?\\\}")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Format:
     shift: int = 0
     ignored: int = 0  # low bits that are stored, but read as zero
     complex: bool = False  # it fills two slots
+    mask: bool = False  # each lane has one bit of a register that the wave shares
 
     @property
     def parts(self) -> tuple[str, ...]:
@@ -46,6 +49,17 @@ class Side:
 
     tags: tuple[str, ...] = key("is")
     roles: tuple[str, ...] = key("uses", ("read", "accumulate", "write"))
+    but: tuple[str, ...] = key("is_not", ())
+    files: tuple[str, ...] = ()
+    operands: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Padding:
+    """An instruction that passes some of the `missing` wait states."""
+
+    insert: Text
+    gives: Expr = ONE
 
 
 @dataclass(frozen=True)
@@ -57,7 +71,13 @@ class Hazard:
     counts: list[str]
     when: Expr = TRUE
     any_registers: bool = False
-    cure: Text = Text("{{ missing }} more", BUILT_IN)
+    skips: tuple[str, ...] = ()  # such instructions give no wait state
+    via: tuple[str, ...] = ()  # such an instruction must lie between
+    ends_after: Any = None  # by tag, how many such instructions end it early
+    reach: int = 0  # in instructions, where `skips` would let it go on
+    warn: bool = False
+    padding: Padding | None = None
+    cure: Text | None = None  # in words, for a rule that has no padding
 
 
 @dataclass(frozen=True)
@@ -67,6 +87,39 @@ class Queue:
     depth: Expr | None = None
     counted: bool = False
     holds_sources: bool = False
+    holds_results: bool = True
+    overtakes: Expr = FALSE  # two results for one register may arrive in either order
+    most: int = 0  # in flight at once
+    before_barrier: Expr = FALSE  # it must be empty there
+    shares_order: Expr = FALSE  # a workgroup's waves see its global accesses in the order of issue
+    files: tuple[str, ...] = ()  # the only ones that it holds
+    stops: Side | None = None  # the only uses that must wait
+    finished_by: Side | None = None  # a use that waits by itself
+    armed_by: Side | None = None  # it holds a pair of registers only after such a use of one
+
+
+@dataclass(frozen=True)
+class Preset:
+    """Registers that a launch sets. They follow the last ones of their file, unless `at`."""
+
+    file: str
+    when: Expr = TRUE
+    at: Expr | None = None
+    size: Expr = ONE
+    value: Expr | None = None  # a formula, in which n counts the registers
+
+
+@dataclass(frozen=True)
+class Launching:
+    """What a kernel's descriptor means. Its expressions see the descriptor's settings."""
+
+    defaults: dict[str, int]
+    lds_bytes: Expr
+    arg_bytes: Expr
+    counts: dict[str, Expr]  # the registers that a wave has, by file
+    require: list[Requirement]
+    registers: dict[str, Preset]
+    hidden: list[Expr]  # the words that the runtime puts after the arguments
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +131,26 @@ class Isa:
     @cached_property
     def flags(self) -> list[str]:
         return list(self._data.get("flags", ()))
+
+    @cached_property
+    def units(self) -> list[str]:
+        """Each row has one of these tags, or else no rule can know of it."""
+        return list(self._data.get("units", ()))
+
+    @cached_property
+    def enables(self) -> str:
+        """The register that has a bit for each lane that runs."""
+        return str(self._data.get("enables", ""))
+
+    @cached_property
+    def padding(self) -> Padding | None:
+        return (
+            read(Padding, self._data["padding"], "'padding'") if "padding" in self._data else None
+        )
+
+    @cached_property
+    def launching(self) -> Launching | None:
+        return read(Launching, self._data["launch"], "'launch'") if "launch" in self._data else None
 
     @cached_property
     def tables(self) -> dict[str, Any]:
@@ -100,27 +173,50 @@ class Isa:
             raise SpecError(unknown("type", name, [*self._data.section("types"), *usual]))
         return self._formats[name]
 
-    def rows_for(self, *spellings: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
+    @cache  # noqa: B019
+    def rows_for(self, *spellings: str) -> list[tuple[Row, dict[str, int | str]]]:
         """The rows whose name fits a mnemonic, with the values of their placeholders."""
-        for spelling in spellings:
-            if spelling in self._data.section("instructions"):
-                yield self._row(spelling), {}
-            for name, pattern in self._patterns.items():
-                if match := pattern.fullmatch(spelling):
-                    parts = match.groupdict().items()
-                    yield self._row(name), {k: int(v) if v.isdigit() else v for k, v in parts}
+        found = [pair for spelling in spellings for pair in self._named(spelling, "")]
+        for suffix in self._data.section("forms"):
+            stems = [name.removesuffix(suffix) for name in spellings if name.endswith(suffix)]
+            found += [pair for stem in stems for pair in self._named(stem, suffix)]
+        return found
+
+    def _named(self, spelling: str, form: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
+        if spelling in self._data.section("instructions"):
+            yield self._row(spelling, form), {}
+        for name, start in self._families.items():
+            if spelling.startswith(start) and (match := self._pattern(name).fullmatch(spelling)):
+                parts = match.groupdict().items()
+                yield self._row(name, form), {k: int(v) if v.isdigit() else v for k, v in parts}
 
     @cache  # noqa: B019
-    def _row(self, name: str) -> Row:
-        return read_row(name, self._data["instructions"])
+    def _row(self, name: str, form: str) -> Row:
+        return read_row(name, self._data["instructions"], self._data.section("forms").get(form))
 
     @cached_property
-    def _patterns(self) -> dict[str, re.Pattern[str]]:
+    def _families(self) -> dict[str, str]:
+        """The names that are more than a mnemonic, and how each starts."""
         return {
-            name: re.compile(PLACEHOLDER.sub(r"(?P<\1>[a-z]*[0-9]+)", re.escape(name)))
+            name: re.split("[{ ]", name)[0]
             for name in map(str, self._data.section("instructions"))
-            if "{" in name and len(set(found := re.findall(r"\{(\w+)\}", name))) == len(found)
+            if ("{" in name or " " in name)
+            and len(set(found := re.findall(r"\{(\w+)", name))) == len(found)
         }
+
+    @cache  # noqa: B019
+    def _pattern(self, name: str) -> re.Pattern[str]:
+        def group(placeholder: re.Match[str]) -> str:
+            if not (table := placeholder[2]):
+                return f"(?P<{placeholder[1]}>[a-z]*[0-9]+)"
+            if not isinstance(self.tables.get(table), dict | list):
+                loc = self._data["instructions"].key_locs[name]
+                raise SpecError(unknown("table", table, self.tables), loc)
+            return (
+                f"(?P<{placeholder[1]}>{'|'.join(re.escape(str(k)) for k in self.tables[table])})"
+            )
+
+        return re.compile(PLACEHOLDER.sub(group, re.escape(name.split()[0])))
 
     @cached_property
     def _formats(self) -> dict[str, Format]:

@@ -32,6 +32,11 @@ def load_spec(library: Library, name: str | Path) -> Spec:
     raise SpecError(f"{short_path(document.path)} is of kind {document.kind}, not a spec{hint}")
 
 
+def no_spec(assembly: Path) -> Block:
+    """Stands in for the spec of a file that has none."""
+    return read_block(Document(assembly, (), Map(BUILT_IN), ()), None)
+
+
 def load_layout(library: Library, ref: Ref, user: Path | None = None) -> Layout:
     """A copy beside the spec at `user` counts, even where a shipped parent names the layout."""
     layout = read_layout(library.open(ref, "layout", user))
@@ -125,5 +130,18 @@ def load_isa(library: Library, refs: Iterable[Ref], *owners: Target | Spec) -> I
 
 @lru_cache(maxsize=128)
 def _isa(files: tuple[Document, ...], *owners: Target | Block) -> Isa:
-    layers = [*(file.data for file in files), *(owner.own_rows for owner in owners)]
-    return Isa(reduce(merge, layers, Map(BUILT_IN)))
+    data = reduce(merge, (file.data for file in files), Map(BUILT_IN))
+    for owner in owners:
+        own, rows = owner.own_rows.section("instructions"), data.section("instructions")
+        kept = rows.without(*(name for name in own if _is_whole(own.section(name))))
+        data.put("instructions", kept, rows.loc, rows.loc)
+        data = merge(data, owner.own_rows)
+    return Isa(data)
+
+
+def _is_whole(row: Map) -> bool:
+    """Such a row replaces one of its name, which may have been shipped after it was written."""
+    has_types = "formula" in row and ("type" in row or "values" in row)
+    return (
+        "operands" in row and "like" not in row and (has_types or "reads" in row or "writes" in row)
+    )

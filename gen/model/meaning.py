@@ -4,7 +4,7 @@ At every point of `for`, apply `formula` to the `values`.
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gen.errors import Loc, SpecError, unknown
@@ -48,6 +48,12 @@ class ValueDecl:
     start: Expr | None = key("from", None)
     negate: Expr | None = None
     clears: Expr = FALSE
+    # The rest are formulas, for a row.
+    through: Expr | None = None  # changes its register's bits, `x`, on their way in or out
+    index: Expr | None = None  # it lies this many registers further on
+    memory: str = ""
+    address: Expr | None = None
+    valid: Expr | None = None  # elsewhere it reads as 0, and is not written
 
     @property
     def names(self) -> set[str]:
@@ -60,6 +66,8 @@ class Meaning:
     loops: dict[str, Expr]
     values: dict[str, ValueDecl]
     formulas: tuple[Formula, ...]
+    names: dict[str, Expr] = field(default_factory=dict)  # a row's `with`
+    others: tuple[Expr, ...] = ()  # its further formulas, such as a branch's condition
 
     @property
     def text(self) -> str:
@@ -67,8 +75,23 @@ class Meaning:
 
     @cached_property
     def inputs(self) -> list[str]:
-        read = {name for formula in self.formulas for name in formula.expr.names}
-        return [name for name in self.values if name in read]
+        return [name for name in self.values if name in self.names_read]
+
+    @cached_property
+    def names_read(self) -> set[str]:
+        exprs = [*(formula.expr for formula in self.formulas), *self.names.values(), *self.others]
+        exprs += [
+            e for v in self.values.values() for e in (v.through, v.index, v.address, v.valid) if e
+        ]
+        return {name for expr in exprs for name in expr.names}
+
+    @cached_property
+    def placing_names(self) -> list[str]:
+        """Those that decide where its values lie."""
+        exprs = [
+            e for v in self.values.values() for e in (v.type, v.slot, v.lane, v.copy, v.negate)
+        ]
+        return sorted({name for e in [*exprs, *self.loops.values()] if e for name in e.names})
 
     def output(self, formula: Formula) -> ValueDecl:
         if formula.expr and formula.output not in self.values:
@@ -76,10 +99,13 @@ class Meaning:
         return self.values[formula.output]
 
 
-def read_meaning(data: Map, owner: str) -> Meaning:
-    texts, section = data.need("formula", owner).split(";"), data.section("values")
+def read_meaning(data: Map, owner: str, others: tuple[Expr, ...] = ()) -> Meaning:
+    texts = [] if others and "formula" not in data else data.need("formula", owner).split(";")
+    section = data.section("values")
     return Meaning(
         loops=expressions(data.section("for")),
         values={name: read(ValueDecl, value, name, name=name) for name, value in section.items()},
         formulas=tuple(Formula(text.strip(), data.locs["formula"]) for text in texts),
+        names=expressions(data.section("with")),
+        others=others,
     )

@@ -1,31 +1,49 @@
 """One entry of `instructions`: what an instruction uses, computes and waits for."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gen.errors import Loc, SpecError, unknown
-from gen.lang import Expr
+from gen.lang import Expr, Text
 from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Requirement
-from gen.model.record import FALSE, ONE, TRUE, ZERO, key, read
-from gen.source import Map, joined, merge
+from gen.model.record import FALSE, ONE, TRUE, ZERO, exprs_in, key, read
+from gen.source import Map, Ref, joined, merge
 
 
 @dataclass(frozen=True)
 class Clause:
-    """A row's `joins`, or one of its `waits`."""
+    """One of a row's `joins`, or of its `waits`."""
 
-    queue: str
+    queue: Text
     loc: Loc
     index: Expr = ZERO
     when: Expr = TRUE
+    ordered: Expr = TRUE
     leave: Expr = ZERO
     sources: Expr = FALSE
+    unless: str = ""  # a tag: while such a member is in flight, the wait does nothing
+    afterwards: bool = False  # the wait is too late for the instruction's own operands
+
+
+@dataclass(frozen=True)
+class Branch:
+    to: str = ""  # an operand that is a label
+    address: Expr | None = None  # or else a formula; with neither, the wave ends
+    taken: Expr | None = key("if", None)
+    returns: bool = False  # it is a call
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    layout: Ref
+    at: list[str]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Row:
+    name: str
     operands: list[str]
     optional: int = 0
     implicit: dict[str, str]
@@ -36,11 +54,18 @@ class Row:
     meaning: Meaning | None
     reads: list[str]
     writes: list[str]
-    tags: set[str]
+    tags: dict[str, Expr]
     wait_states: Expr = ONE
-    joins: Clause | None = None
+    joins: list[Clause]
     waits: dict[str, Clause]
     caveat: str = ""
+    branch: Branch | None = None
+    barrier: list[str]  # it arrives at one, waits for the others there, or both
+    descriptors: dict[str, Descriptor]
+    all_lanes: bool = False  # it takes no notice of which are enabled
+    enabled: Expr | None = None  # formulas, like the rest
+    lanes: Expr | None = None  # how many it runs over, if not the wave's own
+    assumes: list[Requirement]
 
     def sets(self, flag: str) -> bool:
         outputs = map(self.meaning.output, self.meaning.formulas) if self.meaning else ()
@@ -48,18 +73,37 @@ class Row:
         return flag in map(self.implicit.get, written)
 
 
-def read_row(name: str, entries: Map) -> Row:
+def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
+    """`form` lies over the row, for a mnemonic that ends in its suffix."""
     data = _merged(name, entries, ())
-    operands = [*data.get("operands", ()), *data.section("implicit")]
-    meaning = _read_meaning(data, operands, name) if "formula" in data else None
+    data = _laid_over(data, form) if form else data
+    row = read(Row, data, name, name=name, meaning=None, joins=_joins(data.section("joins"), name))
+    operands = [*row.operands, *row.implicit]
+    others = tuple(
+        exprs_in(row.branch, row.enabled, row.lanes, [rule.that for rule in row.assumes])
+    )
+    if "formula" in data or others:
+        row = replace(row, meaning=_read_meaning(data, operands, name, others))
     named = [(item, data.locs[key]) for key in ("reads", "writes") for item in data.get(key, ())]
-    for value in meaning.values.values() if meaning else ():
+    named += [(item, d.layout.loc) for d in row.descriptors.values() for item in d.at]
+    named += [(row.branch.to, data.locs["branch"])] if row.branch and row.branch.to else []
+    for value in row.meaning.values.values() if row.meaning else ():
         named += [(expr.source, expr.loc) for expr in (value.at, value.start) if expr]
+        if bool(value.memory) != bool(value.address):
+            raise SpecError("'memory' and 'address' go together", value.loc)
     for operand, loc in named:
         if operand not in operands:
             raise SpecError(unknown("operand", operand, operands), loc)
-    tags = {tag for tag, on in data.section("tags").items() if on}
-    return read(Row, data, name, meaning=meaning, tags=tags)
+    return row
+
+
+def _joins(data: Map, name: str) -> list[Clause]:
+    """Its own keys are one clause, and each mapping among them is another."""
+    clauses = [
+        *([data] if "queue" in data else []),
+        *(v for v in data.values() if isinstance(v, Map)),
+    ]
+    return [read(Clause, clause, f"'joins' of {name}") for clause in clauses]
 
 
 def _merged(name: str, entries: Map, chain: tuple[str, ...]) -> Map:
@@ -71,20 +115,28 @@ def _merged(name: str, entries: Map, chain: tuple[str, ...]) -> Map:
         raise SpecError(unknown("row", data["like"], entries), data.locs["like"])
     if name in chain:
         raise SpecError(f"'like' goes round in a cycle: {' → '.join(chain)}", data.locs["like"])
-    base = _merged(data["like"], entries, (*chain, name))
+    return _laid_over(_merged(data["like"], entries, (*chain, name)), data)
+
+
+def _laid_over(base: Map, data: Map) -> Map:
     merged = merge(base, data)
     if data.get("require"):  # a special case keeps the rules of the general one
         merged["require"] = joined(base.get("require"), data["require"])
     return merged
 
 
-def _read_meaning(row: Map, operands: list[str], name: str) -> Meaning:
+def _read_meaning(row: Map, operands: list[str], name: str, others: tuple[Expr, ...]) -> Meaning:
     """A value that the row leaves out is its operand in lower case, of the row's `type`."""
-    data, loc = row.without("values"), row.locs["formula"]
+    data, loc = row.without("values"), row.locs.get("formula", row.loc)
     given, values = row.section("values"), Map(loc)
-    for word in dict.fromkeys(re.findall(r"[a-z]\w*", data["formula"])):
-        if word in given or word.upper() in operands:
-            default = merge(data.only("type"), Map(loc, at=word.upper()))
-            values.put(word, merge(default, given.section(word)), loc, loc)
+    by_word = {operand.lower(): operand for operand in operands}
+    texts = [data.get("formula", ""), *data.section("with").values(), *(e.source for e in others)]
+    for text in texts:
+        for word in re.findall(r"(?<![\w.])[a-z]\w*", str(text)):
+            if word not in values and (word in given or word in by_word):
+                own = given.section(word)
+                at = Map(loc) if "memory" in own else Map(loc, at=by_word.get(word, word.upper()))
+                values.put(word, merge(merge(data.only("type"), at), own), loc, loc)
+                texts += [own.get(key, "") for key in ("through", "index", "address", "valid")]
     data.put("values", values, loc, loc)
-    return read_meaning(data, f"the row of {name}")
+    return read_meaning(data, f"the row of {name}", others)

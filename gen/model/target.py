@@ -21,6 +21,7 @@ class RegisterFile:
     count: Expr | None = None
     align: Expr = ONE
     hint: Text = NO_TEXT
+    shared: bool = False  # the lanes of a wave share one copy
 
     @cache  # noqa: B019
     def alignment(self, size: int) -> int:
@@ -82,6 +83,11 @@ class Target:
     def register_bits(self, file: str) -> int:
         """A register with a name of its own is as wide as those of the first file."""
         return (self.files.get(file) or next(iter(self.files.values()))).bits
+
+    def is_shared(self, file: str) -> bool:
+        """So is a register with a name of its own, where any file is."""
+        known = self.files.get(file)
+        return known.shared if known else any(other.shared for other in self.files.values())
 
     def has(self, feature: str) -> bool:
         # Families list every feature, so that a misspelt one is not quietly false.

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from gen.errors import SpecError
-from gen.expand import Listing
-from gen.lang import Scope, loop_items, show
+from gen.expand import Argument, Listing
+from gen.lang import Expr, Scope, loop_items, show
 from gen.model import Meaning, ValueDecl
 from gen.model.record import ZERO
 
@@ -25,16 +25,19 @@ def promise(listing: Listing) -> list[str]:
 
 
 def _computes(meaning: Meaning, scope: Scope) -> Iterator[str]:
-    axes = [_axis(name, over.converted(scope, loop_items)) for name, over in meaning.loops.items()]
+    axes = [_axis(name, over, scope) for name, over in meaning.loops.items()]
     formulas, places, names = _fixed_text(meaning)
     yield formulas + (f", for {', '.join(axes)}" if axes else "")
     for value, place in zip(meaning.values.values(), places, strict=True):
-        yield f"{value.name}: {value.type(scope) if value.type else 'no type'}{place}"
+        yield f"{value.name}: {value.type(scope) if value.type else 'as it is'}{place}"
     if known := [f"{n} = {show(scope[n])}" for n in names if isinstance(scope.get(n), int | str)]:
         yield f"where {', '.join(known)}"
 
 
-def _axis(name: str, items: object) -> str:
+def _axis(name: str, over: Expr, scope: Scope) -> str:
+    if any(isinstance(scope.get(other), Argument) for other in over.names):
+        return f"{name} < {over.source}"
+    items = over.converted(scope, loop_items)
     if isinstance(items, range):
         return (
             f"{name} < {items.stop}"
@@ -55,5 +58,6 @@ def _fixed_text(meaning: Meaning) -> tuple[str, list[str], list[str]]:
 
 def _place(value: ValueDecl) -> str:
     keys = {" at": value.at, ", slot": value.slot, ", lane": value.lane, ", copy": value.copy}
+    keys[", from"] = value.start
     given = {word: expr.source for word, expr in keys.items() if expr and expr is not ZERO}
     return "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())

@@ -1,56 +1,169 @@
 """Wait states between instructions that share a register, by the `hazards` of specs/isa/."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
 
 from gen.errors import Problem, plural
+from gen.lang import Scope
 from gen.model import Hazard, Isa
+from gen.sync.flow import OUT, Flow
 from gen.sync.instruction import Operand
 from gen.sync.ops import Op
 
 
+@dataclass(frozen=True)
+class Shortfall:
+    """Wait states that are missing before an instruction, or before whatever follows the code."""
+
+    rule: Hazard
+    first: Op
+    scope: Scope
+    needed: int
+    found: int
+    operand: Operand | None = None
+
+    @property
+    def missing(self) -> int:
+        return self.needed - self.found
+
+    def padding(self, isa: Isa) -> list[str]:
+        """The instructions that would cure it."""
+        padding, missing, lines = self.rule.padding or isa.padding, self.missing, []
+        while padding and missing > 0:
+            lines.append(padding.insert(self.scope | {"missing": missing}))
+            missing -= padding.gives.integer(self.scope | {"missing": missing}, "'gives'", 1)
+        return lines
+
+    def problem(self, then: Op) -> Problem:
+        runs = [(line, len(list(same))) for line, same in groupby(self.padding(then.isa))]
+        cure = " and ".join(f"{n} × `{line}`" if n > 1 else f"`{line}`" for line, n in runs)
+        if self.rule.cure:
+            cure = self.rule.cure(self.scope | {"missing": self.missing})
+        message = (
+            f"hazard{f' on {self.operand.text}' if self.operand else ''}: "
+            f"{plural(self.needed, 'wait state')} must pass before {self.rule.before}, "
+            f"and {self.found} {'does' if self.found == 1 else 'do'}; "
+            f"put {cure or f'{self.missing} more'} before this line"
+        )
+        note = f"the wait starts at this {self.first.label}", self.first.instruction.origin
+        problem = then.instruction.origin.problem(message, note)
+        return problem.as_warning() if self.rule.warn else problem
+
+
+class Hazards:
+    """Looks back from each instruction, along every path, as far as any rule can reach."""
+
+    def __init__(self, flow: Flow, isa: Isa) -> None:
+        self.flow = flow
+        self.padded: dict[int, list[Op]] = {}  # what `waits: auto` has put before an instruction
+        self.longest: dict[tuple[int, int], int] = {}  # by rule and first instruction
+        self.started: dict[int, list[Hazard]] = {}
+        self.horizon: dict[int, int] = {}
+        rules = isa.hazards
+        by_tags: dict[frozenset[str], list[Hazard]] = {}
+        for at, op in flow.ops.items():
+            if op.tags not in by_tags:
+                by_tags[op.tags] = [rule for rule in rules if op.is_a(rule.first)]
+            self.started[at] = [rule for rule in by_tags[op.tags] if self._starts(rule, at, op)]
+        self.rules = [rule for rule in rules if id(rule) in self.horizon]
+        self._ways: dict[frozenset[str] | None, list[list[Hazard]]] = {}
+
+    def _starts(self, rule: Hazard, at: int, op: Op) -> bool:
+        if not op.uses_for(rule.first) and (op.uses or not rule.any_registers):
+            return False
+        op.scope["first"], op.scope["then"] = op, None
+        if longest := rule.wait.integer(op.scope, "'wait'"):
+            self.longest[id(rule), at] = longest
+            self.horizon[id(rule)] = max(longest, self.horizon.get(id(rule), 0))
+        return bool(longest)
+
+    def before(self, at: int) -> list[Shortfall]:
+        """The worst first."""
+        then = self.flow.ops.get(at)
+        found: list[Shortfall] = []
+        for rules in self._by_way_of_counting(then):
+            anywhere = not then or any(rule.any_registers for rule in rules)
+            ids = set(map(id, rules))
+            for first, passed, between in self._back(at, rules):
+                if anywhere or (then and then.registers & self.flow.ops[first].registers):
+                    for rule in self.started[first]:
+                        if id(rule) in ids and passed < self.longest[id(rule), first]:
+                            found += _shortfalls(rule, self.flow.ops[first], then, passed, between)
+        return sorted(found, key=lambda shortfall: (shortfall.rule.warn, -shortfall.missing))
+
+    def _by_way_of_counting(self, then: Op | None) -> list[list[Hazard]]:
+        if (tags := then.tags if then else None) not in self._ways:
+            groups: dict[object, list[Hazard]] = {}
+            for rule in self.rules:
+                if not then or then.is_a(rule.then):
+                    groups.setdefault(
+                        (*rule.counts, "", *rule.skips, rule.reach, repr(rule.ends_after)), []
+                    ).append(rule)
+            self._ways[tags] = list(groups.values())
+        return self._ways[tags]
+
+    def _back(self, at: int, rules: list[Hazard]) -> Iterator[tuple[int, int, tuple[Op, ...]]]:
+        """Each earlier instruction, the wait states since, and the instructions between."""
+        flow, like, horizon = self.flow, rules[0], max(self.horizon[id(rule)] for rule in rules)
+        least: dict[int, int] = {}
+        waiting: list[tuple[int, int, tuple[Op, ...]]] = [(at, 0, ())]
+        while waiting:
+            here, passed, between = waiting.pop()
+            for padding in self.padded.get(here, ()):
+                passed, between = passed + _worth(like, padding), (*between, padding)
+            if (
+                passed >= horizon
+                or _is_ended(like, between)
+                or (like.reach and len(between) >= like.reach)
+            ):
+                continue
+            for earlier in flow.before.get(here, ()):
+                if passed < least.get(earlier, horizon):
+                    least[earlier], op = passed, flow.ops[earlier]
+                    if between or not op.instruction.with_next:  # halves of a pair issue together
+                        yield earlier, passed, between
+                    waiting.append((earlier, passed + _worth(like, op), (*between[-63:], op)))
+
+    def problems(self) -> Iterator[Problem]:
+        for at, op in self.flow.ops.items():
+            for shortfall in self.before(at)[:1]:
+                yield shortfall.problem(op)
+
+    def owed(self) -> list[str]:
+        """What the code after this must see to."""
+        worst: dict[str, int] = {}
+        for shortfall in self.before(OUT):
+            if not shortfall.rule.warn:
+                worst.setdefault(shortfall.rule.before, shortfall.missing)
+        return [f"{plural(count, 'wait state')} before {what}" for what, count in worst.items()]
+
+
 def _worth(rule: Hazard, op: Op) -> int:
-    """How many wait states an instruction gives."""
-    if op.instruction.with_next or (rule.counts and op.row.tags.isdisjoint(rule.counts)):
-        return 0
-    return op.row.wait_states.integer(op.scope, "'wait_states'")
+    is_counted = not rule.counts or not op.tags.isdisjoint(rule.counts)
+    return op.wait_states if is_counted and op.tags.isdisjoint(rule.skips) else 0
 
 
-def find(ops: Sequence[Op], isa: Isa) -> tuple[list[Problem], list[str]]:
-    """The hazards in a block, and the waits that it leaves to the code after it."""
-    worst: dict[int, tuple[int, Problem]] = {}
-    afterwards = []
-    for rule in isa.hazards:
-        owed = 0
-        for index, first in enumerate(ops):
-            if held := first.operands_for(rule.first):
-                needed = rule.wait.integer(first.scope | {"first": first, "then": None}, "'wait'")
-                passed = 0
-                for later in range(index + 1, len(ops)):
-                    if passed >= needed:
-                        break
-                    for missing, problem in _conflicts(rule, first, held, ops[later], passed):
-                        if missing > worst.get(later, (0,))[0]:
-                            worst[later] = missing, problem
-                    passed += _worth(rule, ops[later])
-                owed = max(owed, needed - passed)
-        if owed:
-            afterwards.append(f"{plural(owed, 'wait state')} before {rule.before}")
-    return [worst[index][1] for index in sorted(worst)], afterwards
+def _is_ended(rule: Hazard, between: tuple[Op, ...]) -> bool:
+    return any(
+        sum(tag in op.tags and not op.instruction.with_next for op in between) >= count
+        for tag, count in (rule.ends_after or {}).items()
+    )
 
 
-def _conflicts(
-    rule: Hazard, first: Op, held: list[Operand], then: Op, found: int
-) -> Iterator[tuple[int, Problem]]:
-    for used in then.operands_for(rule.then):
-        for operand in held if rule.any_registers else filter(used.overlaps, held):
-            same = used.same_registers(operand)
-            scope = first.scope | {"first": first, "then": then, "same": same}
-            needed = rule.wait.integer(scope, "'wait'") if rule.when.holds(scope) else 0
-            if (missing := needed - found) > 0:
-                message = (
-                    f"hazard on {used.text}: {plural(needed, 'wait state')} must pass before "
-                    f"{rule.before}, and {found} {'does' if found == 1 else 'do'}; "
-                    f"put {rule.cure(scope | {'missing': missing})} before this line"
-                )
-                note = f"the wait starts at this {first.label}", first.instruction.origin
-                yield missing, then.instruction.origin.problem(message, note)
+def _shortfalls(
+    rule: Hazard, first: Op, then: Op | None, found: int, between: tuple[Op, ...]
+) -> Iterator[Shortfall]:
+    if rule.via and all(op.tags.isdisjoint(rule.via) for op in between):
+        return
+    pairs: list[tuple[Operand | None, bool]] = [(None, False)]
+    if then and (then.uses or not rule.any_registers):
+        held = [use.operand for use in first.uses_for(rule.first)]
+        used = [use.operand for use in then.uses_for(rule.then)]
+        pairs = [(u, u.same_registers(h)) for u in used for h in held if u.overlaps(h)]
+        pairs = pairs or ([(None, False)] if rule.any_registers and used else [])
+    for operand, same in pairs:
+        scope = first.scope | {"first": first, "then": then, "same": same}
+        needed = rule.wait.integer(scope, "'wait'") if not then or rule.when.holds(scope) else 0
+        if needed > found:
+            yield Shortfall(rule, first, scope, needed, found, operand)

@@ -1,7 +1,7 @@
 """Instructions as an assembler resolved them, whatever the vendor."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from gen.errors import Loc, Problem, SpecError, unknown
@@ -16,6 +16,7 @@ class Origin:
     loc: Loc
     loop: dict[str, str] = field(default_factory=dict)
     pack: Packed | None = None
+    touches: Any = None  # the part of memory that its step names
 
     def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
         return Problem(message, self.loc, self.loop, tuple((n, o.loc) for n, o in related))
@@ -40,6 +41,8 @@ class Operand(Value):
     negated: bool = False
     absolute: bool = False
     is_zero: bool = False  # a register that reads as 0, and drops what is written
+    extends_sign: bool = False
+    target: str = ""  # the label that it names
 
     @property
     def is_register(self) -> bool:
@@ -50,7 +53,17 @@ class Operand(Value):
         return self.text
 
     def member(self, name: str) -> Any:
-        names = ("file", "number", "size", "offset", "stride", "type", "constant")
+        names = (
+            "text",
+            "file",
+            "number",
+            "size",
+            "offset",
+            "stride",
+            "type",
+            "constant",
+            "extends_sign",
+        )
         if name not in names:
             raise SpecError(unknown("attribute of an operand:", name, names))
         return getattr(self, name)
@@ -72,6 +85,8 @@ class Instruction:
     modifiers: dict[str, Any]
     origin: Origin
     with_next: bool = False  # dual issue: both read before either writes
+    address: int = 0  # in bytes, not counting any padding
+    size: int = 0
 
 
 @dataclass
@@ -82,15 +97,7 @@ class Assembly:
     problems: list[Problem] = field(default_factory=list)
     instructions: list[Instruction] | None = None  # None where its output cannot be read back
     symbols: dict[str, int] = field(default_factory=dict)
+    labels: dict[str, int] = field(default_factory=dict)  # the instruction that each stands before
+    kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings
     caveats: list[str] = field(default_factory=list)
     too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet
-
-
-def once_a_line(problems: Iterable[Problem]) -> Iterator[Problem]:
-    """Keep the first problem of each place, and count the iterations that repeat it."""
-    groups: dict[object, list[Problem]] = {}
-    for problem in problems:
-        groups.setdefault(problem.loc or problem.message, []).append(problem)
-    for first, *rest in groups.values():
-        more = f" (and {len(rest)} more on this line)" if rest else ""
-        yield replace(first, message=first.message + more)

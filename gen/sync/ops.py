@@ -1,20 +1,39 @@
 """Joins each instruction to its row: which registers it uses, and how."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from gen.errors import Problem, Refused, SpecError
+from gen.errors import Refused, SpecError, unknown
 from gen.expand import Grid, Listing, Spread, Table, budget, spread
 from gen.lang import Expr, Scope, Value, index, new_scope
-from gen.model import Meaning, Row, Side
+from gen.model import Clause, Isa, Meaning, Row, Side
+from gen.sync.amdgpu import read_operand
 from gen.sync.instruction import Instruction, Operand
 
 Role = Literal["read", "accumulate", "write"]
+Key = tuple[str, Any]  # the kind of queue, and which one
+
+
+class NoRow(Refused):
+    pass
 
 
 class Use(NamedTuple):
     role: Role
     operand: Operand
+    name: str  # in the row
+
+
+class Wait(NamedTuple):
+    clause: Clause
+    queue: str
+    which: list[Any] | None  # None for every one of that kind
+    leave: int
+    sources: bool
+
+    def concerns(self, key: Key) -> bool:
+        return key[0] == self.queue and (self.which is None or key[1] in self.which)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +46,16 @@ class Plan:
     negate: dict[str, Table]
 
 
-@dataclass
+@dataclass(eq=False)
 class Op(Value):
     instruction: Instruction
     row: Row
     scope: Scope
+    isa: Isa
+    tags: frozenset[str] = frozenset()
     uses: list[Use] = field(default_factory=list)
+    registers: int = 0  # a bit for each that it uses, to tell quickly that two ops share none
+    memory: list[tuple[str, Role]] = field(default_factory=list)
     plan: Plan | None = None  # None for a row without a formula
 
     @property
@@ -42,9 +65,17 @@ class Op(Value):
     def member(self, name: str) -> Any:
         return index(self.scope, name)
 
-    def operands_for(self, side: Side) -> list[Operand]:
-        is_meant = self.row.tags.intersection(side.tags)
-        return [operand for role, operand in self.uses if is_meant and role in side.roles]
+    def is_a(self, side: Side) -> bool:
+        return not self.tags.isdisjoint(side.tags) and self.tags.isdisjoint(side.but)
+
+    def uses_for(self, side: Side) -> list[Use]:
+        return [
+            use
+            for use in (self.uses if self.is_a(side) else ())
+            if use.role in side.roles
+            and (not side.files or use.operand.file in side.files)
+            and (not side.operands or use.name in side.operands)
+        ]
 
     def operand(self, name: Expr | None) -> Operand:
         """The one that a value's `at` or `from` names."""
@@ -52,38 +83,50 @@ class Op(Value):
         found: Operand = self.scope[name.source]
         return found
 
+    @cached_property
+    def wait_states(self) -> int:
+        is_half = self.instruction.with_next
+        return 0 if is_half else self.row.wait_states.integer(self.scope, "'wait_states'")
+
+    @cached_property
+    def joins(self) -> dict[Key, bool]:
+        """Its queues, and whether it keeps its place in each. The first sees it complete."""
+        clauses = [clause for clause in self.row.joins if clause.when.holds(self.scope)]
+        return {(self._queue(c), c.index(self.scope)): c.ordered.holds(self.scope) for c in clauses}
+
+    @cached_property
+    def waits(self) -> list[Wait]:
+        waits = []
+        for clause in self.row.waits.values():
+            if clause.when.holds(self.scope):
+                which, leave = clause.index(self.scope), clause.leave.integer(self.scope, "'leave'")
+                which = which if which is None or isinstance(which, list) else [which]
+                waits.append(
+                    Wait(
+                        clause, self._queue(clause), which, leave, clause.sources.holds(self.scope)
+                    )
+                )
+        return waits
+
+    def _queue(self, clause: Clause) -> str:
+        if (name := clause.queue(self.scope)) not in self.isa.queues:
+            raise SpecError(unknown("queue", name, self.isa.queues), clause.queue.loc)
+        return str(name)
+
 
 class Binder:
     def __init__(self, listing: Listing) -> None:
         self.listing, self.isa, self.target = listing, listing.isa, listing.target
-        self.problems: list[Problem] = []  # instructions that break a rule
-        self.unknown: list[Problem] = []  # instructions without a row
-        self.in_order: list[Op | None] = []  # None stands for one of those
         self._plans: dict[object, Plan] = {}
+        self._files: dict[str | None, int] = {}
         self._old_names = {new: old for old, new in self.target.renames.items()}
         shared = {n: listing.scope[n] for n in ("target", *self.target.params, *self.target.lets)}
-        names = self.isa.tables | shared
-        self._scope = new_scope(names, has=self.target.has, overlap=Operand.overlaps)
+        self.scope = new_scope(
+            self.isa.tables | shared, has=self.target.has, overlap=Operand.overlaps
+        )
 
-    def bind_all(self, instructions: list[Instruction]) -> list[Op]:
-        for instruction in instructions:
-            try:
-                self.in_order.append(self._bind(instruction))
-            except Refused as refusal:
-                self.problems.append(instruction.origin.problem(refusal.reason))
-            except SpecError as error:
-                raise error.noting("for this instruction", instruction.origin.loc) from None
-        ops = [op for op in self.in_order if op]
-        for op, following in zip(ops, [*ops[1:], None], strict=False):
-            op.scope["next"] = following
-            try:
-                for requirement in op.row.require:
-                    requirement.enforce(op.scope)
-            except Refused as refusal:
-                self.problems.append(op.instruction.origin.problem(refusal.reason))
-        return ops
-
-    def _bind(self, instruction: Instruction) -> Op | None:
+    def bind(self, instruction: Instruction) -> Op:
+        """Raises NoRow; or Refused, for operands that cannot be."""
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
         for row, placeholders in self.isa.rows_for(name, self._old_names.get(name, "")):
@@ -93,37 +136,49 @@ class Binder:
             elif extra := [key for key in instruction.modifiers if key not in row.modifiers]:
                 message = f"the row of {name} has no meaning for '{extra[0]}'"
             else:
-                scope = {**self._scope, **placeholders, **row.modifiers, **instruction.modifiers}
+                scope = {**self.scope, **placeholders, **row.modifiers, **instruction.modifiers}
                 operands = [*instruction.operands, *[Operand("nothing")] * absent]
                 scope |= dict(zip(row.operands, operands, strict=True))
-                scope |= {key: Operand(file, file, size=1) for key, file in row.implicit.items()}
-                scope["mnemonic"] = name
+                scope |= {key: self._implicit(text) for key, text in row.implicit.items()}
+                scope |= {"mnemonic": name, "with_next": instruction.with_next}
                 if row.when.holds(scope):
                     return self._op(instruction, row, scope)
         cure = "Describe it under 'instructions', in the spec or in a target of your own"
-        message += f", so it cannot be run. {cure}: see docs/isa.md"
-        self.unknown.append(instruction.origin.problem(message))
-        return None
+        raise NoRow(f"{message}, so it cannot be run. {cure}: see docs/isa.md")
+
+    def _implicit(self, text: str) -> Operand:
+        operand = read_operand(text, {}, self.target)
+        operand.size = operand.size or 1
+        operand.is_zero = self.target.named_registers.get(text) == "zero"
+        return operand
 
     def _op(self, instruction: Instruction, row: Row, scope: Scope) -> Op:
         for operand in instruction.operands:
             operand.is_zero = self.target.named_registers.get(operand.file or "") == "zero"
         for name, value in row.lets.items():
             scope[name] = value(scope)
-        op = Op(instruction, row, scope)
-        op.uses += [Use("read", scope[name]) for name in row.reads]
-        op.uses += [Use("write", scope[name]) for name in row.writes]
+        tags = frozenset(tag for tag, holds in row.tags.items() if holds.holds(scope))
+        op = Op(instruction, row, scope, self.isa, tags)
+        described = [name for descriptor in row.descriptors.values() for name in descriptor.at]
+        op.uses += [Use("read", scope[name], name) for name in [*row.reads, *described]]
+        op.uses += [Use("write", scope[name], name) for name in row.writes]
         if row.meaning:
             self._add_meaning(op, row.meaning)
         op.uses = [use for use in op.uses if use.operand.is_register]
+        for _, operand, _ in op.uses:
+            first = 1024 * self._files.setdefault(operand.file, len(self._files)) + operand.number
+            op.registers |= (1 << (operand.size or 1)) - 1 << first
         return op
 
     def _add_meaning(self, op: Op, meaning: Meaning) -> None:
         plan = op.plan = self._plan(op, meaning)
 
         def use(role: Role, value: str, operand: Expr | None) -> None:
-            op.uses.append(Use(role, op.operand(operand)))
-            self._measure(op.operand(operand), plan.spreads[value])
+            if operand:
+                op.uses.append(Use(role, op.operand(operand), operand.source))
+                self._measure(op.operand(operand), plan.spreads[value])
+            else:
+                op.memory.append((meaning.values[value].memory, role))
 
         for name in meaning.inputs:
             use("read", name, meaning.values[name].at)
@@ -134,10 +189,13 @@ class Binder:
             use("write", output.name, output.at)
 
     def _plan(self, op: Op, meaning: Meaning) -> Plan:
-        instruction = op.instruction
-        kinds = [(o.type, o.stride, o.size) for o in instruction.operands]
-        lets = [op.scope[name] for name in op.row.lets]
-        key = (op.row, instruction.mnemonic, repr((instruction.modifiers, kinds, lets)))
+        """Made once for all the uses of a row that agree in the names that it depends on."""
+        facts = [op.scope.get(name) for name in meaning.placing_names]
+        facts = [
+            (f.type, f.stride, f.size, f.file, f.constant) if isinstance(f, Operand) else f
+            for f in facts
+        ]
+        key = op.row, repr([id(fact) if isinstance(fact, dict) else fact for fact in facts])
         if key not in self._plans:
             grid, values = Grid(meaning.loops, op.scope), meaning.values.items()
             spreads = {n: spread(v, grid, self.isa, self.target.lanes) for n, v in values}
@@ -147,12 +205,14 @@ class Binder:
 
     def _measure(self, operand: Operand, value: Spread) -> None:
         """Work out how far an operand reaches, which some assemblers leave unsaid."""
-        if operand.file is None:
+        if not operand.file or operand.is_zero:
             return
         file, bits = self.target.files.get(operand.file), self.target.register_bits(operand.file)
         if operand.element:
             operand.offset = operand.element * self.isa.format(operand.type).bits
-        size = -(-(operand.offset + value.bits.stop) // bits)
+        size = -(
+            -(self.target.lanes if value.format.mask else operand.offset + value.bits.stop) // bits
+        )
         if operand.size and size > operand.size and not operand.type:
             raise Refused(f"{operand.text} is too short: its row reaches into register {size}")
         operand.size = max(operand.size, size)

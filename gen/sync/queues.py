@@ -1,122 +1,258 @@
-"""Instructions that complete later: a register of one must not be used before a wait.
+"""Instructions that complete later: what one uses must be left alone until a wait.
 
 Counters, pipe distances and scoreboard tokens are all one thing here. An instruction *joins* a
-queue that completes in order, and a *wait* leaves at most so many of that queue in flight.
+queue, and a *wait* leaves at most so many of that queue in flight.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from gen.errors import Problem, SpecError, unknown
-from gen.lang import Scope
-from gen.model import Clause, Isa
+from gen.errors import Problem
+from gen.model import Isa, Queue
+from gen.sync.flow import OUT, Flow
 from gen.sync.instruction import Operand
-from gen.sync.ops import Op, Use
+from gen.sync.members import ACCESS, ANY, UNORDERED, Cell, Hold, Members, Summary
+from gen.sync.ops import Key, Op, Use, Wait
 
-Key = tuple[str, Any]  # the kind of queue, and which one
-Cell = tuple[str | None, int]  # a register
+Touch = tuple[str, str, Any]  # a memory, a role, and the part that a step names, if it does
+SHARED = "lds"  # the memory whose accesses are taken to overlap even within a wave
 
 
-@dataclass
-class Members:
-    """All that have joined one queue. The first `complete` of them are no longer in flight."""
+@dataclass(frozen=True)
+class Need:
+    """A wait that is missing before an instruction."""
 
-    ops: list[Op] = field(default_factory=list)
-    complete: int = 0
-    sources_read: int = 0
-    # For each register and each way of using it, only the newest member can call for a wait.
-    newest: dict[Cell, dict[object, tuple[int, Use]]] = field(default_factory=dict)
+    key: Key
+    leave: int
+    member: Op
+    reason: str  # with {} for what the member is
+    is_sure: bool = True
 
-    def add(self, op: Op) -> None:
+    def words(self, op: Op) -> tuple[str, str]:
+        """Why, and the wait."""
+        kind, scope = (
+            op.isa.queues[self.key[0]],
+            self.member.scope | {"index": self.key[1], "leave": self.leave},
+        )
+        return self.reason.replace("{}", kind.what(scope) or self.key[0]), kind.cure(scope)
+
+    def problem(self, op: Op) -> Problem:
+        message, cure = self.words(op)
+        if op.isa.queues[self.key[0]].counted:
+            message += f": the count may be at most {self.leave}"
+        note = f"that is this {self.member.label}", self.member.instruction.origin
+        problem = op.instruction.origin.problem(f"{message}; wait with `{cure}`", note)
+        return problem if self.is_sure else problem.as_warning()
+
+
+@dataclass(frozen=True)
+class Point:
+    """The worst that any path brings to a place."""
+
+    queues: dict[Key, Summary] = field(default_factory=dict)
+    armed: frozenset[tuple[str, Cell]] = frozenset()
+
+    def worse(self, other: "Point") -> "Point":
+        both = {
+            key: self.queues[key].worse(other.queues[key])
+            for key in self.queues.keys() & other.queues
+        }
+        return Point(self.queues | other.queues | both, self.armed | other.armed)
+
+
+class Queues:
+    """`is_whole` for a kernel, before which nothing ran. With `guesses`, accesses may overlap."""
+
+    def __init__(self, flow: Flow, isa: Isa, is_whole: bool = False, guesses: bool = True) -> None:
+        self.flow, self.kinds, self.is_whole, self.guesses = flow, isa.queues, is_whole, guesses
+        self.arming = {name: kind.armed_by for name, kind in self.kinds.items() if kind.armed_by}
+        self.added: dict[int, dict[Key, int]] = {}  # waits that `waits: auto` has decided on
+        self.needs: dict[int, list[Need]] = {}
+        self._beyond: dict[int, set[Touch]] = {}
+
+    def solve(self) -> Point:
+        """Fills in `needs`. Returns what is in flight where the code ends."""
+        self.points = self.flow.settle(Point(), self._through, Point.worse)
+        return self.points.get(OUT, Point())
+
+    def problems(self) -> list[Problem]:
+        return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
+
+    def _through(self, stretch: list[int], point: Point) -> Point:
+        queues, armed = (
+            {key: summary.members() for key, summary in point.queues.items()},
+            set(point.armed),
+        )
+        for at in stretch:
+            op, self.needs[at] = self.flow.ops[at], []
+            for key, leave in self.added.get(at, {}).items():
+                queues.get(key, Members()).leave(leave)
+            _wait(queues, [wait for wait in op.waits if not wait.clause.afterwards])
+            for key, members in queues.items():
+                if self._finishes(op, key[0], members, armed):
+                    members.leave(0)
+                if members.complete < members.count and (
+                    found := list(self._needs(at, key, members))
+                ):
+                    need = min(found, key=lambda need: (not need.is_sure, need.leave))
+                    self.needs[at].append(need)
+                    members.leave(min(need.leave for need in found))  # as the cure would
+            _wait(queues, [wait for wait in op.waits if wait.clause.afterwards])
+            for name, side in self.arming.items():
+                armed.update(
+                    (name, pair) for use in op.uses_for(side) for pair in _pairs(use.operand)
+                )
+            for key, ordered in op.joins.items():
+                self._join(op, key, ordered, queues.setdefault(key, Members()), armed)
+        live = {key: queue for key, queue in queues.items() if queue.complete < queue.count}
+        return Point(
+            {k: q.summary(self.kinds[k[0]].most) for k, q in live.items()}, frozenset(armed)
+        )
+
+    def _finishes(self, op: Op, name: str, members: Members, armed: set[Any]) -> bool:
+        side = self.kinds[name].finished_by
+        return any(
+            not self.is_whole
+            or any(_clashes(use, members))
+            or any((name, pair) in armed for pair in _pairs(use.operand))
+            for use in (op.uses_for(side) if side else ())
+        )
+
+    def _join(self, op: Op, key: Key, ordered: bool, members: Members, armed: set[Any]) -> None:
+        kind, hold = self.kinds[key[0]], Hold(members.count, op)
+        holds: list[tuple[Cell, object, Hold]] = []
         for use in op.uses:
-            way = use.role == "write", use.operand.bits, use.operand.number, use.operand.size
-            for cell in _cells(use.operand):
-                self.newest.setdefault(cell, {})[way] = len(self.ops), use
-        self.ops.append(op)
+            operand, writes = use.operand, use.role == "write"
+            if (kind.holds_results if writes else kind.holds_sources) and operand.file in (
+                kind.files or [operand.file]
+            ):
+                is_sure = not kind.armed_by or any(
+                    (key[0], pair) in armed for pair in _pairs(operand)
+                )
+                if is_sure or not self.is_whole:
+                    way = writes, operand.bits, operand.number, operand.size, is_sure
+                    holds += [
+                        (cell, way, Hold(hold.position, op, use, is_sure))
+                        for cell in _cells(operand)
+                    ]
+        if kind.files and not holds:
+            return
+        cells = [ANY, *([] if ordered else [UNORDERED]), *((None, tag) for tag in op.tags)]
+        holds += [(cell, None, hold) for cell in cells]
+        if key == next(iter(op.joins)):
+            holds += [(ACCESS, touch, hold) for touch in _touches(op)]
+        for cell, how, held in holds:
+            members.newest.setdefault(cell, {})[how] = held
+        members.count += 1
+        if kind.depth:
+            members.leave(kind.depth.integer(op.scope | {"index": key[1]}, "'depth'", 1))
 
-    def leave(self, count: int) -> None:
-        self.complete = max(self.complete, len(self.ops) - count)
+    def _needs(self, at: int, key: Key, members: Members) -> Iterator[Need]:
+        op, kind = self.flow.ops[at], self.kinds[key[0]]
+        has_one_way = sum(self.kinds[name].holds_results for name, _ in op.joins) <= 1
+        in_order = op.joins.get(key) and has_one_way and not kind.overtakes.holds(op.scope)
+        for use in op.uses_for(kind.stops) if kind.stops else op.uses:
+            for hold in _clashes(use, members):
+                if use.role == "write" and op.joins.get(key) and not kind.holds_results:
+                    members.leave(members.behind(hold))  # its write comes after that one is done
+                    continue
+                if use.role == "write" and in_order:
+                    continue
+                reason = f"{use.operand.text} is still in use by an unfinished {{}}"
+                reason += "" if hold.is_sure else ", if a vector instruction has ever read it"
+                yield Need(key, members.behind(hold), hold.op, reason, hold.is_sure)
+        last = next(members.holding(ANY), None)
+        if last and kind.most and key in op.joins and members.count - members.complete >= kind.most:
+            yield Need(
+                key,
+                kind.most - 1,
+                last.op,
+                f"at most {kind.most} of a {{}}'s kind may be in flight",
+            )
+        arrives = "arrive" in op.row.barrier
+        if last and arrives and kind.before_barrier.holds(op.scope):
+            yield Need(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")
+        if self.guesses and (arrives or (op.memory and key not in op.joins)):
+            yield from self._through_memory(at, key, kind, members)
 
-    def clashes(self, use: Use, in_order: bool, holds_sources: bool) -> Iterator[int]:
-        """The positions of the members in flight that `use` must wait for."""
-        for cell in _cells(use.operand):
-            for position, held in self.newest.get(cell, {}).values():
-                is_held = held.role == "write"
-                if use.role == "write":
-                    is_source = holds_sources and position >= self.sources_read
-                    is_held = not in_order and (is_held or is_source)
-                if is_held and position >= self.complete and use.operand.overlaps(held.operand):
-                    yield position
+    def _through_memory(self, at: int, key: Key, kind: Queue, members: Members) -> Iterator[Need]:
+        op = self.flow.ops[at]
+        if op.row.barrier:
+            later, reason = (
+                self._past_barrier(at),
+                "a barrier waits for no memory, and other waves may then meet an unfinished {}",
+            )
+        else:
+            later, reason = (
+                {t for t in _touches(op) if t[0] == SHARED},
+                "this may use the same LDS as an unfinished {}",
+            )
+        in_flight = list(members.holding(ACCESS))
+        for touch, hold in members.newest.get(ACCESS, {}).items():
+            assert isinstance(touch, tuple)
+            is_ordered = touch[0] != SHARED and (
+                touch[1] != "write" or kind.shares_order.holds(op.scope)
+            )
+            if hold in in_flight and not is_ordered and any(_meet(touch, other) for other in later):
+                yield Need(key, members.behind(hold), hold.op, reason, is_sure=False)
+
+    def _past_barrier(self, start: int) -> set[Touch]:
+        """The accesses between this barrier and the next."""
+        if start not in self._beyond:
+            found, seen, waiting = set(), {OUT}, list(self.flow.after[start])
+            while waiting:
+                if (at := waiting.pop()) not in seen and (op := self.flow.ops.get(at)):
+                    seen.add(at)
+                    found.update(_touches(op))
+                    waiting += [] if "arrive" in op.row.barrier else self.flow.after[at]
+            self._beyond[start] = found
+        return self._beyond[start]
+
+
+def unfinished(point: Point) -> list[str]:
+    """What the code after this must see to."""
+    lasts = {key: summary.holds.get((ANY, None)) for key, summary in point.queues.items()}
+    words = [
+        Need(key, 0, last.op, "anything depends on the last {}").words(last.op)
+        for key, last in lasts.items()
+        if last
+    ]
+    return [f"`{cure}` before {reason}" for reason, cure in words]
+
+
+def _wait(queues: dict[Key, Members], waits: list[Wait]) -> None:
+    for wait in waits:
+        for key, members in queues.items():
+            if wait.concerns(key) and not members.has((None, wait.clause.unless)):
+                if wait.sources:
+                    members.sources_read = max(members.sources_read, members.count - wait.leave)
+                else:
+                    members.leave(wait.leave)
 
 
 def _cells(operand: Operand) -> list[Cell]:
-    return [(operand.file, operand.number + n) for n in range(operand.size)]
+    return [(operand.file, operand.number + n) for n in range(operand.size or 1)]
 
 
-class Tracker:
-    def __init__(self, isa: Isa) -> None:
-        self.kinds = isa.queues
-        self.queues: dict[Key, Members] = {}
-
-    def step(self, op: Op) -> Iterator[Problem]:
-        joins, waits = op.row.joins, op.row.waits.values()
-        for clause in filter(None, [joins, *waits]):
-            if clause.queue not in self.kinds:
-                raise SpecError(unknown("queue", clause.queue, self.kinds), clause.loc)
-        for wait in waits:
-            if wait.when.holds(op.scope):
-                self._wait(wait, op.scope)
-        own = (joins.queue, joins.index(op.scope)) if joins and joins.when.holds(op.scope) else None
-        for key, queue in self.queues.items():
-            if queue.complete < len(queue.ops):
-                yield from self._conflict(op, key, in_order=key == own)
-        if own:
-            queue = self.queues.setdefault(own, Members())
-            queue.add(op)
-            if depth := self.kinds[own[0]].depth:
-                queue.leave(depth.integer(op.scope | {"index": own[1]}, "'depth'", 1))
-
-    def _wait(self, wait: Clause, scope: Scope) -> None:
-        index, leave = wait.index(scope), wait.leave.integer(scope, "'leave'")
-        chosen = index if isinstance(index, list) else [index]
-        for (kind, which), queue in self.queues.items():
-            if kind == wait.queue and (index is None or which in chosen):
-                if wait.sources.holds(scope):
-                    queue.sources_read = max(queue.sources_read, len(queue.ops) - leave)
-                else:
-                    queue.leave(leave)
-
-    def _conflict(self, op: Op, key: Key, in_order: bool) -> Iterator[Problem]:
-        kind, queue = self.kinds[key[0]], self.queues[key]
-        found = [
-            (n, use) for use in op.uses for n in queue.clashes(use, in_order, kind.holds_sources)
-        ]
-        if not found:
-            return
-        position, use = max(found, key=lambda pair: pair[0])
-        leave, member = len(queue.ops) - 1 - position, queue.ops[position]
-        what, cure = self._words(key, op, leave)
-        message = f"{use.operand.text} is still in use by an unfinished {what}"
-        if kind.counted:
-            message += f": the count may be at most {leave}"
-        note = f"that is this {member.label}", member.instruction.origin
-        yield op.instruction.origin.problem(f"{message}; wait with `{cure}`", note)
-        queue.leave(leave)  # as the cure would, so that it is said once
-
-    def _words(self, key: Key, op: Op, leave: int) -> tuple[str, str]:
-        kind, scope = self.kinds[key[0]], op.scope | {"index": key[1], "leave": leave}
-        return kind.what(scope) or key[0], kind.cure(scope)
-
-    def unfinished(self) -> Iterator[str]:
-        for key, queue in self.queues.items():
-            if queue.complete < len(queue.ops):
-                what, cure = self._words(key, queue.ops[-1], 0)
-                yield f"`{cure}` before anything depends on the last {what}"
+def _pairs(operand: Operand) -> set[Cell]:
+    return {(file, number // 2) for file, number in _cells(operand)}
 
 
-def find(ops: Sequence[Op], isa: Isa) -> tuple[list[Problem], list[str]]:
-    """The missing waits in a block, and those that it leaves to the code after it."""
-    tracker = Tracker(isa)
-    problems = [problem for op in ops for problem in tracker.step(op)]
-    return problems, list(tracker.unfinished())
+def _clashes(use: Use, members: Members) -> Iterator[Hold]:
+    for cell in _cells(use.operand):
+        for hold in members.holding(cell) if cell in members.newest else ():
+            if (
+                hold.use
+                and "write" in (use.role, hold.use.role)
+                and use.operand.overlaps(hold.use.operand)
+            ):
+                yield hold
+
+
+def _touches(op: Op) -> list[Touch]:
+    return [(memory, role, op.instruction.origin.touches) for memory, role in op.memory]
+
+
+def _meet(a: tuple[Any, ...], b: Touch) -> bool:
+    return a[0] == b[0] and "write" in (a[1], b[1]) and (None in (a[2], b[2]) or a[2] == b[2])

@@ -10,7 +10,7 @@ from gen.model import Block, Spec
 from gen.source import Library
 from gen.sync import Assembly, Origin
 from gen.verify.assemblers import assemble, llvm_mc
-from gen.verify.pipeline import check_assembly
+from gen.verify.pipeline import Part, check_assembly
 from gen.verify.report import Report
 
 PLAIN_MACRO = re.compile(
@@ -19,7 +19,9 @@ PLAIN_MACRO = re.compile(
 FINAL = "tilegen_final_"
 
 
-def check_foreign(library: Library, spec: Spec, selection: Selection, path: Path) -> Report:
+def check_foreign(
+    library: Library, spec: Spec, selection: Selection, path: Path, part: Part | None
+) -> Report:
     """The contract is the spec's own, with a pattern's additions only if one is named."""
     if not isinstance(spec, Block):
         raise SpecError(f"--asm needs a block spec, and {spec.name} is a layout")
@@ -35,9 +37,9 @@ def check_foreign(library: Library, spec: Spec, selection: Selection, path: Path
         else:
             message = f"this file only defines macros; end it with one, such as {macros[0][0]}"
             assembly.problems.append(Problem(message, Loc(source, 1)))
-    if not assembly.problems:
+    if not (assembly.problems or part):
         assembly.problems += _move_arrays(listing, assembly.symbols, source)
-    return check_assembly(listing, assembly)
+    return check_assembly(listing, assembly, part)
 
 
 def _assemble(listing: Listing, source: Source, text: str) -> Assembly:

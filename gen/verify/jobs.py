@@ -9,7 +9,7 @@ from gen.model import Block, Case, Layout, Spec
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.foreign import check_foreign
-from gen.verify.pipeline import check_listing
+from gen.verify.pipeline import Part, check_listing
 from gen.verify.report import Report
 from gen.verify.words import check_words
 
@@ -19,6 +19,7 @@ class Job:
     spec: Spec
     variant: Selection | Case
     asm: Path | None = None  # hand-written code, to check in place of the spec's own
+    part: Part | None = None
 
     def run(self, library: Library, render: Renderer, strict: bool = False) -> Report | None:
         """None for a case that is left out."""
@@ -31,11 +32,11 @@ class Job:
     def _check(self, library: Library, render: Renderer) -> Report | None:
         spec, variant = self.spec, self.variant
         if self.asm and isinstance(variant, Selection):
-            return check_foreign(library, spec, variant, self.asm)
+            return check_foreign(library, spec, variant, self.asm, self.part)
         report = None
         if makes_code(spec, variant):
             if isinstance(variant, Selection):
-                report = check_listing(expand(library, spec, variant), render)
+                report = check_listing(expand(library, spec, variant), render, self.part)
             elif listing := expand_case(library, spec, variant):
                 report = check_listing(listing, render)
             else:

@@ -1,30 +1,32 @@
 """The steps of a check, in order: assemble, find each instruction's row, run, look for hazards."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import takewhile
 
-import numpy as np
-
-from gen.errors import Problem, plural
+from gen.errors import Problem, SpecError, once_a_line, unknown
 from gen.expand import Listing, loop_values
-from gen.model import WORD, Isa
+from gen.model import WORD
 from gen.render import Renderer
-from gen.sync import Assembly, Binder, Instruction, Op, Origin, hazards, once_a_line, queues
-from gen.verify import dataflow, packs, promises
+from gen.sync import (
+    Assembly,
+    Binder,
+    Flow,
+    Hazards,
+    Origin,
+    Queues,
+    follow,
+    unfinished,
+)
 from gen.verify.assemblers import assemble
-from gen.verify.contract import Contract
-from gen.verify.machine import emulator, prepare
+from gen.verify.block import check_block
+from gen.verify.kernel import check_kernel, find_kernel
+from gen.verify.machine import Program
 from gen.verify.report import Report
-from gen.verify.results import wrong_results
-from gen.verify.trials import fill, narrowed_inputs
 
-TRIALS = 32, 16  # random ones, and those with full-width floats
-TRIALS_ACROSS_LANES = 2, 2  # one such trial already fills hundreds of elements
-BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
+Part = tuple[str | None, str | None]  # the labels where it starts and ends
 
 
-def check_listing(listing: Listing, render: Renderer) -> Report:
+def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
     text, first_line = render.with_position(listing)
 
     def origins(number: int) -> Origin:
@@ -33,14 +35,15 @@ def check_listing(listing: Listing, render: Renderer) -> Report:
             return Origin(line.source.loc, loop_values(line.point), line.pack)
         return Origin(listing.spec.loc)
 
-    return check_assembly(listing, assemble(text, listing.target, origins))
+    return check_assembly(listing, assemble(text, listing.target, origins), part)
 
 
-def check_assembly(listing: Listing, assembly: Assembly) -> Report:
+def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = None) -> Report:
+    """Of a `part`, only the waits can be checked."""
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
     report.caveats += assembly.caveats
-    _step(report, "assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
+    report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report
     if assembly.instructions is None or any(f.bits % WORD for f in listing.target.files.values()):
@@ -50,30 +53,88 @@ def check_assembly(listing: Listing, assembly: Assembly) -> Report:
         report.partial.append(Problem(message, listing.spec.loc))
         return report
 
-    binder = Binder(listing)
-    ops = binder.bind_all(assembly.instructions)
-    report.problems += once_a_line(binder.problems)
-    report.caveats += dict.fromkeys(op.row.caveat for op in ops if op.row.caveat)
-    listing.library.warn(*promises.narrowed(listing))
-    if listing.body.computes or listing.packs:
-        report.problems += once_a_line(binder.unknown)
-        if not report.problems:
-            with np.errstate(all="ignore"):  # random bits make infinities and NaNs
-                _run(listing, ops, report)
-    else:
-        report.caveats.append("results: the spec has no 'computes', so it promises none")
-        if not report.problems:
-            ops = [op for op in takewhile(bool, binder.in_order) if op]
-            _without_promise(listing, assembly.instructions, ops, report)
-        for problem in binder.unknown[:1]:
-            message = f"registers and hazards, from here on: {problem.message}"
-            report.partial.append(replace(problem, message=message))
-    if binder.problems or (binder.unknown and not report.partial):
+    binder, is_kernel = Binder(listing), bool(listing.memory) and not part
+    within = _span(assembly, part) if part else range(len(assembly.instructions))
+    name = find_kernel(listing, assembly) if is_kernel else ""
+    flow = follow(
+        binder,
+        assembly.instructions,
+        assembly.labels,
+        assembly.labels.get(name, within.start),
+        within,
+    )
+    promises = bool(listing.body.computes or listing.packs) and not part
+    rowless = [flow.unknown[at] for at in sorted(flow.unknown)]
+    report.problems += once_a_line([*flow.problems, *(rowless if promises else ())])
+    report.caveats += dict.fromkeys(op.row.caveat for op in flow.ops.values() if op.row.caveat)
+    if not promises:
+        reason = (
+            "only the waits of this code were checked"
+            if part
+            else "the spec has no 'computes', so it promises none"
+        )
+        report.caveats.append(f"results: {reason}")
+    if report.problems:
         return report
-    missing, afterwards = _missing_waits(ops, listing.isa)
-    _step(report, "hazards", "inside the block, no rule of specs/isa/ lacks its wait", missing)
-    report.afterwards = [] if report.partial else afterwards
+
+    stops = [
+        replace(p, message=f"registers and hazards, from here on: {p.message}") for p in rowless
+    ]
+    if is_kernel:
+        report.partial += once_a_line(stops)
+        if not stops:
+            check_kernel(Program(listing, flow), assembly.kernels[name], report)
+    else:
+        if not part:
+            check_block(Program(listing, flow), report)
+        report.partial += once_a_line(stops)
+    _check_waits(binder, flow, is_kernel, report)
     return report
+
+
+def _span(assembly: Assembly, part: Part) -> range:
+    for label in filter(None, part):
+        if label not in assembly.labels:
+            raise SpecError(
+                unknown("label", label, (n for n in assembly.labels if not n.startswith(".Ltmp")))
+            )
+    first, last = part
+    span = range(
+        assembly.labels.get(first or "", 0),
+        assembly.labels.get(last or "", len(assembly.instructions or ())),
+    )
+    if not span and any(part):
+        raise SpecError(
+            f"there is no instruction from {first or 'the start'} to {last or 'the end'}"
+        )
+    return span
+
+
+def _check_waits(binder: Binder, flow: Flow, is_kernel: bool, report: Report) -> None:
+    """A kernel's run has seen which accesses to memory meet. Elsewhere, any may."""
+    hazards, queues = (
+        Hazards(flow, binder.isa),
+        Queues(flow, binder.isa, is_kernel, not is_kernel),
+    )
+    in_flight = queues.solve()
+    found = [*hazards.problems(), *queues.problems()]
+    report.partial += once_a_line(_of_no_unit(binder, flow))
+    binder.listing.library.warn(*once_a_line(p for p in found if p.severity == "warning"))
+    where = "along every path" if is_kernel else "inside the block"
+    missing = [problem for problem in found if problem.severity == "error"]
+    report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
+    if not (report.partial or is_kernel):
+        report.afterwards = [*hazards.owed(), *unfinished(in_flight)]
+
+
+def _of_no_unit(binder: Binder, flow: Flow) -> Iterator[Problem]:
+    units = binder.isa.units
+    for op in {op.label: op for op in reversed(flow.ops.values())}.values():
+        if units and op.tags.isdisjoint(units):
+            message = f"hazards of {op.label}: its row has none of the tags {', '.join(units)}"
+            yield op.instruction.origin.problem(
+                f"{message}. Give it one, or make it 'like' a row that has"
+            )
 
 
 def _too_old(assembly: Assembly, listing: Listing) -> Iterator[Problem]:
@@ -82,70 +143,3 @@ def _too_old(assembly: Assembly, listing: Listing) -> Iterator[Problem]:
         if any(listing.isa.rows_for(mnemonic)):
             yield Problem(f"{version}, which may be older than {mnemonic}: try a newer assembler")
             return
-
-
-def _without_promise(
-    listing: Listing, instructions: list[Instruction], ops: list[Op], report: Report
-) -> None:
-    """Release 1 did not look at such a block's registers, so what is found is a warning."""
-    actions = [prepare(op, listing) for op in ops]
-    misuse = [
-        *dataflow.undeclared(listing, instructions),
-        *dataflow.unset_reads(listing, actions, None),
-        *dataflow.unpromised_writes(listing, actions),
-    ]
-    listing.library.warn(*misuse)
-    if not misuse and len(ops) == len(instructions):
-        report.checked["registers"] = "none is read unset; only clobbered ones change"
-
-
-def _missing_waits(ops: list[Op], isa: Isa) -> tuple[list[Problem], list[str]]:
-    """Those inside the block, and those that it leaves to the code after it."""
-    (too_close, owed), (in_flight, unfinished) = hazards.find(ops, isa), queues.find(ops, isa)
-    return too_close + in_flight, owed + unfinished
-
-
-def _step(report: Report, name: str, what: str, problems: Iterable[Problem]) -> None:
-    if found := list(once_a_line(problems)):
-        report.problems += found
-    elif not report.partial:
-        report.checked[name] = what
-
-
-def _run(listing: Listing, ops: list[Op], report: Report) -> None:
-    contract = Contract(listing, listing.body.computes) if listing.body.computes else None
-    actions = [prepare(op, listing) for op in ops]
-    places = [access.place for action in actions for access in (*action.reads, *action.writes)]
-    places += contract.places.values() if contract else ()
-    lanes = listing.target.lanes if any(place.lane is not None for place in places) else 1
-    random, wide = TRIALS_ACROSS_LANES if lanes > 2 else TRIALS
-    rounding = random if contract and narrowed_inputs(contract) else 0
-    trials = wide + rounding + random + 2
-    state = emulator.random_state(listing, ops, lanes, trials)
-    packs.fill_sources(listing.packs, state)
-    if contract:
-        fill(contract, state, wide, rounding)
-    start = state.copy()
-    wanted = contract.expected(start) if contract else start
-    faults = list(packs.run_with_packs(listing, actions, state))
-
-    kept = []
-    if contract:
-        faults += wrong_results(contract, actions, state, wanted)
-        kept.append(contract.meaning.text)
-        report.caveats.append(BLIND_SPOTS)
-        listing.library.warn(*promises.gaps(contract, start, wanted))
-    if listing.packs:
-        kept.append(f"{plural(len(listing.packs), 'pack')} against encode")
-        report.caveats.append("what the hardware does with a descriptor")
-        listing.library.warn(*packs.changed_afterwards(listing, actions, contract))
-        if not contract and any(not op.instruction.origin.pack for op in ops):
-            report.caveats.append("results outside `pack`: with no 'computes', none is promised")
-    how = f"exactly, in {plural(trials, 'trial')} on the emulator"
-    how += f", across {lanes} lanes" if lanes > 1 else ""
-    _step(report, "results", f"{' and '.join(kept)}, {how}", faults)
-    unset = list(dataflow.unset_reads(listing, actions, contract))
-    listing.library.warn(*(problem for problem in unset if problem.severity == "warning"))
-    misuse = [problem for problem in unset if problem.severity == "error"]
-    misuse += dataflow.stray_writes(listing, actions, state, wanted, contract)
-    _step(report, "registers", "none is read unset; only outputs and clobbered ones change", misuse)

@@ -1,9 +1,11 @@
 """What a check did, what it found, and what it could not see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
-from gen.errors import Problem, short_path
+from gen.errors import Loc, Problem, once_a_line, plural, short_path
 
 VERDICTS = ("ok", "partial", "FAILED")
 
@@ -22,6 +24,22 @@ class Report:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     strict: bool = False
+
+    def step(self, name: str, what: str, problems: Iterable[Problem] = ()) -> None:
+        if found := list(once_a_line(problems)):
+            self.problems += found
+        elif not self.partial:
+            self.checked[name] = what
+
+    def never_ran(self, instructions: list[Loc]) -> None:
+        by_file: dict[str, set[int]] = {}
+        for loc in instructions:
+            by_file.setdefault(loc.source.path.name, set()).add(loc.line)
+        places = [f"{file}:{_ranges(sorted(lines))}" for file, lines in by_file.items()]
+        if places:
+            self.caveats.append(
+                f"{plural(len(instructions), 'instruction')} that never ran: {'; '.join(places)}"
+            )
 
     @property
     def verdict(self) -> str:
@@ -55,6 +73,13 @@ class Report:
         lists = {"problems": self.problems, "partial": self.partial, "warnings": self.warnings}
         located = {name: list(map(problem_json, items)) for name, items in lists.items()}
         return {name: getattr(self, name) for name in plain.split()} | located
+
+
+def _ranges(lines: list[int]) -> str:
+    runs = [
+        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda x: x[1] - x[0])
+    ]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def problem_json(problem: Problem) -> dict[str, Any]:

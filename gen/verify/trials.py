@@ -8,11 +8,15 @@ import numpy as np
 from gen.verify.contract import Contract
 from gen.verify.machine import SEED, Numbers, State, indices, integers, mantissa, precision
 
+BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
 
-def fill(contract: Contract, state: State, wide_trials: int, rounding_trials: int) -> None:
+
+def fill(
+    contract: Contract, state: State, wide_trials: int, rounding_trials: int, extremes: bool = True
+) -> None:
     """Give floats values for which every order of summing is exact.
 
-    Integers keep their random bits. The last two trials are all negative, and all ones.
+    Integers keep their random bits. The `extremes` come last: all negative, and all ones.
     """
     random = np.random.default_rng(SEED + 1)
     for name in contract.inputs:
@@ -20,19 +24,17 @@ def fill(contract: Contract, state: State, wide_trials: int, rounding_trials: in
         if form.dtype:
             shape = state.read_bits(place).shape
             parts = [integers(form, _width(contract, name), shape, random) for _ in form.parts]
-            for part in parts:
+            for part in parts if extremes else ():
                 if form.signed:
                     part[..., -2] = -abs(part[..., -2])
                 part[..., -1] = 1
             values = parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
-        else:
+            state.write(place, values)
+        elif extremes:
             values = state.read(place)
             values[..., -2], values[..., -1] = -1 << form.bits - 1, -1
-        state.write(place, values)
-    factors = [
-        n for n in contract.inputs if contract.places[n].format.dtype and n not in contract.outputs
-    ]
-    wide = [name for name in factors if _can_be_wide(contract, name, factors)]
+            state.write(place, values)
+    wide = wide_inputs(contract)
     for trial in range(wide_trials if wide else 0):
         _fill_wide(contract, state.trial(trial), wide[trial % len(wide)], random)
     narrowed = narrowed_inputs(contract) if rounding_trials else []
@@ -40,6 +42,12 @@ def fill(contract: Contract, state: State, wide_trials: int, rounding_trials: in
         turn, which = divmod(trial, len(narrowed))
         view = state.trial(wide_trials + trial)
         _fill_to_round(contract, view, *narrowed[which], turn % 2 == 0, random)
+
+
+def wide_inputs(contract: Contract) -> list[str]:
+    places = contract.places
+    factors = [n for n in contract.inputs if places[n].format.dtype and n not in contract.outputs]
+    return [name for name in factors if _can_be_wide(contract, name, factors)]
 
 
 def _can_be_wide(contract: Contract, name: str, factors: list[str]) -> bool:
@@ -94,9 +102,9 @@ def _letting_through(contract: Contract, name: str) -> dict[str, int] | None:
     choices = [[0] if other in contract.outputs else [0, 1] for other in others]
     for values in islice(product(*choices), 256):
         setting = dict(zip(others, values, strict=True))
-        scope = contract.listing.scope | indices(contract.grid)
+        scope = contract.scope | indices(contract.grid)
         scope |= {n: np.full((1, 1), value) for n, value in {**setting, name: probe}.items()}
-        results = [f.evaluate(scope, (), ()) for f in contract.formulas.values()]
+        results = [np.asarray(f(scope)) for f in contract.formulas.values()]
         # The same digits, at most moved by a power of two.
         digits = {float(d) for r in results for d in np.unique(np.frexp(abs(r) * 1.0)[0])}
         if digits - {0} == {probe / 2}:

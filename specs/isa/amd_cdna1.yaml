@@ -26,23 +26,25 @@ hazards:
     first: {is: [valu], uses: [write]}
     then: {is: [mfma], uses: [accumulate]}
     wait: 1
-    cure: "`s_nop 0`"
   vector_to_agpr:
     before: a vector instruction's result is copied to an AGPR
     first: {is: [valu], uses: [write]}
     then: {is: [to_agpr], uses: [read]}
     wait: 2
-    cure: &nop "`s_nop {{ missing - 1 }}`"
   agpr_round_trip:
     before: an AGPR that was just written is copied from, or to
     first: {is: [to_agpr], uses: [write]}
     then: {is: [from_agpr, to_agpr]}
     wait: 3
-    cure: *nop
   agpr_to_memory:
     before: a copy from an AGPR is stored
     first: {is: [from_agpr], uses: [write]}
     then: {is: [memory], uses: [read]}
     wait: 2
-    cure: *nop
+  vector_past_copy_to_memory:
+    before: a vector instruction's result is stored, with a copy to or from an AGPR between
+    first: {is: [valu], uses: [write], files: [v]}
+    via: [to_agpr, from_agpr]
+    then: {is: [memory], uses: [read]}
+    wait: 2
   result_to_memory: null   # only VGPRs can be stored

@@ -9,6 +9,7 @@ types:
   bf8: {dtype: float8_e5m2fnuz}
 
 tables:
+  until_data_is_free: 2
   products:
     v_mfma_f64_16x16x4_f64:      {a: f64,  b: f64,  c: f64, shape: 16x16, k: 4}
     v_mfma_f32_16x16x4_f32:      {a: f32,  b: f32,  c: f32, shape: 16x16, k: 4}
@@ -40,14 +41,41 @@ instructions:
   mfma:
     let:
       passes: M / 2 if type in ['f32', 'f64'] else M / 4
+      inputs: type if type in ['f32', 'f64'] else 'other'
       until_overlap: passes + (type != 'f32')
       until_factor: passes + 2 + (type != 'f32')
       until_c_is_free: 0 if type in ['f32', 'f64'] else passes - 1
 
 hazards:
+  result_to_other_sum:
+    when: >
+      (not same or first.mnemonic != then.mnemonic or first.variant != then.variant)
+      and (first.inputs == 'other' or then.inputs != 'other')
+    wait: until_overlap
+  vector_past_double_to_memory: null
+  transcendental_to_vector:
+    before: a vector instruction reads a transcendental result
+    first: {is: [trans], uses: [write]}
+    then: {is: [valu], is_not: [trans], uses: [read, accumulate]}
+    wait: 1
+  sgpr_to_vector:
+    before: a vector instruction reads an SGPR that another wrote
+    first: {is: [valu], uses: [write], files: [s, vcc, exec, m0, ttmp]}
+    then: {is: [valu], uses: [read], operands: [A, B, C]}
+    wait: 2
+  vector_to_lane_read:
+    before: one lane of a vector instruction's result is read
+    first: {is: [valu], uses: [write], files: [v]}
+    then: {is: [one_lane], operands: [A]}
+    wait: 1
+  exec_to_one_lane:
+    before: one lane is read or written, after a vector instruction wrote EXEC
+    first: {is: [valu], uses: [write], files: [exec]}
+    then: {is: [one_lane, permlane]}
+    any_registers: true
+    wait: 4
   packed_to_vector:
     before: a vector instruction uses a packed result
-    first: {is: [valu], uses: [write]}
-    then: {is: [valu]}
+    first: {is: [valu], uses: [write], files: [v]}
+    then: {is: [valu, mfma]}
     wait: 1 if late else 0
-    cure: "`s_nop 0`"

@@ -41,6 +41,7 @@ instructions:
       run_a: runs[formats[min(cbsz, 4)]]
       run_b: runs[formats[min(blgp, 4)]]
       passes: M / 2 if min(cbsz, blgp) < 2 else M / 4
+      variant: [cbsz // 2, blgp // 2]
     require:
       - that: max(cbsz, blgp) <= 4
         message: cbsz and blgp name a format, 0 to 4
@@ -54,3 +55,10 @@ instructions:
     values:
       sa: {type: e8m0, lane: i + M * (k // 32), slot: "op_sel[0] + 2 * op_sel_hi[0]"}
       sb: {type: e8m0, lane: j + N * (k // 32), slot: "op_sel[1] + 2 * op_sel_hi[1]"}
+
+hazards:
+  vector_to_permlane:
+    before: lanes of a vector instruction's result are swapped
+    first: {is: [valu], uses: [write], files: [v]}
+    then: {is: [permlane], uses: [read]}
+    wait: 2

@@ -16,6 +16,7 @@ tables:
 instructions:
   matrix:
     operands: [D, A, B, C]
+    all_lanes: true
     let:
       groups: target.lanes / M
       k_groups: 1 if doubled else groups

@@ -9,6 +9,16 @@ extends: amd_matrix
 tables:
   sum_runs: {f64: 1, f32: 4, i32: 4}
   sums_in: [agpr, vgpr]
+  # A row that is tagged mfma, but is not `like` it, is taken as the slowest.
+  until_overlap: 18
+  until_factor: 20
+  until_read: 20
+  until_write: 20
+  until_store: 20
+  until_c_is_free: 15
+  double: false
+  inputs: other
+  variant: 0   # tells apart the opcodes that share a mnemonic
   products:
     v_mfma_f32_16x16x4f32:       {a: f32,  b: f32,  c: f32, shape: 16x16, k: 4}
     v_mfma_f32_32x32x2f32:       {a: f32,  b: f32,  c: f32, shape: 32x32, k: 2}
@@ -34,44 +44,43 @@ instructions:
 hazards:
   vector_to_matrix:
     before: a matrix instruction reads a vector instruction's result
-    first: {is: [valu], uses: [write]}
+    first: {is: [valu], uses: [write], files: [v, a]}
     then: {is: [mfma], uses: [read, accumulate]}
     wait: 2
-    cure: &nop "{{ '`s_nop 15` and ' if missing > 16 else '' }}`s_nop {{ (missing - 1) % 16 }}`"
+  exec_to_matrix:
+    before: a matrix instruction follows a vector instruction that wrote EXEC
+    first: {is: [valu], uses: [write], files: [exec]}
+    then: {is: [mfma]}
+    any_registers: true
+    wait: 4
   result_to_other_sum:
     before: a matrix instruction adds to part of a matrix result
     first: {is: [mfma], uses: [write]}
     then: {is: [mfma], uses: [accumulate]}
     when: not same
     wait: until_overlap
-    cure: *nop
   result_to_factor:
     before: a matrix result is a matrix instruction's A or B
     first: {is: [mfma], uses: [write]}
     then: {is: [mfma], uses: [read]}
     wait: until_factor
-    cure: *nop
   result_to_vector:
     before: a vector instruction reads a matrix result
     first: {is: [mfma], uses: [write]}
     then: {is: [valu], uses: [read, accumulate]}
     wait: until_read
-    cure: *nop
   result_overwritten:
     before: a matrix result is overwritten
     first: {is: [mfma], uses: [write]}
     then: {is: [valu, memory], uses: [write]}
     wait: until_write
-    cure: *nop
   sum_overwritten:
     before: a matrix instruction's C is overwritten
     first: {is: [mfma], uses: [accumulate]}
     then: {is: [valu, memory], uses: [write]}
     wait: until_c_is_free
-    cure: *nop
   result_to_memory:
     before: a matrix result is stored
     first: {is: [mfma], uses: [write]}
     then: {is: [memory], uses: [read]}
     wait: until_store
-    cure: *nop

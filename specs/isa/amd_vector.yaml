@@ -3,14 +3,18 @@ version: 1
 kind: isa
 doc: AMD's vector instructions. The assembler decides which of them a chip has.
 
-# A row sets `late` for a result that gfx942 and gfx950 cannot forward to the next instruction.
-tables: {late: false}
+tables:
+  late: false   # a row sets it for a result that gfx942 and gfx950 cannot forward to the next instruction
+  saturating: {add: 1, add_nc: 1, sub: -1, sub_nc: -1}
+
+types:
+  mask: {bits: 1, signed: false, mask: true}
 
 instructions:
   unary:   {operands: [D, A], type: u32, tags: {valu: true}}
   binary:  {like: unary, operands: [D, A, B]}
   ternary: {like: unary, operands: [D, A, B, C]}
-  v_nop:   {like: unary, operands: []}
+  v_nop:   {like: unary, operands: [], tags: {idle: true}}
 
   # Moves and bits
   v_mov_b32:      {like: unary, formula: d = a}
@@ -18,13 +22,35 @@ instructions:
   v_accvgpr_read_b32:  {like: v_mov_b32, tags: {from_agpr: true}}
   v_accvgpr_write_b32: {like: v_mov_b32, tags: {to_agpr: true}}
   v_accvgpr_mov_b32:   {like: v_mov_b32}
+  v_swap_b32:     {like: unary, formula: d = a; a = d}
+  indexed:        {like: v_mov_b32, implicit: {M0: m0}, tags: {needs_m0: true}}
+  v_movrels_b32:  {like: indexed, values: {a: {index: m0}}}
+  v_movreld_b32:  {like: indexed, values: {d: {index: m0}}}
   v_not_b32:      {like: unary, formula: d = ~a}
   v_and_b32:      {like: binary, formula: d = a & b}
   v_or_b32:       {like: binary, formula: d = a | b}
   v_xor_b32:      {like: binary, formula: d = a ^ b}
+  v_xnor_b32:     {like: binary, formula: d = ~(a ^ b)}
   v_lshlrev_b32:  {like: binary, formula: d = b << (a & 31)}
   v_lshrrev_b32:  {like: binary, formula: d = b >> (a & 31)}
   v_ashrrev_i32:  {like: v_lshrrev_b32, type: i32}
+  v_lshlrev_b64:  {like: binary, type: u64, formula: d = b << (a & 63), values: {a: {type: u32}}}
+  v_lshrrev_b64:  {like: v_lshlrev_b64, formula: "d = lsr(b, a & 63)"}
+  v_ashrrev_i64:  {like: v_lshlrev_b64, formula: d = b >> (a & 63)}
+  v_bfm_b32:      {like: binary, formula: d = (1 << (a & 31)) - 1 << (b & 31)}
+  v_bfrev_b32:    {like: unary, for: {n: 32}, formula: d = a >> 31 - n, values: {d: {type: u1, slot: n}}}
+  v_bcnt_u32_b32: {like: binary, formula: d = count_bits(a) + b}
+  v_ffbl_b32:     {like: unary, formula: d = log2(a & -a)}
+  v_ffbh_u32:     {like: unary, formula: d = 31 - log2(a) if a else -1}
+  v_ffbh_i32:     {like: unary, type: i32, with: {r: a ^ a >> 31}, formula: d = 31 - log2(r) if r else -1}
+  v_ctz_i32_b32:  {like: v_ffbl_b32}
+  v_clz_i32_u32:  {like: v_ffbh_u32}
+  v_cls_i32:      {like: v_ffbh_i32}
+  v_xor3_b32:     {like: ternary, formula: d = a ^ b ^ c}
+  v_xad_u32:      {like: ternary, formula: d = (a ^ b) + c}
+  v_add_lshl_u32: {like: ternary, formula: d = a + b << (c & 31)}
+  v_lshl_add_u64: {like: ternary, type: u64, formula: d = (a << (b & 7)) + c, values: {b: {type: u32}}}
+  v_alignbyte_b32: {like: ternary, formula: d = (a << 32 | b) >> 8 * (c & 3)}
   v_and_or_b32:   {like: ternary, formula: d = a & b | c}
   v_or3_b32:      {like: ternary, formula: d = a | b | c}
   v_lshl_or_b32:  {like: ternary, formula: d = a << (b & 31) | c}
@@ -46,6 +72,31 @@ instructions:
     values:
       c: {type: u8, slot: n}
       d: {type: u8, slot: n}
+  v_bitop3_b32:   # bit 4a + 2b + c of the table
+    like: ternary
+    modifiers: {bitop3: 0}
+    formula: &lookup >
+      d = ~a & ~b & (~c & -(bitop3 & 1) | c & -(bitop3 >> 1 & 1)) | ~a & b & (~c & -(bitop3 >> 2 & 1) | c & -(bitop3 >> 3 & 1))
+      | a & ~b & (~c & -(bitop3 >> 4 & 1) | c & -(bitop3 >> 5 & 1)) | a & b & (~c & -(bitop3 >> 6 & 1) | c & -(bitop3 >> 7))
+
+  # Compares and selects. A mask has a bit for each lane.
+  v_cmp_{test:tests}_{kind}:
+    like: binary
+    type: "{{ kind }}"
+    with:
+      less: ult(a, b) if kind == 'u64' else a < b
+      greater: ult(b, a) if kind == 'u64' else a > b
+      holds: tests[test] & (1 if less else 2 if a == b else 4 if greater else 8) != 0
+    modifiers: {op_sel: [0, 0, 0]}
+    formula: d = holds
+    values: {d: {type: mask}, a: {slot: "op_sel[0]"}, b: {slot: "op_sel[1]"}}
+  v_cmpx_{test:tests}_{kind}: {like: "v_cmp_{test:tests}_{kind}", operands: [A, B], implicit: {D: exec}}
+  v_cmpx_{test:tests}_{kind} vcc:
+    like: v_cmp_{test:tests}_{kind}
+    implicit: {EXEC: exec}
+    formula: d = holds; exec = holds
+    values: {exec: {type: mask}}
+  v_cndmask_b32: {like: ternary, formula: d = b if c else a, values: {c: {type: mask}}}
 
   # Integers
   v_add_u32:       {like: binary, formula: d = a + b}
@@ -58,6 +109,8 @@ instructions:
   v_subrev_nc_u32: {like: v_subrev_u32}
   v_add_nc_i32:    {like: v_add_u32}
   v_sub_nc_i32:    {like: v_sub_u32}
+  v_add_nc_u64:    {like: v_add_u32, type: u64}
+  v_sub_nc_u64:    {like: v_sub_u32, type: u64}
   v_add3_u32:      {like: ternary, formula: d = a + b + c}
   v_mul_lo_u32:    {like: binary, formula: d = a * b}
   v_mul_hi_u32:    {like: binary, formula: d = a * b >> 32}
@@ -66,6 +119,53 @@ instructions:
   v_mul_u32_u24:   {like: v_mul_lo_u32, values: {a: {type: u24}, b: {type: u24}}}
   v_mad_i32_i24:   {like: v_mul_i32_i24, operands: [D, A, B, C], formula: d = a * b + c}
   v_mad_u32_u24:   {like: v_mul_u32_u24, operands: [D, A, B, C], formula: d = a * b + c}
+  v_mul_hi_i32_i24: {like: v_mul_i32_i24, formula: d = a * b >> 32}
+  v_mul_hi_u32_u24: {like: v_mul_u32_u24, formula: d = a * b >> 32}
+  v_mul_u64:       {like: v_mul_lo_u32, type: u64}
+  v_mad_u32:       {like: ternary, formula: d = a * b + c}
+  v_mad_nc_u64_u32: {like: v_mad_u32, values: {c: {type: u64}, d: {type: u64}}}
+  v_mad_nc_i64_i32: {like: v_mad_nc_u64_u32, type: i32}
+  v_sad_u32:       {like: ternary, formula: d = abs(a - b) + c}
+
+  carries:          {like: binary, operands: [D, Carry, A, B], formula: d = r; carry = r >> 32, values: {carry: {type: mask}}}
+  carries_on:       {like: carries, operands: [D, Carry, A, B, C], values: {c: {type: mask}}}
+  v_add_co_u32:     {like: carries, with: {r: a + b}}
+  v_sub_co_u32:     {like: carries, with: {r: a - b}}
+  v_subrev_co_u32:  {like: carries, with: {r: b - a}}
+  v_addc_co_u32:    {like: carries_on, with: {r: a + b + c}}
+  v_subb_co_u32:    {like: carries_on, with: {r: a - b - c}}
+  v_subbrev_co_u32: {like: carries_on, with: {r: b - a - c}}
+  v_add_co_ci_u32:    {like: v_addc_co_u32}
+  v_sub_co_ci_u32:    {like: v_subb_co_u32}
+  v_subrev_co_ci_u32: {like: v_subbrev_co_u32}
+  v_mad_u64_u32:
+    like: carries_on
+    formula: d = a * b + c; carry = ult(a * b + c, c)
+    values: {c: {type: u64}, d: {type: u64}}
+  v_mad_i64_i32:    {like: v_mad_u64_u32, type: i32, formula: "d = a * b + c; carry = (a * b < 0) ^ (c < 0) ^ ult(a * b + c, c)"}
+  v_mad_co_u64_u32: {like: v_mad_u64_u32}
+  v_mad_co_i64_i32: {like: v_mad_i64_i32}
+
+  # Of any type
+  ordering:           {like: half, type: "{{ kind }}"}
+  v_{op:saturating}_{kind} clamp:
+    like: ordering
+    modifiers: {clamp: false}
+    when: clamp and kind[0] != 'f' and bits[kind] <= 32
+    let: {least: "-(1 << bits[kind] - 1) if kind[0] == 'i' else 0"}
+    formula: d = min(max(a + saturating[op] * b, least), least + (1 << bits[kind]) - 1)
+  v_min_{kind}:       {like: ordering, formula: "d = (a if ult(a, b) else b) if kind == 'u64' else min(a, b)", values: &old {d: {clears: "bits[kind] == 16 and has('zeroes_high_half')"}}}
+  v_max_{kind}:       {like: ordering, formula: "d = (b if ult(a, b) else a) if kind == 'u64' else max(a, b)", values: *old}
+  v_min3_{kind}:      {like: ordering, operands: [D, A, B, C], formula: "d = min(min(a, b), c)"}
+  v_max3_{kind}:      {like: "v_min3_{kind}", formula: "d = max(max(a, b), c)"}
+  v_med3_{kind}:      {like: "v_min3_{kind}", formula: "d = max(min(a, b), min(max(a, b), c))"}
+  v_minmax_{kind}:    {like: "v_min3_{kind}", formula: "d = max(min(a, b), c)"}
+  v_maxmin_{kind}:    {like: "v_min3_{kind}", formula: "d = min(max(a, b), c)"}
+  v_add_min_{kind}:   {like: "v_min3_{kind}", with: {r: "(a + b << 32 >> 32 if kind == 'i32' else a + b & 0xffffffff)"}, formula: "d = min(r, c)"}
+  v_add_max_{kind}:   {like: "v_add_min_{kind}", formula: "d = max(r, c)"}
+  v_min_num_{kind}:   {like: "v_min_{kind}"}
+  v_max_num_{kind}:   {like: "v_max_{kind}"}
+  v_med3_num_{kind}:  {like: "v_med3_{kind}"}
 
   # Floats
   v_add_f32:    {like: binary, type: f32, formula: d = a + b}
@@ -80,6 +180,34 @@ instructions:
   v_mul_f64:    {like: v_mul_f32, type: f64}
   v_fmac_f64:   {like: v_fmac_f32, type: f64, tags: {fma64: true}}
   v_fma_f64:    {like: v_fma_f32, type: f64, tags: {fma64: true}}
+  v_fmamk_f32:  {like: v_fma_f32}
+  v_fmaak_f32:  {like: v_fma_f32}
+  v_madmk_f32:  {like: v_fma_f32}
+  v_madak_f32:  {like: v_fma_f32}
+  v_ldexp_f32:  {like: v_mul_f32, formula: d = a * exp2(b), values: {b: {type: i32}}}
+  v_ldexp_f64:  {like: v_ldexp_f32, type: f64}
+  of_a_float:   {like: unary, type: "f{{ n }}"}
+  v_floor_f{n}: {like: of_a_float, formula: d = floor(a)}
+  v_ceil_f{n}:  {like: of_a_float, formula: d = -floor(-a)}
+  v_trunc_f{n}: {like: of_a_float, formula: d = floor(a) if a > 0 else -floor(-a)}
+  v_rndne_f{n}: {like: of_a_float, formula: d = round(a)}
+
+  transcendental:
+    like: of_a_float
+    tags: {trans: true}
+    caveat: transcendental instructions are taken as rounding correctly, and the hardware's may be a unit off
+  v_rcp_f{n}:       {like: transcendental, formula: d = 1 / a}
+  v_rcp_iflag_f{n}: {like: "v_rcp_f{n}"}
+  v_s_rcp_f{n}:     {like: "v_rcp_f{n}", all_lanes: true}
+  v_sqrt_f{n}:      {like: transcendental, formula: d = sqrt(a)}
+  v_rsq_f{n}:       {like: transcendental, formula: d = 1 / sqrt(a)}
+  v_exp_f{n}:       {like: transcendental, formula: d = exp2(a)}
+  v_log_f{n}:       {like: transcendental, formula: d = ln(a) / ln(2)}
+
+  # Division's steps, where no value needs scaling
+  v_div_scale_f{n}: {like: carries_on, type: "f{{ n }}", formula: d = a; carry = 0, reads: [B, C]}
+  v_div_fmas_f{n}:  {like: ternary, type: "f{{ n }}", formula: d = a * b + c, implicit: {VCC: vcc}, reads: [VCC], tags: {div_fmas: true}}
+  v_div_fixup_f{n}: {like: ternary, type: "f{{ n }}", formula: d = a, reads: [B, C]}
 
   # Halves. op_sel has a bit for each source, and the last for the result.
   half:
@@ -101,6 +229,28 @@ instructions:
   v_fma_f16:     {like: half, operands: [D, A, B, C], formula: d = a * b + c}
   v_mad_f16:     {like: v_fma_f16}
   v_mov_b16:     {like: half, operands: [D, A], type: u16, formula: d = a}
+  v_add_u16:     {like: v_add_f16, type: u16}
+  v_sub_u16:     {like: v_sub_f16, type: u16}
+  v_subrev_u16:  {like: v_sub_u16, formula: d = b - a}
+  v_mul_lo_u16:  {like: v_mul_f16, type: u16}
+  v_add_nc_u16:  {like: v_add_u16}
+  v_sub_nc_u16:  {like: v_sub_u16}
+  v_mad_u16:     {like: v_fma_f16, type: u16}
+  v_mad_i16:     {like: v_mad_u16}
+  v_mad_legacy_u16: {like: v_mad_u16, values: {d: {clears: true}}}
+  v_mad_u32_u16: {like: v_mad_u16, values: {c: {type: u32}, d: {type: u32}}}
+  v_mad_i32_i16: {like: v_mad_u32_u16, type: i16}
+  v_lshlrev_b16: {like: v_add_u16, formula: d = b << (a & 15)}
+  v_lshrrev_b16: {like: v_add_u16, formula: d = b >> (a & 15)}
+  v_ashrrev_i16: {like: v_lshrrev_b16, type: i16}
+  v_not_b16:     {like: v_mov_b16, formula: d = ~a}
+  v_and_b16:     {like: v_add_u16, formula: d = a & b}
+  v_or_b16:      {like: v_add_u16, formula: d = a | b}
+  v_xor_b16:     {like: v_add_u16, formula: d = a ^ b}
+  v_bitop3_b16:  {like: v_mad_u16, modifiers: {bitop3: 0}, formula: *lookup}
+  v_cndmask_b16: {like: v_mad_u16, formula: d = b if c else a, values: {c: {type: mask, slot: 0}}}
+
+  # Conversions
   v_cvt_f16_f32: {like: old_half, operands: [D, A], formula: d = a, values: {a: {type: f32}}}
   v_cvt_f32_f16: {like: half, operands: [D, A], formula: d = a, values: {d: {type: f32, slot: 0}}}
   v_cvt_f32_bf16: {like: v_cvt_f32_f16, type: bf16}
@@ -108,6 +258,21 @@ instructions:
   v_cvt_f32_u32: {like: v_mov_b32, type: f32, values: {a: {type: u32}}}
   v_cvt_f64_f32: {like: v_mov_b32, type: f32, values: {d: {type: f64}}}
   v_cvt_f32_f64: {like: v_mov_b32, type: f32, values: {a: {type: f64}}}
+  v_cvt_f64_i32: {like: v_cvt_f32_i32, type: f64}
+  v_cvt_f64_u32: {like: v_cvt_f32_u32, type: f64}
+  v_cvt_u32_f{n}: {like: of_a_float, formula: "d = min(max(a, 0), 0xffffffff)", values: {d: {type: u32}}}
+  v_cvt_i32_f{n}: {like: "v_cvt_u32_f{n}", formula: "d = min(max(a, -0x80000000), 0x7fffffff) if a == a else 0"}
+  v_cvt_f32_ubyte{n}: {like: v_cvt_f32_u32, values: {a: {type: u8, slot: n}}}
+  v_cvt_f32_fp8: {like: v_cvt_f32_u32, modifiers: {byte_sel: 0}, values: {a: {type: fp8, slot: byte_sel}}}
+  v_cvt_f32_bf8: {like: v_cvt_f32_fp8, values: {a: {type: bf8}}}
+  v_cvt_pk_f32_{kind}:
+    like: unary
+    type: f32
+    modifiers: {op_sel: [0, 0], src0_sel: WORD_0}
+    for: {h: 2}
+    formula: d = a
+    values: {a: {type: "{{ kind }}", slot: "h + 2 * (op_sel[0] or src0_sel == 'WORD_1')"}, d: {slot: h}}
+  v_cvt_pk_f32_{kind}_sdwa: {like: "v_cvt_pk_f32_{kind}"}
   v_pack_b32_f16:
     like: half
     for: {h: 2}
@@ -119,6 +284,13 @@ instructions:
     for: {h: 2}
     formula: d = b if h else a
     values: {d: {type: bf16, slot: h}}
+  v_cvt_pk_f16_f32: {like: v_cvt_pk_bf16_f32, values: {d: {type: f16}}}
+  v_cvt_pk_fp8_f32:
+    like: v_cvt_pk_bf16_f32
+    modifiers: {op_sel: [0, 0, 0]}
+    let: {late: "op_sel[2]"}
+    values: {d: {type: fp8, slot: "h + 2 * op_sel[2]"}}
+  v_cvt_pk_bf8_f32: {like: v_cvt_pk_fp8_f32, values: {d: {type: bf8}}}
 
   # Mixed precision: op_sel_hi says which sources are halves, and op_sel which half.
   v_fma_mix_f32:
@@ -129,13 +301,15 @@ instructions:
       a: {type: "{{ half if op_sel_hi[0] else 'f32' }}", slot: "op_sel[0] & op_sel_hi[0]"}
       b: {type: "{{ half if op_sel_hi[1] else 'f32' }}", slot: "op_sel[1] & op_sel_hi[1]"}
       c: {type: "{{ half if op_sel_hi[2] else 'f32' }}", slot: "op_sel[2] & op_sel_hi[2]"}
+  v_fma_mixlo_f16:    {like: v_fma_mix_f32, values: {d: {type: f16}}}
+  v_fma_mixhi_f16:    {like: v_fma_mixlo_f16, values: {d: {slot: 1}}}
   v_mad_mix_f32:      {like: v_fma_mix_f32}
   v_fma_mix_f32_bf16: {like: v_fma_mix_f32, let: {half: ('bf16')}}
 
   # Packed: the low result follows op_sel and neg_lo, the high one op_sel_hi and neg_hi.
   packed:
     like: binary
-    let: {late: true}
+    let: {late: "op_sel_hi[0]"}
     modifiers: {op_sel: [0, 0, 0], op_sel_hi: [1, 1, 1], neg_lo: [0, 0, 0], neg_hi: [0, 0, 0]}
     for: {h: 2}
     values:
@@ -146,6 +320,20 @@ instructions:
   v_pk_add_f16: {like: packed, type: f16, formula: d = a + b}
   v_pk_mul_f16: {like: packed, type: f16, formula: d = a * b}
   v_pk_fma_f16: {like: packed, type: f16, operands: [D, A, B, C], formula: d = a * b + c}
+  v_pk_add_u16: {like: v_pk_add_f16, type: u16}
+  v_pk_sub_u16: {like: v_pk_add_u16, formula: d = a - b}
+  v_pk_sub_i16: {like: v_pk_sub_u16}
+  v_pk_mad_u16: {like: v_pk_fma_f16, type: u16}
+  v_pk_mul_lo_u16:  {like: v_pk_mul_f16, type: u16}
+  v_pk_lshlrev_b16: {like: v_pk_add_u16, formula: d = b << (a & 15)}
+  v_pk_lshrrev_b16: {like: v_pk_add_u16, formula: d = b >> (a & 15)}
+  v_pk_ashrrev_i16: {like: v_pk_lshrrev_b16, type: i16}
+  v_pk_min_{kind}:  {like: packed, type: "{{ kind }}", formula: "d = min(a, b)"}
+  v_pk_max_{kind}:  {like: packed, type: "{{ kind }}", formula: "d = max(a, b)"}
+  v_pk_mov_b32:
+    like: packed
+    formula: d = b if h else a
+    values: {a: {slot: "op_sel[0]"}, b: {slot: "op_sel[1]"}}
   v_pk_add_f32:
     like: v_pk_add_f16
     type: f32
@@ -207,5 +395,21 @@ instructions:
   v_dual_mul_f32:          {like: v_mul_f32}
   v_dual_fmac_f32:         {like: v_fmac_f32}
   v_dual_fma_f32:          {like: v_fma_f32}
+  v_dual_subrev_f32:       {like: v_subrev_f32}
+  v_dual_fmamk_f32:        {like: v_fmamk_f32, operands: [D, A, K, B], formula: d = a * k + b}
+  v_dual_fmaak_f32:        {like: v_fmaak_f32}
+  v_dual_sub_nc_u32:       {like: v_sub_u32}
+  v_dual_lshrrev_b32:      {like: v_lshrrev_b32}
+  v_dual_ashrrev_i32:      {like: v_ashrrev_i32}
+  v_dual_add_f64:          {like: v_add_f64}
+  v_dual_mul_f64:          {like: v_mul_f64}
+  v_dual_fma_f64:          {like: v_fma_f64}
+  v_dual_min_{kind}:       {like: "v_min_{kind}"}
+  v_dual_max_{kind}:       {like: "v_max_{kind}"}
+  v_dual_min_num_{kind}:   {like: "v_min_{kind}"}
+  v_dual_max_num_{kind}:   {like: "v_max_{kind}"}
+  v_dual_bitop2_b32:       {like: v_bitop3_b32, operands: [D, A, B], let: {c: 0}}
+  v_dual_cndmask_b32:      {like: v_cndmask_b32}
+  v_dual_cndmask_b32 vcc:  {like: v_cndmask_b32, operands: [D, A, B], implicit: {C: vcc}}
   v_dual_dot2acc_f32_f16:  {like: v_dot2c_f32_f16, when: has('dual_dot2')}
   v_dual_dot2acc_f32_bf16: {like: v_dot2c_f32_bf16, when: has('dual_dot2')}

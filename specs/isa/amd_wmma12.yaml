@@ -15,6 +15,7 @@ tables:
     v_wmma_f32_16x16x16:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 16}
   runs: {f16: 4, bf16: 4}
   sum_runs: {f32: 8, i32: 8, f16: 8, bf16: 8}
+  until_factor: 1   # for a row that is tagged wmma, but is not `like` it
 
 instructions:
   wmma:
@@ -39,4 +40,4 @@ hazards:
     then: {is: [wmma], uses: [read]}
     wait: until_factor
     counts: [valu, wmma]
-    cure: "{{ missing }} × `v_nop`"
+    padding: {insert: v_nop}

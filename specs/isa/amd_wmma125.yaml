@@ -22,6 +22,7 @@ tables:
     v_wmma_i32_16x16x32_iu4: null
     v_wmma_f32_16x16x16: null
   runs: {f32: 2, f16: 8, bf16: 8, fp8: 16, bf8: 16, integer: 16, i8: 16, u8: 16, fp6: 32, bf6: 32, fp4: 32}
+  until_factor: 9
   formats: {MATRIX_FMT_FP8: fp8, MATRIX_FMT_BF8: bf8, MATRIX_FMT_FP6: fp6, MATRIX_FMT_BF6: bf6, MATRIX_FMT_FP4: fp4}
   scales: {MATRIX_SCALE_FMT_E8: e8m0, MATRIX_SCALE_FMT_E5M3: e5m3, MATRIX_SCALE_FMT_E4M3: e4m3}
   scale_rows: {MATRIX_SCALE_ROW0: 0, MATRIX_SCALE_ROW1: 16}
@@ -87,11 +88,11 @@ hazards:
     then: {is: [valu]}
     wait: until_factor - 1
     counts: [valu, wmma]
-    cure: &nop "{{ missing }} × `v_nop`"
+    padding: &nop {insert: v_nop}
   factor_overwritten:
-    before: a vector instruction overwrites a matrix instruction's A or B
-    first: {is: [wmma], uses: [read]}
+    before: a vector instruction overwrites a matrix instruction's A, B or C
+    first: {is: [wmma], uses: [read, accumulate]}
     then: {is: [valu], uses: [write]}
     wait: until_factor - 1
     counts: [valu, wmma]
-    cure: *nop
+    padding: *nop

@@ -6,6 +6,7 @@ extends: amdgpu
 cpu: gfx1030
 lanes: 32
 features: {dot4: true, dot2_f16: true, vop3_literal: true, wave_size_flag: true}
+isa: {hazards: null}
 layouts: {buffer_resource: buffer_resource_gfx10}
 tables: {generation: 10, most_lds_waits: 63}
 files:

@@ -4,7 +4,7 @@ kind: target
 doc: RDNA 3.
 extends: gfx11
 cpu: gfx1100
-isa: {matrix: amd_wmma11}
+isa: {hazards: amd_hazards_gfx11, matrix: amd_wmma11}
 tables: {lds_bytes: 65536, matrix: gfx1100}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true}
 snippets:

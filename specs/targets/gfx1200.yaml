@@ -4,11 +4,13 @@ kind: target
 doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
-isa: {matrix: amd_wmma12}
+isa: {hazards: amd_hazards_gfx12, matrix: amd_wmma12}
 layouts: {buffer_resource: buffer_resource_gfx12}
 tables: {generation: 12, lds_bytes: 65536, matrix: gfx1200}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
+  wait_for_sgprs:
+    - asm: s_wait_alu depctr_sa_sdst(0)
   wait_for_lds:
     - asm: s_wait_dscnt 0
   dot2_f16:

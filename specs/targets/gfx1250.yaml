@@ -4,7 +4,7 @@ kind: target
 doc: The chip with the Tensor Data Mover.
 extends: gfx11
 cpu: gfx1250
-isa: {matrix: amd_wmma125}
+isa: {hazards: amd_hazards_gfx125, matrix: amd_wmma125}
 layouts: {buffer_resource: buffer_resource_gfx125}
 tables: {generation: 125, lds_bytes: 327680, matrix: gfx1250}
 # It assembles v_dual_dot2acc_f32_f16, but has no dot2.

@@ -6,7 +6,7 @@ extends: cdna
 cpu: gfx908
 isa: {matrix: amd_cdna1}
 tables: {matrix: gfx908}
-features: {fmac_f64: false, pk_fma_f32: false, shared_vgprs: false}
+features: {fmac_f64: false, pk_fma_f32: false, shared_vgprs: false, packed_thread_ids: false, waits_at_barriers: true}
 files:
   v: {align: 1}
   a: {align: 1}

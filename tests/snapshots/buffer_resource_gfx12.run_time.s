@@ -5,7 +5,7 @@
 //
 // Target:       gfx1200
 // Parameters:   base_address = s[8:9], stride = s10, num_records = s11
-// Instructions: 7
+// Instructions: 9
 // Promises:     D holds a buffer_resource_gfx12
 // Registers:    9 s
 //   s0-s3      D[word]   4
@@ -42,7 +42,9 @@
 s_mov_b32 s[sgprSrd+0], s8  // base_address
 s_and_b32 s[sgprSrd+1], s9, 0xffff
 s_and_b32 s[sgprSrdScratch+0], s10, 0x3fff
+s_wait_alu depctr_sa_sdst(0)
 s_lshl_b32 s[sgprSrdScratch+0], s[sgprSrdScratch+0], 16
+s_wait_alu depctr_sa_sdst(0)
 s_or_b32 s[sgprSrd+1], s[sgprSrd+1], s[sgprSrdScratch+0]  // base_address, stride
 s_mov_b32 s[sgprSrd+2], s11  // num_records
 s_mov_b32 s[sgprSrd+3], 0x30020000  // format, oob_select

@@ -5,12 +5,12 @@ import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from gen import limits
 from gen.errors import Problem, SpecError
 from gen.model import Target
-from gen.sync import Assembly, Instruction, Operand, Origin, Origins
+from gen.sync import Assembly, Origins
+from gen.sync.amdgpu import ENCODING_SUFFIX, read_line
 from gen.verify.assemblers import tools
 
 TRIPLE = "-triple=amdgcn-amd-amdhsa"
@@ -18,7 +18,6 @@ NEEDED_VERSION = 22  # for all that is shipped
 UNKNOWN = "invalid instruction"
 TOO_LONG = f"check is limited to {limits.CHECKED:,} instructions"
 OVERLAP_GUARD = r'.error "\b overlaps \a"'  # the one string in our own files
-ENCODING_SUFFIX = r"_e(32|64)$"
 PREPROCESSOR = re.compile(
     r"""//.* | /\*(?s:.*?)(?:\*/|\Z)  # a comment may hold anything
     | ^[ \t]*\#( (?:if|else|define|include|error|pragma)\b
@@ -31,13 +30,15 @@ LINE_MARKER = re.compile(r'^# \d+ ".*', re.MULTILINE)  # cpp's, which would renu
 DIAGNOSTIC = re.compile(
     r"^(\S+?):(\d+):\d+: (error|warning|note): (.*)(?=\n\s*(\w*)|)", re.MULTILINE
 )
-REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+):(\d+)\])(?:\.([lh]))?")
-MODIFIER = re.compile(r"(?<!\S)(?!neg\(|lit)(\w+)(?::(\S+)|\((\w+)\))(?: \|)?")
+DESCRIPTOR = re.compile(r"\.amdhsa_kernel (\S+)(.*?)\.end_amdhsa_kernel", re.DOTALL)
+SETTING = re.compile(r"\.amdhsa_(\w+) (\d+)$", re.MULTILINE)
+METADATA = re.compile(r"\.amdgpu_metadata.*?\.end_amdgpu_metadata", re.DOTALL)
 ASSIGNMENT = re.compile(r"^(?:\s*\.set )?([\w.$]+)(?:,| =) (-?\d\w*)$", re.MULTILINE)
 # Directives that put nothing among the instructions.
 QUIET = re.compile(
     r"\.(set|equ|file|amdgcn_target|amdhsa_code_object_version|no_dead_strip"
-    r"|globl|protected|hidden|local|weak|ident|type|size)\b|\.p2align\s+\d+$"
+    r"|globl|protected|hidden|local|weak|ident|type|size|addrsig\w*|cfi_\w+)\b"
+    r"|\.p2align\s+\d+(, *(0x0)?, *\d+)?$"
 )
 
 
@@ -138,10 +139,14 @@ def _diagnostics(stderr: str) -> list[tuple[str, int, str]]:
 
 def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target) -> None:
     assembly.symbols = {name: int(value, 0) for name, value in ASSIGNMENT.findall(output)}
-    defined = {*assembly.symbols, *re.findall(r"^([\w.$]+):", output, re.MULTILINE)}
-    assembly.instructions = []
-    origin, in_code = origins(1), True
-    for printed in output.split("\n"):
+    assembly.kernels = {
+        name: {key: int(value) for key, value in SETTING.findall(settings)}
+        for name, settings in DESCRIPTOR.findall(output)
+    }
+    labels = set(re.findall(r"^([\w.$]+):", output, re.MULTILINE))
+    instructions = assembly.instructions = []
+    origin, in_code, address = origins(1), True, 0
+    for printed in METADATA.sub("", DESCRIPTOR.sub("", output)).split("\n"):
         line, _, remark = (part.strip() for part in printed.partition(";"))
         if re.match(r"\.loc\s+\d+\s+\d+", line):
             origin = origins(int(line.split()[2]))
@@ -151,53 +156,16 @@ def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target
             if "encoding:" in remark:
                 assembly.problems.append(origin.problem(f"`{line}` is outside the .text section"))
         elif fixup := re.search(r"fixup .* value: (.*), kind", remark):
-            for name in set(re.findall(r"(?<![\w@])[A-Za-z_.][\w.$]*", fixup[1])) - defined:
+            names = set(re.findall(r"(?<![\w@])[A-Za-z_.][\w.$]*", fixup[1]))
+            for name in names - labels - assembly.symbols.keys():
                 assembly.problems.append(origin.problem(f"the symbol '{name}' is not defined"))
-        elif line and not (QUIET.match(line) or re.fullmatch(r"[\w.$]+(:| = .*)", line)):
-            halves = line.split(" :: ")
-            *first, last = (_instruction(h, origin, assembly.symbols, target) for h in halves)
-            for half in first:
-                half.with_next = True
-            assembly.instructions += [*first, last]
-        if len(assembly.instructions) > limits.CHECKED:
+        elif re.fullmatch(r"[\w.$]+:", line):
+            assembly.labels[line[:-1]] = len(instructions)
+        elif line and not (QUIET.match(line) or re.fullmatch(r"[\w.$]+ = .*", line)):
+            size = remark.count(",") + 1 if "encoding:" in remark else 0
+            for instruction in read_line(line, origin, assembly.symbols, target):
+                instruction.address, instruction.size = address, size
+                instructions.append(instruction)
+            address += size
+        if len(instructions) > limits.CHECKED:
             raise SpecError(TOO_LONG)
-
-
-def _instruction(text: str, origin: Origin, symbols: dict[str, int], target: Target) -> Instruction:
-    mnemonic, _, rest = text.replace("\t", " ").partition(" ")
-    modifiers = {m[1]: _modifier(m[2] or m[3]) for m in MODIFIER.finditer(rest)}
-    *operands, last = MODIFIER.sub("", rest).split(", ")
-    operands += last.split()[:1]
-    modifiers |= dict.fromkeys(last.split()[1:], True)
-    # Where op_sel is printed, it repeats what .h and .l say.
-    read = [_operand(item, symbols, target, halves="op_sel" not in modifiers) for item in operands]
-    return Instruction(re.sub(ENCODING_SUFFIX, "", mnemonic), read, modifiers, origin)
-
-
-def _modifier(text: str) -> Any:
-    if text.startswith("["):
-        return [_modifier(item) for item in text[1:-1].split(",")]
-    return int(text, 0) if re.fullmatch(r"-?(0x[0-9a-f]+|\d+)", text) else text
-
-
-def _operand(text: str, symbols: dict[str, int], target: Target, halves: bool) -> Operand:
-    operand, core = Operand(text), text
-    if negated := re.fullmatch(r"neg\((.*)\)|-([^\d].*)", core):
-        operand.negated, core = True, negated[1] or negated[2]
-    core = re.sub(r"^lit(?:64)?\((.*)\)$", r"\1", core)
-    if core.startswith("|"):
-        operand.absolute, core = True, core.strip("|")
-    if core in symbols:  # set after its use
-        operand.constant = symbols[core]
-    elif re.fullmatch(r"-?\d+\.\d+", core):
-        operand.constant = float(core)
-    elif isinstance(value := _modifier(core), int):
-        operand.constant = value
-    elif (register := REGISTER.fullmatch(core)) and core not in target.named_registers:
-        file, single, first, last, half = register.groups()
-        operand.file, operand.number = file, int(single or first)
-        operand.size = int(single or last) - operand.number + 1
-        operand.offset = 16 if halves and half == "h" else 0
-    else:  # a register with a name of its own
-        operand.file = core
-    return operand

@@ -1,30 +1,40 @@
 """An instruction, ready to run: the place of each value of its formulas."""
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from gen.errors import Loc
 from gen.expand import Listing
-from gen.lang import Expr, new_scope
-from gen.model import Formula
-from gen.sync import Op, Operand, Plan
+from gen.lang import Expr, Scope, new_scope
+from gen.model import WORD, Format, Formula, Target, ValueDecl
+from gen.sync import Flow, Op, Operand, Plan
 from gen.verify.machine import numbers
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.places import Place, as_array, place_of, summed_axes
-from gen.verify.machine.state import words_of
+from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes
+from gen.verify.machine.state import words_of, words_per_register
+
+CODE_ADDRESS = 0x7000_0000_0000
 
 
 @dataclass(frozen=True)
 class Access:
-    """A value of a formula, in the operand that holds it."""
+    """A value of a formula, in the operand that holds it; or, with none, in memory."""
 
-    operand: Operand
-    place: Place
-    words: list[int]
-    constant: Numbers | None  # what is read, where the operand is no register
-    negate: Numbers | None
-    clears: bool  # the rest of the register becomes zero
+    value: ValueDecl
+    spread: Place  # within the operand
+    operand: Operand | None = None
+    place: Place | None = None  # of the value; or of the whole operand, where `is_whole`
+    constant: Numbers | None = None  # in its stead, where the operand is no register
+    is_whole: bool = False  # for a mask, or a value that goes `through` a formula
+    negate: Numbers | None = None
+    clears: bool = False  # the rest of the register becomes zero
+
+    @cached_property
+    def words(self) -> list[int]:
+        return words_of(self.place) if self.place else []
 
 
 @dataclass(frozen=True)
@@ -38,6 +48,8 @@ class Assignment:
 @dataclass(frozen=True)
 class Action:
     op: Op
+    position: int
+    arrays: frozenset[str] = frozenset()  # the names that stand for arrays, in its formulas
     inputs: dict[str, Access] = field(default_factory=dict)
     assignments: list[Assignment] = field(default_factory=list)
 
@@ -49,28 +61,92 @@ class Action:
     def writes(self) -> list[Access]:
         return [assignment.output for assignment in self.assignments]
 
+    @cached_property
+    def scope(self) -> Scope:
+        """What its formulas see that is the same on every run."""
+        op = self.op
+        assert op.plan
+        own = {*op.plan.meaning.values, *op.plan.meaning.names, *op.row.descriptors}
+        following = CODE_ADDRESS + op.instruction.address + op.instruction.size
+        return (
+            {"pc": following}
+            | {n: v for n, v in op.scope.items() if n not in own}
+            | indices(op.plan.grid)
+        )
 
-def prepare(op: Op, listing: Listing) -> Action:
+
+class Program(dict[int, Action]):
+    """The actions by position, each prepared when it is first asked for."""
+
+    def __init__(self, listing: Listing, flow: Flow) -> None:
+        self.listing, self.flow = listing, flow
+
+    def __missing__(self, position: int) -> Action:
+        action = self[position] = _prepare(self.flow.ops[position], position, self.listing)
+        return action
+
+    def never_ran(self, times: Counter[int]) -> list[Loc]:
+        return [op.instruction.origin.loc for at, op in self.flow.ops.items() if not times[at]]
+
+    def in_order(self) -> list[Action]:
+        return [self[position] for position in self.flow.ops]
+
+
+def operand_words(target: Target, operand: Operand) -> range:
+    scale = words_per_register(target, operand.file or "")
+    return range(operand.number * scale, (operand.number + (operand.size or 1)) * scale)
+
+
+def _prepare(op: Op, position: int, listing: Listing) -> Action:
     if not (plan := op.plan):
-        return Action(op)
+        return Action(op, position)
     meaning, (places, negate, summed) = plan.meaning, _as_arrays(plan)
 
     def access(name: str, at: Expr | None, writes: bool = False) -> Access:
-        operand, place, constant = op.operand(at), places[name], None
-        if operand.file and operand.is_register:
-            first = operand.number * listing.target.register_bits(operand.file) + operand.offset
-            place = replace(place, file=operand.file, bit=np.asarray(place.bit + first))
+        value, spread = meaning.values[name], places[name]
+        if not at:
+            return Access(value, spread)
+        operand, place, constant = op.operand(at), spread, None
+        if is_whole := bool(value.through or spread.format.mask):
+            bits = listing.target.lanes if spread.format.mask else spread.format.bits
+            place = _whole(max(WORD, bits))
+        clears = writes and value.clears.holds(op.scope)
+        if not operand.file or operand.is_zero:
+            constant = _constant(operand, place, spread.format, listing)
+            return Access(value, spread, operand, None, constant, is_whole, negate.get(name))
+        first = operand.number * listing.target.register_bits(operand.file)
+        if is_whole:
+            place, spread = _moved(place, operand.file, first), _moved(spread, "", operand.offset)
         else:
-            constant = _constant(operand, place, listing)
-        clears = writes and meaning.values[name].clears.holds(op.scope)
-        return Access(operand, place, words_of(place), constant, negate.get(name), clears)
+            place = _moved(place, operand.file, first + operand.offset)
+        return Access(value, spread, operand, place, None, is_whole, negate.get(name), clears)
 
     assignments = []
     for formula, axes in zip(meaning.formulas, summed, strict=True):
         output = meaning.output(formula)
         start = access(output.name, output.start or output.at) if formula.accumulates else None
         assignments.append(Assignment(formula, access(output.name, output.at, True), start, axes))
-    return Action(op, {n: access(n, meaning.values[n].at) for n in meaning.inputs}, assignments)
+    arrays = frozenset(
+        {*meaning.values, *meaning.loops, *meaning.names, *op.row.descriptors, "lane"}
+    )
+    return Action(
+        op,
+        position,
+        arrays,
+        {n: access(n, meaning.values[n].at) for n in meaning.inputs},
+        assignments,
+    )
+
+
+@lru_cache(maxsize=4096)
+def _moved(place: Place, file: str, bits: int) -> Place:
+    """Instructions share it, and with it the indices that it works out."""
+    return replace(place, file=file, bit=np.asarray(place.bit + bits))
+
+
+@lru_cache
+def _whole(bits: int) -> Place:
+    return Place(Format(f"u{bits}", bits, signed=False), "", np.array(0))
 
 
 @lru_cache(maxsize=256)
@@ -78,19 +154,23 @@ def _as_arrays(plan: Plan) -> tuple[dict[str, Place], dict[str, Numbers], list[t
     places = {name: place_of(spread) for name, spread in plan.spreads.items()}
     negate = {n: as_array(t)[..., None, None] == 1 for n, t in plan.negate.items() if any(t.cells)}
     meaning = plan.meaning
-    summed = [summed_axes(meaning, f, plan.grid, places[f.output]) for f in meaning.formulas]
+    summed = [
+        summed_axes(meaning, f, plan.grid, places[f.output]) if meaning.output(f).at else ()
+        for f in meaning.formulas
+    ]
     return places, negate, summed
 
 
-def _constant(operand: Operand, place: Place, listing: Listing) -> Numbers:
+def _constant(operand: Operand, place: Place, meant: Format, listing: Listing) -> Numbers:
+    """Its value at `place`, for an instruction that takes it as `meant`."""
     form, value, rules = place.format, operand.constant, listing.target.constants
     if operand.type or place.lane is not None:  # the same in every element
         if isinstance(value, float) or not operand.as_bits:
             return np.full((1, 1), value)
         return numbers.decode(form, np.full((1, 1), value % (1 << form.bits), np.uint64))
-    scope = new_scope({"value": value, "bits": form.bits, "is_float": bool(form.dtype)})
+    scope = new_scope({"value": value, "bits": meant.bits, "is_float": bool(meant.dtype)})
     if isinstance(value, float):
-        written_as = form if form.dtype else rules.float_type.converted(scope, listing.isa.format)
+        written_as = meant if meant.dtype else rules.float_type.converted(scope, listing.isa.format)
         bits = int(numbers.encode(written_as, value))
     else:
         bits = rules.integer_bits.integer(scope, "'integer_bits'", -1 << 64) % (1 << 64)

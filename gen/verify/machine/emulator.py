@@ -1,86 +1,95 @@
-"""Runs instructions: gather the values, apply the formula, scatter the result."""
+"""Does one instruction, in many waves: gather the values, apply the formula, scatter the result."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable
 
 import numpy as np
 
-from gen.errors import Problem
-from gen.expand import Listing
-from gen.model import Target
-from gen.sync import Op, Operand
-from gen.verify.machine.actions import Access, Action
+from gen.expand import budget
+from gen.sync import Op
+from gen.verify.machine.actions import Access, Action, Program, operand_words
 from gen.verify.machine.formula import compiled
-from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.places import indices
+from gen.verify.machine.outside import Memory, Unmodelled
 from gen.verify.machine.state import WORD, State, words_per_register
+from gen.verify.machine.values import Values, Waves
 
 SEED = 2026
 
 
-def random_state(listing: Listing, ops: Iterable[Op], lanes: int, trials: int) -> State:
-    """Random bits in every register that an array or an instruction names."""
-    ends: dict[str, int] = {}
+def random_state(program: Program, lanes: int, waves: int, seed: int = 0) -> State:
+    """Random bits in every register that an array or an instruction names. Every lane is on."""
+    listing, ops, ends = program.listing, program.flow.ops.values(), dict[str, int]()
+    target, enables = listing.target, listing.isa.enables
     spans = [(a.file.name, max(a.starts) + a.run_length) for a in listing.arrays]
-    spans += [(o.file or "", o.number + o.size) for op in ops for _, o in op.uses]
+    spans += [(o.file or "", o.number + o.size) for op in ops for _, o, _ in op.uses]
+    if any(value.index for op in ops if op.plan for value in op.plan.meaning.values.values()):
+        spans += [(name, budget(file, listing.scope)) for name, file in target.files.items()]
     for file, end in spans:
-        ends[file] = max(ends.get(file, 0), (end + 1) * words_per_register(listing.target, file))
-    random = np.random.default_rng(SEED)
-    shapes = {file: (words, lanes, trials) for file, words in ends.items()}
-    return State({f: random.integers(0, 1 << WORD, size, np.uint32) for f, size in shapes.items()})
+        ends[file] = max(ends.get(file, 0), (end + 1) * words_per_register(target, file))
+    random = np.random.default_rng([SEED, seed] if seed else SEED)
+    shapes = {f: (words, 1 if target.is_shared(f) else lanes, waves) for f, words in ends.items()}
+    state = State({f: random.integers(0, 1 << WORD, size, np.uint32) for f, size in shapes.items()})
+    if enables:
+        state.words[enables] = np.zeros((3, 1, waves), np.uint32)
+        state.words[enables][: max(1, target.lanes // WORD)] = 0xFFFF_FFFF
+    return state
 
 
-def operand_words(target: Target, operand: Operand) -> range:
-    scale = words_per_register(target, operand.file or "")
-    return range(operand.number * scale, (operand.number + (operand.size or 1)) * scale)
+class Emulator:
+    """Without a `memory`, as for a block, a load gives bits that nothing can count on."""
 
+    def __init__(self, program: Program, state: State, memory: Memory | None = None) -> None:
+        self.listing = program.listing
+        self.waves = Waves(program.listing, state, memory)
+        self._pending: list[tuple[Access, Callable[[], None]]] = []
 
-def run(actions: Sequence[Action], state: State, target: Target) -> list[Problem]:
-    """Change `state` as the hardware would. Returns the instructions whose copies disagree."""
-    problems = []
-    pending: list[tuple[Access, Numbers]] = []
-    for action in actions:
-        op = action.op
-        if plan := op.plan:
-            scope = op.scope | indices(plan.grid)
-            for name, access in action.inputs.items():
-                scope[name] = _read(access, state)
-                place, bits = access.place, state.read_bits
-                if place.copy and not np.array_equal(bits(place), bits(place, lanes_on=place.copy)):
-                    message = f"{access.operand.text} must repeat {place.copy} lanes on"
-                    problems.append(op.instruction.origin.problem(message))
-            for assignment in action.assignments:
-                formula = compiled(assignment.formula, plan.meaning)
-                result = formula.evaluate(scope, plan.grid.shape, assignment.summed)
-                if assignment.start:
-                    result = result + _read(assignment.start, state)
-                if assignment.output.operand.is_register:
-                    pending.append((assignment.output, result))
+    def execute(self, action: Action) -> Values | None:
+        op, waves, values = action.op, self.waves, None
+        if not op.plan or (op.memory and not waves.memory):
+            self._write_unknown(op)
+        elif op.row.lanes:
+            for wave in np.flatnonzero(waves.active):
+                self._assign(Values(waves.only(int(wave)), action))
         else:
-            _load_unknown(op, state, target)
-        if not op.instruction.with_next:
-            for output, result in pending:
-                if output.clears:
-                    state.words[output.place.file][output.words] = 0
-                state.write(output.place, np.asarray(result))
-            pending.clear()
-    return problems
+            self._assign(values := Values(waves, action))
+        if self._pending and not op.instruction.with_next:  # a dual issue reads first
+            pending, self._pending = self._pending, []
+            for _, write in pending:
+                write()
+            if any(
+                output.place and output.place.file == self.listing.isa.enables
+                for output, _ in pending
+            ):
+                waves.choose(waves.active)
+        return values
 
+    def _assign(self, values: Values) -> None:
+        action, op = values.action, values.action.op
+        assert op.plan
+        for rule in op.row.assumes:
+            if not np.all((values.of(rule.that) != 0) | ~values.waves.active):
+                raise Unmodelled(op.instruction.origin.problem(rule.message(op.scope)))
+        for assignment in action.assignments:
+            formula, output = assignment.formula, assignment.output
+            result = compiled(formula.expr, action.arrays, formula.text)(
+                values, op.plan.grid.shape, assignment.summed
+            )
+            if assignment.start:
+                result = result + values.read(assignment.start)
+            if not output.operand:
+                values.store(output, result)
+            elif output.place:
+                self._pending.append((output, values.writer(output, np.asarray(result))))
 
-def _load_unknown(op: Op, state: State, target: Target) -> None:
-    """A row without a formula, such as a load's, leaves bits that nothing can count on."""
-    for role, operand in op.uses:
-        if role == "write" and operand.file:
-            span = operand_words(target, operand)
-            words = state.words[operand.file][span.start : span.stop]
+    def _write_unknown(self, op: Op) -> None:
+        written = [use.operand for use in op.uses if use.role == "write"]
+        if self.waves.memory and (written or (op.uses and "memory" in op.tags)):
+            raise Unmodelled(op.instruction.origin.problem(f"the row of {op.label} has no formula"))
+        for operand in written:
+            span = operand_words(self.listing.target, operand)
+            words = self.waves.state.words[operand.file or ""][span.start : span.stop]
             random = np.random.default_rng([SEED, op.instruction.origin.loc.line, span.start])
-            words[:] = random.integers(0, 1 << WORD, words.shape, np.uint32)
-
-
-def _read(access: Access, state: State) -> Numbers:
-    operand = access.operand
-    values = state.read(access.place) if access.constant is None else access.constant
-    if operand.absolute:
-        values = abs(values)
-    if operand.negated:
-        values = -values
-    return values if access.negate is None else np.where(access.negate, -values, values)
+            np.copyto(
+                words,
+                random.integers(0, 1 << WORD, words.shape, np.uint32),
+                where=self.waves.active,
+            )

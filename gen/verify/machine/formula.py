@@ -9,64 +9,72 @@ from typing import Any
 import numpy as np
 
 from gen.errors import SpecError
-from gen.lang import Expr, Scope
-from gen.model import Formula, Meaning
+from gen.lang import CONTEXT_FUNCTIONS, Expr, Scope, index
+from gen.verify.machine.functions import OPERATORS, TAKE_TWO, subscript
 from gen.verify.machine.numbers import Numbers
 
 Compiled = Callable[[Scope], Any]
 
-OPERATORS: dict[type | str, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
-    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
-    ast.LShift: operator.lshift, ast.RShift: operator.rshift,
-    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge,
-    ast.And: np.logical_and, ast.Or: np.logical_or, ast.Not: np.logical_not,
-    "abs": np.abs, "conj": np.conj, "min": np.minimum, "max": np.maximum,
-    "log2": lambda x: np.frexp(x)[1] - 1,
-}  # fmt: skip
-
 
 class ArrayFormula:
-    """A formula in which the names of its meaning's values and indices stand for numpy arrays."""
+    """An expression in which the names among `arrays` stand for numpy arrays."""
 
-    def __init__(self, formula: Formula, meaning: Meaning) -> None:
-        self.text, self.loc, self.tree = formula.text, formula.loc, formula.expr.tree
-        self.arrays = {*meaning.values, *meaning.loops}
+    def __init__(self, expr: Expr, arrays: frozenset[str], text: str = "") -> None:
+        self.text, self.loc, self.tree = text or expr.source, expr.loc, expr.tree
+        self.arrays = arrays
         self.factors = [self._compile(node) for node in _factors(self.tree)]
 
     def _compile(self, node: ast.expr) -> Compiled:
-        if not any(isinstance(n, ast.Name) and n.id in self.arrays for n in ast.walk(node)):
+        if not any(self._needs_numpy(part) for part in ast.walk(node)):
             return Expr(ast.unparse(node), self.loc)
         match node:
             case ast.Name(name):
                 return operator.itemgetter(name)
             case ast.IfExp(test, body, otherwise):
-                return self._apply(np.where, test, body, otherwise)
+                return _choice(*map(self._compile, (test, body, otherwise)))
             case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]) if type(op) in OPERATORS:
                 return self._apply(OPERATORS[type(op)], a, b)
             case ast.UnaryOp(op, a):
                 return self._apply(OPERATORS[type(op)], a)
             case ast.BoolOp(op, items):
                 return self._apply(lambda *xs: reduce(OPERATORS[type(op)], xs), *items)
-            case ast.Call(ast.Name("min" | "max" as name), [_, _] as args):
-                return self._apply(OPERATORS[name], *args)
-            case ast.Call(ast.Name("abs" | "conj" | "log2" as name), [a]):
-                return self._apply(OPERATORS[name], a)
+            case ast.Call(ast.Name(name), args) if name in OPERATORS:
+                if len(args) == 1 + (name in TAKE_TWO):
+                    return self._apply(OPERATORS[name], *args)
+            case ast.Attribute(owner, name):
+                return self._apply(lambda fields: index(fields, name), owner)
+            case ast.Subscript(owner, ast.Tuple(items)):
+                return self._apply(lambda array, *key: array[key], owner, *items)
+            case ast.Subscript(owner, key):
+                return self._apply(subscript, owner, key)
         raise SpecError(f"'{ast.unparse(node)}' cannot be applied element by element", self.loc)
+
+    def _needs_numpy(self, node: ast.AST) -> bool:
+        match node:
+            case ast.Call(ast.Name(name)):
+                return name in OPERATORS and name in CONTEXT_FUNCTIONS
+            case ast.Name(name):
+                return name in self.arrays
+        return False
 
     def _apply(self, function: Callable[..., Any], *nodes: ast.expr) -> Compiled:
         arguments = [self._compile(node) for node in nodes]
         return lambda scope: function(*[argument(scope) for argument in arguments])
 
-    def evaluate(self, scope: Scope, grid: tuple[int, ...], summed: tuple[int, ...]) -> Numbers:
-        """The right-hand side at each point of `grid`, added up along the `summed` axes."""
+    def __call__(
+        self, scope: Scope, grid: tuple[int, ...] = (), summed: tuple[int, ...] = ()
+    ) -> Any:
+        """Its value at each point of `grid`, added up along the `summed` axes."""
         try:
-            factors = [np.asarray(factor(scope)) for factor in self.factors]
-            return _contract(factors, grid, summed) if summed else reduce(operator.mul, factors)
-        except (TypeError, ValueError, OverflowError):
+            factors = [factor(scope) for factor in self.factors]
+            if summed:
+                return _contract(list(map(np.asarray, factors)), grid, summed)
+            return reduce(operator.mul, factors)
+        except SpecError as error:
+            raise error.within(self.loc) from None
+        except RecursionError:
+            raise SpecError(f"'{self.text}' depends on itself", self.loc) from None
+        except (TypeError, ValueError, ArithmeticError, LookupError):
             message = f"'{self.text}' does not suit the types of its values"
             raise SpecError(message, self.loc) from None
 
@@ -88,7 +96,18 @@ class ArrayFormula:
         return 1 << sum(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(self.tree))
 
 
-compiled = lru_cache(maxsize=1024)(ArrayFormula)
+compiled = lru_cache(maxsize=4096)(ArrayFormula)
+
+
+def _choice(test: Compiled, body: Compiled, otherwise: Compiled) -> Compiled:
+    """A test that is the same everywhere spares the other side, which may then be meaningless."""
+
+    def choose(scope: Scope) -> Any:
+        if isinstance(holds := test(scope), np.ndarray) and holds.ndim:
+            return np.where(holds, body(scope), otherwise(scope))
+        return body(scope) if holds else otherwise(scope)
+
+    return choose
 
 
 def _factors(node: ast.expr) -> list[ast.expr]:

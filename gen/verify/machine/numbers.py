@@ -70,3 +70,12 @@ def integers(
     every = decode(form, np.arange(1 << form.bits, dtype=np.uint64))
     usable = (every == np.round(every)) & (every != 0) & (abs(every) <= 1 << width)
     return np.asarray(random.choice(every[usable], shape))
+
+
+def spelled(value: Any, sign: str = "") -> str:
+    """For a message."""
+    if value.imag:
+        return f"{spelled(value.real)}{spelled(value.imag, '+')}i"
+    value = value.real
+    text = f"{int(value):{sign}}" if float(value).is_integer() else f"{value:{sign}}"
+    return "0" if value == 0 else text.replace("-", "−")

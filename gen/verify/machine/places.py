@@ -1,18 +1,28 @@
 """Where a value lies at every point, as arrays with one axis for each index of `for`."""
 
-from dataclasses import dataclass
-from functools import lru_cache
-from math import prod
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gen.errors import SpecError
 from gen.expand import Grid, Spread, Table
-from gen.model import Format, Formula, Meaning
+from gen.model import WORD, Format, Formula, Meaning
 from gen.verify.machine.numbers import Numbers
 
 
-@dataclass(frozen=True)
+class Pass(NamedTuple):
+    """The points of a place that lie at one position in their words: no two share a word."""
+
+    shift: np.uint64
+    chosen: Numbers
+    word: Numbers
+    lane: Numbers | None
+
+
+@dataclass(frozen=True, eq=False)
 class Place:
     format: Format
     file: str
@@ -20,9 +30,39 @@ class Place:
     lane: Numbers | None = None  # None: each lane has its own
     copy: int = 0  # the same value lies again this many lanes on
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, ...]:
         return np.broadcast_shapes(self.bit.shape, () if self.lane is None else self.lane.shape)
+
+    @cached_property
+    def word(self) -> Numbers:
+        return self.bit // WORD
+
+    @cached_property
+    def shift(self) -> Numbers:
+        return np.asarray(self.bit % WORD, np.uint64)[..., None, None]
+
+    @cached_property
+    def reach(self) -> int:
+        """In bits, from the start of a value's first word."""
+        return int(self.shift.max()) + self.format.bits
+
+    @cached_property
+    def passes(self) -> list[Pass]:
+        word, shift = (np.broadcast_to(a, self.shape) for a in (self.word, self.shift[..., 0, 0]))
+        lane = None if self.lane is None else np.broadcast_to(self.lane, self.shape)
+        groups = [
+            (amount, shift == amount) for amount in map(np.uint64, set(self.shift.ravel().tolist()))
+        ]
+        return [Pass(n, at, word[at], None if lane is None else lane[at]) for n, at in groups]
+
+    @cached_property
+    def parts(self) -> list["Place"]:
+        """A complex value's two; and then those of any copy."""
+        form, lanes = replace(self.format, complex=False), [self.lane]
+        lanes += [self.lane + self.copy] if self.copy and self.lane is not None else []
+        bits = [np.asarray(self.bit + n * form.bits) for n in range(len(self.format.parts))]
+        return [Place(form, self.file, bit, lane) for lane in lanes for bit in bits]
 
     def at(self, point: tuple[int, ...]) -> tuple[int, int]:
         """The bit and the lane at one point."""
@@ -45,7 +85,11 @@ def place_of(spread: Spread) -> Place:
 @lru_cache(maxsize=256)
 def indices(grid: Grid) -> dict[str, Numbers]:
     """Each index along its own axis, with two more for lanes and trials."""
-    return dict(zip(grid.axes, np.ix_(*grid.axes.values(), [0], [0]), strict=False))
+    axes: Iterable[Any] = (
+        np.arange(a.start, a.stop, a.step) if isinstance(a, range) else a
+        for a in grid.axes.values()
+    )
+    return dict(zip(grid.axes, np.ix_(*axes, [0], [0]), strict=False))
 
 
 def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -> tuple[int, ...]:
@@ -56,7 +100,7 @@ def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -
         message = f"'{formula.output}' does not depend on {index}: to sum over it, write +="
         raise SpecError(message, formula.loc)
     lanes = 0 if output.lane is None else output.lane
-    if len(np.unique(output.bit * 1024 + lanes)) < prod(output.shape):
+    if (np.diff(np.sort(output.bit * 1024 + lanes, axis=None)) == 0).any():
         cure = "give it a 'slot' or a 'lane', or split the index that is summed over"
         message = f"two points put '{formula.output}' in one place; {cure}"
         raise SpecError(message, meaning.output(formula).loc)

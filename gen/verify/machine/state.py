@@ -1,21 +1,27 @@
-"""The registers of a wave, for many trials at once, read and written by the bit."""
+"""The registers of many waves, read and written by the bit. In a block, each is a trial."""
 
 import numpy as np
 
-from gen.model import Target
+from gen.model import WORD, Target
 from gen.verify.machine import numbers
 from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.places import Place
 
-WORD = 32
 _WORD_MASK = np.uint64(0xFFFF_FFFF)
 
 
 class State:
-    """`words[file]` has the axes word, lane, trial. Values come as point…, lane, trial."""
+    """`words[file]` has the axes word, lane, wave. Values come as point…, lane, wave.
+
+    A file that a wave shares has one lane, which stands for all.
+    """
 
     def __init__(self, words: dict[str, Numbers]) -> None:
         self.words = words
+
+    @property
+    def waves(self) -> int:
+        return max((words.shape[2] for words in self.words.values()), default=1)
 
     def copy(self) -> "State":
         return State({file: words.copy() for file, words in self.words.items()})
@@ -25,56 +31,57 @@ class State:
         return State({file: words[..., index : index + 1] for file, words in self.words.items()})
 
     def read(self, place: Place) -> Numbers:
-        form = place.format
-        parts = [numbers.decode(form, self.read_bits(place, n)) for n in range(len(form.parts))]
-        return parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
+        if not place.format.complex:
+            return numbers.decode(place.format, self.read_bits(place))
+        return self.read(place.parts[0]) + 1j * self.read(place.parts[1])
 
-    def read_bits(self, place: Place, part: int = 0, lanes_on: int = 0) -> Numbers:
-        word, shift = _split(place.bit + part * place.format.bits)
+    def read_bits(self, place: Place) -> Numbers:
+        """Of a complex value, those of its real part."""
         words = self.words[place.file]
 
-        def take(index: Numbers) -> Numbers:
-            where = index if place.lane is None else (index, place.lane + lanes_on, None)
+        def take(word: Numbers) -> Numbers:
+            where = word if place.lane is None else (word, place.lane % words.shape[1], None)
             return words[where].astype(np.uint64)
 
-        bits = take(word) >> shift
-        if (shift + place.format.bits > WORD).any():
-            bits |= take(word + 1) << (np.uint64(WORD) - shift)
-        masked: Numbers = bits & numbers.mask(place.format)
-        return masked
+        bits = take(place.word)
+        if place.format.bits == place.reach == WORD:  # most reads
+            return bits
+        bits >>= place.shift
+        if place.reach > WORD:
+            bits |= take(np.minimum(place.word + 1, len(words) - 1)) << (
+                np.uint64(WORD) - place.shift
+            )
+        bits &= numbers.mask(place.format)
+        return bits
 
-    def write(self, place: Place, values: Numbers) -> None:
-        parts = [values.real, values.imag] if len(place.format.parts) == 2 else [values.real]
-        for part, reals in enumerate(parts):
-            for lanes_on in {0, place.copy}:
-                self.write_bits(place, numbers.encode(place.format, reals), part, lanes_on)
+    def write(self, place: Place, values: Numbers, where: Numbers | None = None) -> None:
+        reals = [values.real, values.imag] if place.format.complex else [values.real]
+        for n, part in enumerate(place.parts):
+            self.write_bits(part, numbers.encode(part.format, reals[n % len(reals)]), where)
 
-    def write_bits(self, place: Place, bits: Numbers, part: int = 0, lanes_on: int = 0) -> None:
+    def write_bits(self, place: Place, bits: Numbers, where: Numbers | None = None) -> None:
+        """`where` says which lanes and waves; or else, all."""
         words, mask = self.words[place.file], numbers.mask(place.format)
-        bit = place.bit + part * place.format.bits
-        is_one_word = bit.size == 1 and place.format.bits == WORD and not bit.item() % WORD
-        if is_one_word and place.lane is None:
-            words[bit.item() // WORD] = bits.reshape(bits.shape[-2:])  # most writes
-            return
-        word, shift = _split(np.broadcast_to(bit, place.shape))
         lanes = words.shape[1] if place.lane is None else 1
+        if bits.ndim > 1 and bits.shape[-2] > lanes:
+            bits = bits[..., :1, :]
+        if place.format.bits == place.reach == WORD and place.lane is None and place.bit.size == 1:
+            everywhere = where is None  # most writes
+            np.copyto(words[place.word.item()], bits, "unsafe", where=everywhere or where)
+            return
         bits = np.broadcast_to(bits, (*place.shape, lanes, words.shape[2]))
-        # Points that share a word differ in their shift, so each pass writes a word once.
-        for amount in np.unique(shift):
-            chosen = shift[..., 0, 0] == amount
-            lane, new = slice(None), bits[chosen]
-            if place.lane is not None:
-                lane, new = np.broadcast_to(place.lane, place.shape)[chosen] + lanes_on, new[:, 0]
-            pieces = [(new << amount, mask << amount)]
-            if amount + place.format.bits > WORD:
-                pieces.append((new >> (WORD - amount), mask >> (WORD - amount)))
+        for shift, chosen, word, lane in place.passes:
+            new, allowed = bits[chosen], where
+            if lane is not None:
+                new, lane = new[:, 0], lane % words.shape[1]
+                allowed = None if where is None else where[lane % len(where)]
+            pieces = [(new << shift, mask << shift)]
+            if shift + place.format.bits > WORD:
+                pieces.append((new >> (WORD - shift), mask >> (WORD - shift)))
             for step, (piece, covered) in enumerate(pieces):
-                index = word[chosen] + step, lane
-                words[index] = (words[index] & ~covered | piece) & _WORD_MASK
-
-
-def _split(bit: Numbers) -> tuple[Numbers, Numbers]:
-    return bit // WORD, np.asarray(bit % WORD, np.uint64)[..., None, None]
+                index = word + step, slice(None) if lane is None else lane
+                changed = covered if allowed is None else covered * allowed
+                words[index] = (words[index] & ~changed | piece & changed) & _WORD_MASK
 
 
 def words_of(place: Place) -> list[int]:

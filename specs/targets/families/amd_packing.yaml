@@ -13,6 +13,8 @@ snippets:
         - when: not pieces and not keep
           asm: s_mov_b32 {{ word }}, {{ hex(constant) if constant else 0 }}{{ note }}
 
+        - {when: keep, use: wait_for_sgprs}
+
         - when: by_halves
           asm: s_pack_{{ 'h' if half[0].start else 'l' }}{{ 'h' if half[1].start else 'l' }}_b32_b16 {{ word }}, {{ half[0].source }}, {{ half[1].source }}{{ note }}
 
@@ -37,8 +39,10 @@ snippets:
               steps:
                 - when: p.log2
                   asm: s_ff1_i32_b32 {{ out }}, {{ p.source }}
+                - {when: p.log2 and p.bias, use: wait_for_sgprs}
                 - when: p.bias
                   asm: s_{{ 'add' if p.bias > 0 else 'sub' }}_u32 {{ out }}, {{ out if p.log2 else p.source }}, {{ abs(p.bias) }}
+                - {when: (p.log2 or p.bias) and shape != 'whole', use: wait_for_sgprs}
                 - when: shape == 'whole' and not (p.log2 or p.bias)
                   asm: s_mov_b32 {{ out }}, {{ x }}{{ say }}
                 - when: shape == 'up'
@@ -51,10 +55,13 @@ snippets:
                   asm: s_and_b32 {{ out }}, {{ x }}, {{ hex(mask) }}
                 - when: shape == 'cut' and p.start > 0
                   asm: s_bfe_u32 {{ out }}, {{ x }}, {{ hex(p.width << 16 | p.start) }}{{ '' if p.to else say }}
+                - {when: shape == 'cut' and p.to > 0, use: wait_for_sgprs}
                 - when: shape == 'cut' and p.to > 0
                   asm: s_lshl_b32 {{ out }}, {{ out }}, {{ p.to }}{{ say }}
+                - {when: n or keep, use: wait_for_sgprs}
                 - when: n or keep
                   asm: s_or_b32 {{ word }}, {{ word }}, {{ out }}{{ note if ends else '' }}
 
+            - {when: constant, use: wait_for_sgprs}
             - when: constant
               asm: s_or_b32 {{ word }}, {{ word }}, {{ hex(constant) }}{{ note }}

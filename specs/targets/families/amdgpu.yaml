@@ -5,13 +5,22 @@ doc: What all AMD chips share.
 instruction_set: amdgpu
 template: amdgpu
 assembler: llvm-mc
-isa: {numbers: numbers, vector: amd_vector, scalar: amd_scalar, matrix: amd_matrix}
+isa:
+  numbers: numbers
+  scalar: amd_scalar
+  vector: amd_vector
+  lanes: amd_lanes
+  memory: amd_memory
+  counters: amd_counters
+  hazards: amd_hazards_gfx9
+  launch: amd_launch
+  matrix: amd_matrix
 packing: amd_packing
 flags: {scc: scalar}
 
 files:
   v: {bits: 32, count: 256}
-  s: {bits: 32, count: 102, align: 4 if size > 2 else size}
+  s: {bits: 32, count: 102, align: 4 if size > 2 else size, shared: true}
 
 # Offsets are folded before they are printed: the assembler reads v[2+1<<1] as v4.
 operand:
@@ -20,7 +29,9 @@ operand:
   one_fixed: "{{ file }}{{ number }}"
   many_fixed: "{{ file }}[{{ number }}:{{ number + size - 1 }}]"
 
-named_registers: {m0: single, "null": zero}
+named_registers:
+  {m0: single, "null": zero, "off": zero, src_scc: "scc[0]",
+   vcc: "vcc[0:1]", vcc_lo: "vcc[0]", vcc_hi: "vcc[1]", exec: "exec[0:1]", exec_lo: "exec[0]", exec_hi: "exec[1]"}
 
 constants:
   # Beyond the inline ones, a 32-bit literal is the high half of a double.
@@ -52,7 +63,11 @@ features:
   tdm: false
   mx: false               # the f8f6f4 matrix instructions
   packed_hazard: false    # a packed result cannot be used by the next instruction
+  packed_thread_ids: false  # a kernel starts with all three in v0
+  sram_ecc: false           # a load of 16 bits clears the other half
+  waits_at_barriers: false  # no access may be in flight at one
 
 snippets:
+  wait_for_sgprs: []   # between a scalar instruction and one that reads its result
   wait_for_lds:
     - asm: s_waitcnt lgkmcnt(0)

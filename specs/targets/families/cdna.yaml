@@ -4,7 +4,8 @@ kind: target
 doc: What the CDNA chips share.
 extends: amdgpu
 lanes: 64
-features: {dot4: true, dot2_f16: true, fmac_f64: true, pk_fma_f32: true, zeroes_high_half: true, shared_vgprs: true}
+features: {dot4: true, dot2_f16: true, fmac_f64: true, pk_fma_f32: true, zeroes_high_half: true, shared_vgprs: true,
+           packed_thread_ids: true, sram_ecc: true}
 files:
   v: {align: "min(size, 2)"}
   a: {bits: 32, count: 256, align: "min(size, 2)"}

@@ -1,6 +1,6 @@
 """Compares results with the contract, and isolates the term that is wrong."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice, product
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from gen.errors import Loc, Problem, plural
 from gen.sync import Origin
-from gen.verify.contract import Contract
-from gen.verify.machine import Action, Place, State, emulator, words_of
+from gen.verify.block.contract import BlockContract
+from gen.verify.machine import Fault, Place, Program, Runner, State, operand_words, words_of
+from gen.verify.machine.numbers import spelled
 
 PROBE_WORDS = 8_000_000  # memory that isolating a term may take
 
@@ -22,12 +23,13 @@ class Element:
     place: Place
 
 
-Code = Sequence[Action]
 Point = tuple[int, ...]
 Term = tuple[Element, Element]
 
 
-def wrong_results(contract: Contract, code: Code, got: State, wanted: State) -> Iterator[Problem]:
+def wrong_results(
+    contract: BlockContract, code: Program, got: State, wanted: State
+) -> Iterator[Problem]:
     for name in contract.outputs:
         place = contract.places[name]
         have, want = got.read(place), wanted.read(place)
@@ -37,7 +39,7 @@ def wrong_results(contract: Contract, code: Code, got: State, wanted: State) -> 
             continue
         *point, part, lane, trial = map(int, np.argwhere(wrong)[0])
         element = _element(contract, name, tuple(point), part)
-        values = [_number(parts[part](side)[(*point, lane, trial)]) for side in (have, want)]
+        values = [spelled(parts[part](side)[(*point, lane, trial)]) for side in (have, want)]
         fault = _isolate(contract, code, name, tuple(point), element, got)
         message = f"{element.label}: {fault or f'is {values[0]}, wanted {values[1]}'}"
         if (count := int(wrong.any(axis=(-2, -1)).sum())) > 1:
@@ -45,7 +47,7 @@ def wrong_results(contract: Contract, code: Code, got: State, wanted: State) -> 
         yield _at_writers(message, element.place, code, contract)
 
 
-def _element(contract: Contract, name: str, point: Point, part: int) -> Element:
+def _element(contract: BlockContract, name: str, point: Point, part: int) -> Element:
     place = contract.places[name]
     bit, lane = place.at(tuple(min(p, n - 1) for p, n in zip(point, place.shape, strict=True)))
     form, bit = replace(place.format, complex=False), bit + part * place.format.bits
@@ -54,17 +56,12 @@ def _element(contract: Contract, name: str, point: Point, part: int) -> Element:
     return Element(contract.label(name, point, part), single)
 
 
-def _number(value: float, sign: str = "") -> str:
-    text = f"{int(value):{sign}}" if float(value).is_integer() else f"{value:{sign}}"
-    return "0" if value == 0 else text.replace("-", "−")
-
-
-def _at_writers(message: str, place: Place, code: Code, contract: Contract) -> Problem:
+def _at_writers(message: str, place: Place, code: Program, contract: BlockContract) -> Problem:
     target, words = contract.listing.target, set(words_of(place))
     writers: dict[Loc, Origin] = {}
-    for op in (action.op for action in code):
-        for role, operand in op.uses:
-            touched = words.intersection(emulator.operand_words(target, operand))
+    for op in code.flow.ops.values():
+        for role, operand, _ in op.uses:
+            touched = words.intersection(operand_words(target, operand))
             if role == "write" and operand.file == place.file and touched:
                 writers.setdefault(op.instruction.origin.loc, op.instruction.origin)
     if not writers:
@@ -74,7 +71,7 @@ def _at_writers(message: str, place: Place, code: Code, contract: Contract) -> P
 
 
 def _isolate(
-    contract: Contract, code: Code, name: str, point: Point, output: Element, like: State
+    contract: BlockContract, code: Program, name: str, point: Point, output: Element, like: State
 ) -> str | None:
     """Zero everything, then set one element of each factor to ±1: one trial for each term."""
     factors = [n for n in contract.inputs if n != name][:2]
@@ -86,6 +83,8 @@ def _isolate(
     probes = list(product(signs, terms))
     trials = len(probes) + 2  # and then: nothing set, and the output alone
     start = State({f: np.zeros((*w.shape[:2], trials), np.uint32) for f, w in like.words.items()})
+    if enables := contract.listing.isa.enables:
+        start.words[enables][:] = like.words[enables][..., :1]
     for other in set(contract.inputs) - {name, *factors}:  # scales, say
         start.write(contract.places[other], np.ones((1, 1)))
     settings = [[(a, x), (b, y)] for (x, y), (a, b) in probes] + [[], [(output, 1)]]
@@ -94,12 +93,15 @@ def _isolate(
             start.trial(trial).write(element.place, np.full((1, 1), value))
 
     want = contract.expected(start).read(output.place)[0]
-    emulator.run(code, start, contract.listing.target)
+    try:
+        Runner(code, start).run()
+    except Fault:  # with its counter at 0, a loop may not end
+        return None
     have = start.read(output.place)[0]
     if have[-2] != want[-2]:
-        return f"is {_number(have[-2])} when every input is 0, wanted {_number(want[-2])}"
+        return f"is {spelled(have[-2])} when every input is 0, wanted {spelled(want[-2])}"
     for trial in np.flatnonzero(have != want)[:1]:
-        coefficients = f"{_number(have[trial], '+')}, wanted {_number(want[trial], '+')}"
+        coefficients = f"{spelled(have[trial], '+')}, wanted {spelled(want[trial], '+')}"
         if trial >= len(probes):
             return f"its old value has coefficient {coefficients}"
         (x, y), (a, b) = probes[trial]
@@ -109,7 +111,7 @@ def _isolate(
     return None
 
 
-def _terms(contract: Contract, name: str, point: Point, factors: list[str]) -> Iterator[Term]:
+def _terms(contract: BlockContract, name: str, point: Point, factors: list[str]) -> Iterator[Term]:
     """The pairs that belong in this element's sum, and then every other pair."""
 
     def elements(factor: str, at: Point) -> list[Element]:

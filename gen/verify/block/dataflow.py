@@ -7,8 +7,8 @@ import numpy as np
 from gen.errors import Problem
 from gen.expand import Array, Listing, Packed, size_in_bits
 from gen.sync import Instruction
-from gen.verify.contract import Contract
-from gen.verify.machine import WORD, Action, State, operand_words, words_per_register
+from gen.verify.block.contract import BlockContract
+from gen.verify.machine import WORD, Action, Program, State, operand_words, words_per_register
 
 Word = tuple[str, int]
 Actions = Sequence[Action]
@@ -43,15 +43,14 @@ def undeclared(listing: Listing, instructions: Iterable[Instruction]) -> Iterato
             yield instruction.origin.problem(f"{message}; {cure}")
 
 
-def unset_reads(listing: Listing, actions: Actions, contract: Contract | None) -> Iterator[Problem]:
+def unset_reads(program: Program, contract: BlockContract | None) -> Iterator[Problem]:
     """Of a clobbered array, only the contract's inputs are set, unless it is an `input`."""
-    known = set(array_words(a for a in listing.arrays if not a.clobbered or a.decl.is_input))
-    known |= contract.input_words() if contract else set()
-    declared = array_words(listing.arrays)
-    written: set[Word] = set()
-    for action in actions:
-        op, unset = action.op, words_used(action, listing, writes=False) - known
-        if not (contract or listing.packs):  # a register such as EXEC cannot be declared
+    listing, declared = program.listing, array_words(program.listing.arrays)
+    given = set(array_words(a for a in listing.arrays if not a.clobbered or a.decl.is_input))
+    given |= contract.input_words() if contract else set()
+    for at, unset in sorted(_unset(program, frozenset(given)).items()):
+        op, unset = program[at].op, {word for word in unset if word[0] != listing.isa.enables}
+        if not (contract or listing.packs):  # a register such as m0 cannot be declared
             unset = {word for word in unset if word[0] in listing.target.files}
         if unset:
             word = min(unset - declared.keys() or unset)
@@ -61,10 +60,24 @@ def unset_reads(listing: Listing, actions: Actions, contract: Contract | None) -
             else:
                 cure = "if the caller does, give the array 'input: true'"
                 yield op.instruction.origin.problem(f"{message}; {cure}").as_warning()
-        written |= words_used(action, listing, writes=True)
-        if not op.instruction.with_next:
-            known |= written
-            written.clear()
+
+
+def _unset(program: Program, given: frozenset[Word]) -> dict[int, set[Word]]:
+    """By position, what is read there, and not set on every path to it."""
+    unset = {}
+
+    def through(stretch: list[int], before: frozenset[Word]) -> frozenset[Word]:
+        known, written = set(before), set[Word]()
+        for action in map(program.__getitem__, stretch):
+            unset[action.position] = words_used(action, program.listing, writes=False) - known
+            written |= words_used(action, program.listing, writes=True)
+            if not action.op.instruction.with_next:
+                known |= written
+                written.clear()
+        return frozenset(known)
+
+    program.flow.settle(given, through, frozenset.intersection)
+    return unset
 
 
 def unpromised_writes(listing: Listing, actions: Actions) -> Iterator[Problem]:
@@ -78,7 +91,7 @@ def unpromised_writes(listing: Listing, actions: Actions) -> Iterator[Problem]:
 
 
 def stray_writes(
-    listing: Listing, actions: Actions, got: State, wanted: State, contract: Contract | None
+    listing: Listing, actions: Actions, got: State, wanted: State, contract: BlockContract | None
 ) -> Iterator[Problem]:
     """Compare bit by bit, outside the outputs and the clobbered arrays."""
     got, wanted = got.copy(), wanted.copy()
@@ -101,18 +114,22 @@ def stray_writes(
 
 
 def words_used(action: Action, listing: Listing, writes: bool) -> set[Word]:
-    """Exactly the words that the formula touches; for a row without one, whole operands."""
-    if not action.op.plan:
-        operands = [use.operand for use in action.op.uses if (use.role == "write") == writes]
-        return {(o.file or "", word) for o in operands for word in operand_words(listing.target, o)}
+    """Exactly the words that the formula touches; and any other operands whole."""
     accesses = action.writes if writes else action.reads
-    return {(a.place.file, word) for a in accesses if a.operand.is_register for word in a.words}
+    words = {(a.place.file, word) for a in accesses if a.place for word in a.words}
+    for role, operand, _ in action.op.uses:
+        if (role == "write") == writes and not any(operand is a.operand for a in accesses):
+            words |= {(operand.file or "", word) for word in operand_words(listing.target, operand)}
+    return words
 
 
 def _name(word: Word, listing: Listing) -> str:
     file, index = word
     if file not in listing.target.files:
-        return file
+        names = [
+            n for n, meant in listing.target.named_registers.items() if meant == f"{file}[{index}]"
+        ]
+        return next((name for name in names if name.startswith(file)), file)
     number = index // words_per_register(listing.target, file)
     owners = [a.name for a in listing.arrays if a.file.name == file and a.label_at(number)]
     return f"{file}{number} (in {owners[0] if owners else 'no array'})"

@@ -8,11 +8,11 @@ import numpy as np
 from gen.errors import Problem, SpecError, plural
 from gen.expand import Grid, Listing
 from gen.model import Block, Meaning
-from gen.verify.contract import Contract
+from gen.verify.block.contract import BlockContract
 from gen.verify.machine import State, numbers, words_per_register
 
 
-def gaps(contract: Contract, start: State, wanted: State) -> Iterator[Problem]:
+def gaps(contract: BlockContract, start: State, wanted: State) -> Iterator[Problem]:
     """An output that need not change; and the elements of an output that nothing speaks of."""
     covered = State({file: np.zeros_like(words[..., :1]) for file, words in start.words.items()})
     for name, formula in contract.outputs.items():
@@ -21,9 +21,8 @@ def gaps(contract: Contract, start: State, wanted: State) -> Iterator[Problem]:
             message = f"this promise is empty: code that does nothing to '{name}' keeps it"
             yield Problem(message, formula.loc)
         ones = np.full((1, 1), numbers.mask(place.format))
-        for part in range(len(place.format.parts)):
-            for lanes_on in {0, place.copy}:
-                covered.write_bits(place, ones, part, lanes_on)
+        for part in place.parts:
+            covered.write_bits(part, ones)
     for name in contract.outputs:
         array = contract.arrays[name]
         file, scale = array.file.name, words_per_register(array.target, array.file.name)

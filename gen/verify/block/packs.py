@@ -3,21 +3,33 @@
 import random
 from collections.abc import Iterator, Sequence
 
+import numpy as np
+
 from gen.bits import joined, segments
 from gen.errors import Problem
 from gen.expand import Listing, Packed, Register, size_in_bits
 from gen.model import Field
 from gen.sync import Origin
-from gen.verify.contract import Contract
-from gen.verify.dataflow import words_of_pack, words_used
-from gen.verify.machine import WORD, Action, Numbers, State, emulator, words_per_register
+from gen.verify.block.contract import BlockContract
+from gen.verify.block.dataflow import words_of_pack, words_used
+from gen.verify.machine import (
+    SEED,
+    WORD,
+    Action,
+    Numbers,
+    Program,
+    Runner,
+    State,
+    words_per_register,
+)
+from gen.verify.machine.values import Values
 
 WORD_MASK = (1 << WORD) - 1
 
 
 def fill_sources(packs: Sequence[Packed], state: State) -> None:
     """Give encoded fields legal values. The others keep random bits, which tests the masks."""
-    chance = random.Random(emulator.SEED)
+    chance = random.Random(SEED)
     for part in (part for pack in packs for part in segments(pack.layout, pack.given, pack.whole)):
         field, source = part.field, part.content
         if (field.encoder or field.codes) and isinstance(source, Register):
@@ -39,24 +51,36 @@ def _bits_read(field: Field, source: Register) -> int:
     return int(max(1, -(-most // WORD)) * WORD)
 
 
-def run_with_packs(listing: Listing, actions: Sequence[Action], state: State) -> Iterator[Problem]:
-    """Run all the actions, stopping around each pack to compare."""
-    spans: dict[Packed, tuple[int, int]] = {}
-    for index, action in enumerate(actions):
-        if pack := action.op.instruction.origin.pack:
-            spans[pack] = spans.get(pack, (index,))[0], index + 1
-    done = 0
-    for pack, (start, end) in spans.items():
-        yield from emulator.run(actions[done:start], state, listing.target)
-        before = state.copy()
-        yield from emulator.run(actions[start:end], state, listing.target)
-        yield from _compare(pack, before, state)
-        done = end
-    yield from emulator.run(actions[done:], state, listing.target)
+class PackRunner(Runner):
+    """Stops around each pack, to compare."""
+
+    def __init__(self, program: Program, state: State) -> None:
+        super().__init__(program, state)
+        self.problems: list[Problem] = self.emulator.waves.problems
+        self._spans: dict[Packed, tuple[int, int]] = {}
+        self._before: dict[Packed, State] = {}
+        for at, op in program.flow.ops.items():
+            if pack := op.instruction.origin.pack:
+                self._spans[pack] = self._spans.get(pack, (at,))[0], at
+
+    def step(self, action: Action) -> Values | None:
+        pack, waves = action.op.instruction.origin.pack, self.emulator.waves
+        if pack and action.position == self._spans[pack][0]:
+            self._before[pack] = waves.state.copy()
+        values = super().step(action)
+        if (
+            pack
+            and action.position == self._spans[pack][1]
+            and (before := self._before.pop(pack, None))
+        ):
+            self.problems += _compare(
+                pack, before, waves.state, np.flatnonzero(waves.active).tolist()
+            )
+        return values
 
 
 def changed_afterwards(
-    listing: Listing, actions: Sequence[Action], contract: Contract | None
+    listing: Listing, actions: Sequence[Action], contract: BlockContract | None
 ) -> Iterator[Problem]:
     """A pack is compared where it ends, so a later change to its words would go unseen."""
     outputs = [contract.arrays[name] for name in contract.outputs] if contract else []
@@ -101,9 +125,9 @@ def _raw(field: Field, source: Register, state: State, trial: int) -> int | None
     return field.raw(value - (value >> bits - 1 << bits) if field.may_be_negative else value)
 
 
-def _compare(pack: Packed, before: State, after: State) -> Iterator[Problem]:
+def _compare(pack: Packed, before: State, after: State, trials: list[int]) -> Iterator[Problem]:
     parts, every = segments(pack.layout, pack.given, pack.whole), (1 << size_in_bits(pack)) - 1
-    for trial in range(next(iter(before.words.values())).shape[2]):
+    for trial in trials:
         got = _number(pack.into, after, trial)
         wanted = 0 if pack.whole else _number(pack.into, before, trial)
         for part in parts:

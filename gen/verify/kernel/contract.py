@@ -1,0 +1,111 @@
+"""A kernel's `computes`. Each argument is a file of the state, with one lane."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from gen.errors import SpecError
+from gen.expand import Listing, MemoryArray
+from gen.lang import Value, describe
+from gen.model import Meaning, ValueDecl
+from gen.model.record import ZERO
+from gen.verify.contract import Contract
+from gen.verify.machine import Numbers, Place, State, compiled, indices
+
+SAMPLES = 16  # wrong elements that a term must explain
+
+
+@dataclass
+class _Elements(Value):
+    """What an argument stands for in `at`: the whole array, or the elements that an index gave."""
+
+    array: MemoryArray
+    key: tuple[Any, ...] | None = None
+
+    def __getitem__(self, key: Any) -> "_Elements":
+        key = key if type(key) is tuple else (key,)
+        self.array.expect_indices(len(key))
+        return _Elements(self.array, key)
+
+
+class KernelContract(Contract):
+    def __init__(self, listing: Listing, meaning: Meaning) -> None:
+        self.arrays = listing.launch.arrays
+        super().__init__(listing, meaning, listing.launch.scope)
+
+    def place(self, value: ValueDecl) -> Place:
+        assert value.at
+        if value.lane or value.slot is not ZERO or value.copy is not ZERO:
+            raise SpecError(
+                f"'{value.name}' lies in memory, so it has no 'slot', 'lane' or 'copy'", value.loc
+            )
+        scope = self.scope | indices(self.grid) | {n: _Elements(a) for n, a in self.arrays.items()}
+        found = compiled(value.at, frozenset(self.meaning.loops))(scope)
+        if not isinstance(found, _Elements) or found.key is None:
+            what = "a whole array" if isinstance(found, _Elements) else describe(found)
+            raise SpecError(
+                f"in a kernel, 'at' must be an element of an argument, not {what}", value.at.loc
+            )
+        array, rank = found.array, len(self.grid.shape) + 2
+        form = (
+            value.type.converted(self.scope, self.listing.isa.format)
+            if value.type
+            else array.format
+        )
+        if form.width != array.format.width:
+            raise SpecError(
+                f"'{value.name}' is {form.name}, and {array.name} holds {array.format.name}",
+                value.loc,
+            )
+        position, stride = np.zeros((1,) * rank, np.int64), 1
+        for index, (axis, extent) in zip(
+            found.key, zip(array.decl.shape, array.shape, strict=True), strict=True
+        ):
+            index = np.asarray(index)
+            if index.dtype.kind not in "iub" or index.min() < 0 or index.max() >= extent:
+                wrong = index.min() if index.dtype.kind != "i" or index.min() < 0 else index.max()
+                raise SpecError(
+                    f"{array.name}: {axis} = {wrong} is out of range (0 to {extent - 1})",
+                    value.at.loc,
+                )
+            position, stride = position + index * stride, stride * extent
+        return Place(form, array.name, position[..., 0, 0] * form.width)
+
+    def output_bytes(self) -> Iterator[tuple[str, Numbers]]:
+        for place in map(self.places.__getitem__, self.outputs):
+            yield place.file, (place.bit.reshape(-1, 1) + np.arange(0, place.format.width, 8)) // 8
+
+    def explain(self, name: str, start: State, errors: Numbers) -> str | None:
+        """The terms of a sum that, left out or added twice, give just these errors."""
+        if len(summed := self.summed[name]) != 1 or len(self.meaning.formulas) > len(self.outputs):
+            return None
+        points = np.argwhere(errors != 0)
+        points = points[np.linspace(0, len(points) - 1, min(SAMPLES, len(points))).astype(int)]
+        scope, wanted = self.names(start), errors[tuple(points.T)].reshape(-1, 1)
+        terms = np.array([self._terms(name, scope, point) for point in points.tolist()])
+        axis, items = list(self.grid.axes.items())[summed[0]]
+        groups = {
+            "the term with {} = {}": terms,
+            "the terms with {} = {} and on": terms[:, ::-1].cumsum(axis=1)[:, ::-1],
+            "the terms up to {} = {}": terms.cumsum(axis=1),
+        }
+        for (what, sums), (sign, verb) in product(
+            groups.items(), [(-1, "lacks"), (1, "counts twice")]
+        ):
+            if len(fitting := np.flatnonzero((sign * sums == wanted).all(axis=0))) == 1:
+                return f"it {verb} {what.format(axis, items[fitting[0]])}"
+        return None
+
+    def _terms(self, name: str, scope: dict[str, Any], point: list[int]) -> Numbers:
+        axis, own = self.summed[name][0], {}
+        for key in self.formulas[name].arrays & scope.keys():
+            own[key] = scope[key][
+                tuple(
+                    slice(None) if a == axis else min(p, scope[key].shape[a] - 1)
+                    for a, p in enumerate(point)
+                )
+            ]
+        return np.broadcast_to(np.ravel(self.formulas[name](scope | own)), self.grid.shape[axis])

@@ -1,0 +1,55 @@
+"""The fields of a descriptor that an instruction reads from registers, for its formulas."""
+
+from typing import Any
+
+import numpy as np
+
+from gen.bits import decode
+from gen.errors import SpecError
+from gen.expand import Listing
+from gen.model import Layout, load_layout
+from gen.model.load import overlaid
+from gen.sync import Op
+from gen.verify.machine.actions import operand_words
+from gen.verify.machine.numbers import Numbers
+from gen.verify.machine.state import State
+
+
+class Illegal(SpecError):
+    pass
+
+
+class Descriptors:
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
+        self._layouts: dict[str, Layout] = {}
+        self._decoded: dict[object, dict[str, Any]] = {}
+
+    def read(self, op: Op, name: str, state: State, active: Numbers) -> dict[str, Any]:
+        """A field that differs between the waves is an array."""
+        descriptor, listing = op.row.descriptors[name], self.listing
+        if (key := descriptor.layout.name) not in self._layouts:
+            layout = load_layout(listing.library, descriptor.layout, listing.spec.path)
+            self._layouts[key] = overlaid(listing.library, listing.target, layout)
+        operands = [op.scope[name] for name in descriptor.at if op.scope[name].is_register]
+        words = np.concatenate(
+            [state.words[o.file][operand_words(listing.target, o), 0] for o in operands]
+        )
+        words = np.where(active, words, words[:, active][:, :1])  # the others may hold anything
+        each = [self._fields(self._layouts[key], tuple(column)) for column in words.T.tolist()]
+        if all(fields is each[0] for fields in each):
+            return each[0]
+        return {field: np.array([[fields[field] for fields in each]]) for field in each[0]}
+
+    def _fields(self, layout: Layout, words: tuple[int, ...]) -> dict[str, Any]:
+        if (layout, words) not in self._decoded:
+            decoded = decode(layout, list(words))
+            if decoded.problems:
+                raise Illegal(f"its {layout.name} is illegal: {decoded.problems[0]}")
+            fields = {name: decoded.fields.get(name) or 0 for name in layout.fields}
+            self._decoded[layout, words] = {n: _for_numpy(value) for n, value in fields.items()}
+        return self._decoded[layout, words]
+
+
+def _for_numpy(value: Any) -> Any:
+    return np.uint64(value % (1 << 64)).view(np.int64) if isinstance(value, int) else value

@@ -1,0 +1,48 @@
+"""What passes between the emulator and whatever runs it: accesses to memory, and faults."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+
+from gen.errors import Problem
+from gen.verify.machine.actions import Action
+from gen.verify.machine.numbers import Numbers
+
+
+class Fault(Exception):
+    """The run cannot go on."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+
+
+class Unmodelled(Fault):
+    """The code may well be right: the row does not say what happens."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The accesses of one instruction to one memory, in a row."""
+
+    action: Action
+    memory: str
+    size: int  # of each, in bytes
+    addresses: Numbers
+    where: Numbers  # which points, lanes and waves make one
+    first_wave: int
+
+    @cached_property
+    def waves(self) -> Numbers:
+        every = self.first_wave + np.arange(self.where.shape[-1])
+        return np.asarray(np.broadcast_to(every, self.where.shape)[self.where])
+
+    def lane(self, index: int) -> int | None:
+        is_by_lane = self.where.shape[-2] > 1 and not self.action.op.row.lanes
+        return int(np.argwhere(self.where)[index][-2]) if is_by_lane else None
+
+
+class Memory(Protocol):
+    def load(self, request: Request) -> Numbers: ...
+    def store(self, request: Request, bits: Numbers) -> None: ...

@@ -1,0 +1,72 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: AMD's counters of unfinished accesses, and the instructions that wait on them.
+
+padding: {insert: "s_nop {{ min(missing, 16) - 1 }}", gives: "min(missing, 16)"}
+
+queues:
+  lds:   # before the waits were split, scalar loads count here too
+    what: "{{ 'scalar load' if mnemonic[0:2] == 's_' else 'LDS access' }}"
+    counted: true
+    before_barrier: &old has('waits_at_barriers')
+    cure: "{{ 's_wait_dscnt ' if has('split_waits') else 's_waitcnt lgkmcnt(' }}{{ min(leave, target.most_lds_waits - 1) }}{{ '' if has('split_waits') else ')' }}"
+  load:   # on gfx9, stores count here too
+    what: "{{ 'store' if stores else 'load' }}"
+    counted: true
+    overtakes: has('split_waits')
+    before_barrier: *old
+    shares_order: target.generation == 9   # a workgroup has one vector cache there
+    cure: "{{ 's_wait_loadcnt ' if has('split_waits') else 's_waitcnt vmcnt(' }}{{ min(leave, 62) }}{{ '' if has('split_waits') else ')' }}"
+  store:
+    what: store
+    cure: "{{ 's_wait_storecnt' if has('split_waits') else 's_waitcnt_vscnt null,' }} {{ min(leave, 62) }}"
+  scalar:
+    what: scalar load
+    cure: s_wait_kmcnt 0
+  tensor:
+    what: tensor transfer
+    most: 11
+    cure: s_wait_tensorcnt {{ leave }}
+  async:   # one for each direction
+    what: asynchronous {{ index }}
+    cure: s_wait_asynccnt {{ min(leave, 62) }}
+
+instructions:
+  s_waitcnt:
+    like: control
+    modifiers: {vmcnt: 256, expcnt: 256, lgkmcnt: 256}   # a count that is left out waits for nothing
+    waits:
+      lds:  {queue: lds, leave: lgkmcnt}
+      load: {queue: load, leave: vmcnt}
+  s_wait_dscnt:     {like: hint, waits: {lds: {queue: lds, leave: N.constant}}}
+  s_wait_loadcnt:   {like: hint, waits: {load: {queue: load, leave: N.constant}}}
+  s_wait_storecnt:  {like: hint, waits: {store: {queue: store, leave: N.constant}}}
+  s_wait_kmcnt:     {like: hint, waits: {scalar: {queue: scalar, leave: N.constant}}}
+  s_wait_tensorcnt: {like: hint, waits: {tensor: {queue: tensor, leave: N.constant}}}
+  s_wait_asynccnt:  {like: hint, waits: {async: {queue: async, index: none, leave: N.constant}}}
+  s_wait_loadcnt_dscnt:  {like: s_wait_dscnt, waits: {lds: {leave: N.constant & 63}, load: {queue: load, leave: N.constant >> 8 & 63}}}
+  s_wait_storecnt_dscnt: {like: s_wait_dscnt, waits: {lds: {leave: N.constant & 63}, store: {queue: store, leave: N.constant >> 8 & 63}}}
+  s_waitcnt_lgkmcnt: {like: s_wait_dscnt, operands: &with_null [Extra, N], when: &is_null Extra.file == 'null'}
+  s_waitcnt_vmcnt:   {like: s_wait_loadcnt, operands: *with_null, when: *is_null}
+  s_waitcnt_vscnt:   {like: s_wait_storecnt, operands: *with_null, when: *is_null}
+
+  # Nothing that has a row counts in these.
+  s_waitcnt_expcnt: {like: hint, operands: *with_null}
+  s_wait_expcnt:    {like: hint}
+  s_wait_samplecnt: {like: hint}
+  s_wait_bvhcnt:    {like: hint}
+
+  # For the ALUs. The assembler prints its fields by name where it can, and else as one number.
+  s_wait_alu:
+    like: hint
+    optional: 1
+    modifiers: {depctr_sa_sdst: -1, depctr_va_vcc: -1, depctr_va_sdst: -1, depctr_va_vdst: -1, depctr_va_ssrc: -1, depctr_vm_vsrc: -1, depctr_hold_cnt: -1}
+    let:
+      by_name: max(depctr_sa_sdst, depctr_va_vcc, depctr_va_sdst, depctr_va_vdst, depctr_va_ssrc, depctr_vm_vsrc, depctr_hold_cnt) >= 0
+      sa_sdst: depctr_sa_sdst if by_name else N.constant & 1
+      va_vcc:  depctr_va_vcc if by_name else N.constant >> 1 & 1
+      va_sdst: depctr_va_sdst if by_name else N.constant >> 9 & 7
+      va_vdst: depctr_va_vdst if by_name else N.constant >> 12 & 15
+    tags: {drains_valu: va_vdst == 0}
+  s_waitcnt_depctr: {like: s_wait_alu}

@@ -1,0 +1,56 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: |
+  The hazards of gfx1250. A memory instruction may be replayed until its address is translated,
+  so its sources, and EXEC, must stay as they are until then.
+extends: amd_scalar_clauses
+
+tables: {offset_type: i32}
+
+hazards:
+  transcendental_to_vector: &transcendental
+    before: a vector instruction reads a transcendental result
+    first: {is: [trans], uses: [write]}
+    then: {is: [valu, wmma], is_not: [trans], uses: [read, accumulate]}
+    counts: [valu, wmma]
+    wait: 1
+    padding: &nop {insert: v_nop}
+  transcendental_kept_by_dpp:
+    <<: *transcendental
+    before: a DPP instruction may keep some lanes of a transcendental result
+    then: {is: [dpp], is_not: [trans], uses: [write]}
+  transcendental_source_overwritten:
+    before: a vector instruction overwrites a transcendental one's source
+    first: {is: [trans], uses: [read]}
+    then: {is: [valu, wmma], is_not: [trans], uses: [write]}
+    counts: [valu, wmma]
+    wait: 1
+    padding: *nop
+
+queues:
+  replay:
+    what: "{{ index }} memory instruction, which may be replayed"
+    counted: true
+    holds_sources: true
+    holds_results: false
+    cure: s_wait_xcnt {{ min(leave, 62) }}
+
+# A change between scalar and vector accesses waits by itself, and so does a finished load.
+instructions:
+  vmem:
+    implicit: {EXEC: exec}
+    reads: [EXEC]
+    joins: {replay: {queue: replay, index: ('vector')}}
+    waits: {replay: {queue: replay, index: ('scalar')}}
+  s_load_{width:widths}:
+    joins: {replay: {queue: replay, index: ('scalar'), ordered: false}}
+    waits: {replay: {queue: replay, index: ('vector'), afterwards: true}}
+  s_wait_xcnt:          {like: hint, waits: {replay: {queue: replay, index: none, leave: N.constant}}}
+  s_wait_kmcnt:         {waits: {replay: {queue: replay, index: ('scalar'), leave: N.constant}}}
+  s_wait_loadcnt:       {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant, unless: store}}}
+  s_wait_loadcnt_dscnt: {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant >> 8 & 63, unless: store}}}
+
+  # Compilers ask this whether the launch has clusters. A check's has none.
+  s_getreg_b32: {when: "join(hwreg) != 'HW_REG_IB_STS2, 6, 4'"}
+  s_getreg_b32 cluster: {like: s_getreg_b32, when: true, writes: [], type: u32, formula: d = 0}

@@ -1,0 +1,224 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: AMD's accesses to global memory and LDS. amd_counters.yaml has the queues that they join.
+
+tables:
+  # What lies in memory, how many of them, and which half of the register takes it, if only one.
+  widths:
+    {dword: [u32, 1], dwordx2: [u32, 2], dwordx3: [u32, 3], dwordx4: [u32, 4], dwordx8: [u32, 8], dwordx16: [u32, 16],
+     b32: [u32, 1], b64: [u32, 2], b96: [u32, 3], b128: [u32, 4], b256: [u32, 8], b512: [u32, 16],
+     byte: [u8, 1], ubyte: [u8, 1], sbyte: [i8, 1], short: [u16, 1], ushort: [u16, 1], sshort: [i16, 1],
+     b8: [u8, 1], u8: [u8, 1], i8: [i8, 1], b16: [u16, 1], u16: [u16, 1], i16: [i16, 1],
+     ubyte_d16: [u8, 1, 0], sbyte_d16: [i8, 1, 0], short_d16: [u16, 1, 0],
+     ubyte_d16_hi: [u8, 1, 1], sbyte_d16_hi: [i8, 1, 1], short_d16_hi: [u16, 1, 1], byte_d16_hi: [u8, 1, 1],
+     u8_d16: [u8, 1, 0], i8_d16: [i8, 1, 0], u16_d16: [u16, 1, 0],
+     u8_d16_hi: [u8, 1, 1], i8_d16_hi: [i8, 1, 1], u16_d16_hi: [u16, 1, 1], b8_d16_hi: [u8, 1, 1], b16_d16_hi: [u16, 1, 1],
+     d16_u8: [u8, 1, 0], d16_i8: [i8, 1, 0], d16_b16: [u16, 1, 0],
+     d16_hi_u8: [u8, 1, 1], d16_hi_i8: [i8, 1, 1], d16_hi_b16: [u16, 1, 1], d16_hi_b8: [u8, 1, 1]}
+  lds_loads: [read, load]
+  lds_stores: [write, store]
+  lds_pairs: {read2: 1, read2st64: 64, load_2addr: 1, load_2addr_stride64: 64}   # the unit of their offsets, in accesses
+  lds_pair_stores: {write2: 1, write2st64: 64, store_2addr: 1, store_2addr_stride64: 64}
+  offset_type: u32   # of a VGPR that is added to a scalar base
+
+  # A row sets these for the hazards.
+  stores: false
+  overwrites_address: false
+  has_scalar_offset: false
+
+instructions:
+  # In memory, m lies at `start`. A load's D, or a store's Data, has the same in registers.
+  access:
+    let:
+      element: widths[width][0]
+      count: widths[width][1]
+      size: count * bytes[element]
+      is_half: len(widths[width]) == 3
+      part: widths[width][2] if is_half else 0
+    type: u32
+    for: {n: count}
+    formula: d = m
+    values:
+      m: {memory: global, type: "{{ element }}", address: start + 4 * n}
+      d: {type: "{{ 'u16' if is_half else 'u32' }}", slot: n + part, clears: is_half and has('sram_ecc')}
+      data: {type: "{{ element }}", slot: "n + part * 2 // bytes[element]"}
+
+  s_load_{width:widths}:
+    like: access
+    operands: [D, Base, SOffset]
+    modifiers: {offset: 0, scale_offset: false, glc: false, dlc: false, th: "", scope: "", nv: false}
+    tags: {smem: true}
+    let: {overwrites_address: "overlap(D, Base) or overlap(D, SOffset)"}
+    joins: {queue: "{{ 'scalar' if has('split_waits') else 'lds' }}", ordered: false}
+    all_lanes: true
+    with: {start: base + soffset * (size if scale_offset else 1) + offset}
+    values: {base: {type: u64}, soffset: {type: "{{ 'u32' if SOffset.file else 'i32' }}"}}
+
+  # Global: a 64-bit address, or a scalar base and a 32-bit offset.
+  vmem:
+    like: access
+    modifiers: &cache {offset: 0, glc: false, slc: false, dlc: false, scc: false, sc0: false, sc1: false, nt: false, th: "", scope: "", nv: false}
+    tags: {memory: true, vmem: true, store: stores, wide_store: stores and size > 8}
+    joins: {queue: "{{ 'store' if stores and target.generation > 9 else 'load' }}"}
+  global:
+    like: vmem
+    modifiers: {scale_offset: false}
+    with: {start: base + address * (size if scale_offset else 1) + offset}
+    values: {base: {type: u64}, address: {type: "{{ 'u64' if Base.file == 'off' else offset_type }}"}}
+  global_load_{width:widths}:  {like: global, operands: [D, Address, Base], let: {overwrites_address: "overlap(D, Address)"}}
+  global_store_{width:widths}: {like: global, operands: [Address, Data, Base], let: {stores: true}, formula: m = data}
+
+  # Flat addresses are taken as global ones.
+  flat_load_{width:widths}:
+    like: global_load_{width:widths}
+    operands: [D, Address]
+    implicit: &no_base {Base: "off"}
+    joins: &both {ordered: target.generation > 9, lds: {queue: lds, ordered: target.generation > 9}}
+  flat_store_{width:widths}: {like: "global_store_{width:widths}", operands: [Address, Data], implicit: *no_base, joins: *both}
+
+  # Buffers. Each dword past num_records reads as 0, and is not written; SOffset does not count for that.
+  buffer:
+    like: vmem
+    modifiers: {offen: false}
+    let: {has_scalar_offset: "SOffset.file not in [none, 'null']"}
+    descriptors: {r: {layout: buffer_resource, at: [Resource]}}
+    with: {within: address + offset & 0xffffffff, start: r.base_address + soffset + within}
+    values: {m: {valid: "within + 4 * n + bytes[element] <= r.num_records"}}
+    assumes: [{that: not (r.stride or r.swizzle_enable), message: "only a raw buffer is modelled, with no stride and no swizzle"}]
+  buffer_load_{width:widths}:  {like: buffer, operands: [D, Address, Resource, SOffset], let: {overwrites_address: "overlap(D, Address)"}}
+  buffer_store_{width:widths}: {like: buffer, operands: [Data, Address, Resource, SOffset], let: {stores: true}, formula: m = data}
+
+  # Straight into LDS, where each lane's data follows the last's.
+  global_load_lds_{width:widths}:
+    like: global
+    operands: [Address, Base]
+    implicit: {M0: m0}
+    tags: {needs_m0: true}
+    formula: l = m
+    values: &after_m0 {l: {memory: lds, address: m0 + offset + (4 if count == 1 else 16) * lane + 4 * n}}
+  buffer_load_{width:widths} lds:
+    like: buffer
+    operands: [Address, Resource, SOffset]
+    modifiers: {lds: false}
+    implicit: {M0: m0}
+    tags: {needs_m0: true}
+    formula: l = m
+    values: *after_m0
+  global_load_async_to_lds_{width:widths}:
+    like: global
+    operands: [Local, Address, Base]
+    joins: {queue: async, index: ('load')}
+    formula: l = m
+    values: {l: {memory: lds, type: "{{ element }}", address: local + offset + 4 * n}}
+  global_store_async_from_lds_{width:widths}:
+    like: global_load_async_to_lds_{width:widths}
+    operands: [Address, Local, Base]
+    let: {stores: true}
+    joins: {index: ('store')}
+    formula: m = l
+
+  # Caches are not modelled.
+  cache:              {like: control, modifiers: *cache}
+  buffer_gl0_inv:     {like: cache}
+  buffer_gl1_inv:     {like: cache}
+  buffer_inv:         {like: cache}
+  buffer_wbl2:        {like: cache}
+  buffer_wbinvl1_vol: {like: cache}
+  global_inv:         {like: cache}
+  global_wb:          {like: cache}
+  global_prefetch_b8: {like: cache, operands: [Address, Base], reads: [Address, Base]}
+
+  # LDS
+  lds:
+    tags: {memory: true}
+    modifiers: {offset: 0, offset0: 0, offset1: 0}
+    joins: {queue: lds}
+  ds_{load:lds_loads}_{width:widths}:
+    like: access
+    operands: [D, Address]
+    tags: {memory: true}
+    modifiers: {offset: 0}
+    joins: {queue: lds}
+    with: {start: address + offset & 0xffffffff}
+    values: {m: {memory: lds}}
+  ds_{store:lds_stores}_{width:widths}: {like: "ds_{load:lds_loads}_{width:widths}", operands: [Address, Data], formula: m = data}
+  ds_{pair:lds_pairs}_{width:widths}:
+    like: ds_{load:lds_loads}_{width:widths}
+    modifiers: {offset0: 0, offset1: 0}
+    let: {unit: "size * lds_pairs[pair]"}
+    for: {h: 2, n: count}
+    with: {start: address + unit * (offset1 if h else offset0) & 0xffffffff}
+    values: {d: {slot: count * h + n}}
+  ds_{pair:lds_pair_stores}_{width:widths}:
+    like: ds_{pair:lds_pairs}_{width:widths}
+    operands: [Address, Data, More]
+    let: {unit: "size * lds_pair_stores[pair]"}
+    formula: m = more if h else data
+    values: {more: {slot: n}}
+  ds_{load:lds_loads}_addtid_{width:widths}:
+    like: ds_{load:lds_loads}_{width:widths}
+    operands: [D]
+    implicit: {M0: m0}
+    tags: {needs_m0: true}
+    with: {start: (m0 & 0xffff) + offset + 4 * lane}
+  ds_{store:lds_stores}_addtid_{width:widths}: {like: "ds_{load:lds_loads}_addtid_{width:widths}", operands: [Data], formula: m = data}
+
+  # For a user's rows to be `like`: they say what is used, and not where it goes.
+  ds_read_{width}:   {like: lds, operands: [D, Address], reads: [Address], writes: [D]}
+  ds_read2_{width}:  {like: "ds_read_{width}"}
+  ds_load_{width}:   {like: "ds_read_{width}"}
+  ds_write_{width}:  {like: lds, operands: [Address, Data], reads: [Address, Data]}
+  ds_write2_{width}: {like: lds, operands: [Address, Data, More], reads: [Address, Data, More]}
+  ds_store_{width}:  {like: "ds_write_{width}"}
+
+  # Loads that transpose, of which only the waits are known
+  ds_read_{width}_tr_{element}:   {like: "ds_read_{width}"}
+  ds_load_{kind}_{width}:         {like: "ds_read_{width}"}
+  global_load_tr_{width}:         {operands: [D, Address, Base], modifiers: *cache, tags: {memory: true, vmem: true}, joins: {queue: load}, reads: [Address, Base], writes: [D]}
+  global_load_{kind}_{width}:     {like: "global_load_tr_{width}"}
+
+  # The Tensor Data Mover takes two groups of its descriptor, or four. Here a lane is a byte of the tile.
+  tensor_load_to_lds:
+    operands: [Group0, Group1, Group2, Group3]
+    optional: 2
+    modifiers: {th: "", scope: ""}
+    tags: {memory: true}
+    joins: {queue: tensor}
+    descriptors: {t: {layout: tdm, at: [Group0, Group1, Group2, Group3]}}
+    all_lanes: true
+    lanes: t.count * t.element_bytes * n4 * max(t.iterate_count, 1)
+    with:
+      # The elements in the first one, two, … five dimensions; and this one's index in each.
+      n0: t.tile_dim0
+      n1: n0 * max(t.tile_dim1, 1)
+      n2: n1 * max(t.tile_dim2, 1)
+      n3: n2 * max(t.tile_dim3, 1)
+      n4: n3 * max(t.tile_dim4, 1)
+      e: lane // t.element_bytes
+      i0: e % n0
+      i1: t.gather_rows[e % n1 // n0] if t.gather_mode else e % n1 // n0
+      i2: e % n2 // n1 if t.tile_dim2 else 0
+      i3: e % n3 // n2 if t.tile_dim3 else 0
+      i4: e % n4 // n3 if t.tile_dim4 else 0
+      turn: e // n4 if t.iterate_enable else 0
+      is_inside: >
+        i0 < t.tensor_dim0 and (i1 < t.tensor_dim1 or not t.tile_dim1) and (i2 < t.tensor_dim2 or not t.tile_dim2)
+        and (i3 < t.tensor_dim3 or not t.tile_dim3) and (i4 < t.tensor_dim4 or not t.tile_dim4)
+      in_tensor: >
+        i0 + i1 * t.tensor_dim0_stride + i2 * t.tensor_dim1_stride + i3 * t.tensor_dim2_stride
+        + i4 * t.tensor_dim3_stride + turn * t.global_increment
+      in_tile: lane + turn * (t.lds_increment - n4) * t.element_bytes
+      padding: in_tile // (4 * t.pad_interval) * 4 * t.pad_amount if t.pad_enable else 0
+    type: u8
+    formula: l = m
+    values:
+      m: {memory: global, address: t.global_address + in_tensor * t.element_bytes + lane % t.element_bytes, valid: is_inside}
+      l: {memory: lds, address: t.lds_address + in_tile + padding}
+    assumes: [{that: not (t.workgroup_mask or t.barrier_enable), message: "multicast, and the barrier in LDS, are not modelled"}]
+    require:
+      - that: >
+          not (overlap(Group0, Group1) or overlap(Group0, Group2) or overlap(Group0, Group3)
+          or overlap(Group1, Group2) or overlap(Group1, Group3) or overlap(Group2, Group3))
+        message: the groups of the descriptor overlap
+  tensor_store_from_lds: {like: tensor_load_to_lds, with: {padding: 0}, formula: m = l}

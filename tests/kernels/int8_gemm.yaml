@@ -1,0 +1,5 @@
+version: 1
+kind: block
+extends: tiled_gemm.yaml
+kernel:
+  args: {A: {type: i8}, B: {type: i8}, C: {type: i32}}

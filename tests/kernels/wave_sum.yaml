@@ -1,0 +1,4 @@
+version: 1
+kind: block
+extends: tree_sum.yaml
+kernel: {threads: target.lanes}
