@@ -10,7 +10,7 @@ import numpy as np
 
 import gen
 from gen.expand.listing import Selection
-from gen.expand.passes import expand
+from gen.passes import expand
 from gen.source.library import Library
 from gen.sync import Flow
 from gen.verify.block.contract import BlockContract

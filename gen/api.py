@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from gen.errors import SpecError, SpecWarning
-from gen.expand import Selection, expand
+from gen.expand import Selection
 from gen.model import Spec, load_spec, load_target
+from gen.passes import expand
 from gen.render import Renderer
 from gen.source import Library, Ref
 from gen.verify.report import Report

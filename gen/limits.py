@@ -6,6 +6,7 @@ STEP_DEPTH = 200  # each loop, `let`, `when` and `use` is a level
 STEPS = 20_000  # in a pattern, with its snippets written out
 NODES = 20_000  # in one file, an alias counting as all that it stands for
 EXTENDS = 16  # files in one chain
+CALLS = 8  # blocks that call one another, in a chain
 INTEGER_BITS = 1024
 TEXT = 2_000  # characters in an expression, a string value or a line of assembly
 ITEMS = 10_000  # in a list
@@ -19,6 +20,7 @@ MODES = 256  # of a layout
 VARIANTS = 100_000  # in one sweep
 
 POINTS = 100_000_000  # of a `for` in `computes`
+WAITED = 50_000  # lines in a block that has `waits: auto`
 CHECKED = 250_000  # instructions in one check
 THREADS = 1_024  # in a workgroup
 KERNEL_BYTES = 16 * 1024 * 1024  # in all the arrays of a kernel that is checked

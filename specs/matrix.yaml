@@ -9,6 +9,9 @@ params:
   type_b:   {auto: type_a, choices: *inputs}
   type_c:   {auto: "'i32' if type_a[0] in 'iu' else 'f64' if type_a == 'f64' else 'f32'", choices: [f64, f32, f16, i32]}
   prefetch: {default: false, doc: Read the other buffer from LDS between the instructions}
+  b_first:  {default: false, doc: "B is the first factor, so that a lane holds neighbours along a row of C"}
+  steps_per_read: {default: 1, min: 1, doc: Steps of k that lie together in one element of A and B}
+  drain:    {default: false, doc: "End by waiting for the results, so that any code may follow"}
 
 let:
   instructions: matrix_unit.products   # a child spec can add rows, for the chips that they are `on`
@@ -18,8 +21,10 @@ let:
   K: max(distinct(fitting, 'k'))
   # An fp8 row's name goes on with both types. On WMMA, neg_lo says which integers are signed.
   name: where(fitting, k=K)[0].name
-  op: name + ('_' + type_a + '_' + type_b if type_a in ['fp8', 'bf8'] else '')
-  neg_lo: " neg_lo:[{{ type_a[0] == 'i' }},{{ type_b[0] == 'i' }},0]"
+  first: type_b if b_first else type_a
+  second: type_a if b_first else type_b
+  op: name + ('_' + first + '_' + second if type_a in ['fp8', 'bf8'] else '')
+  neg_lo: " neg_lo:[{{ first[0] == 'i' }},{{ second[0] == 'i' }},0]"
   signs: neg_lo if '_iu' in name else ''
 
   a_type: type_a
@@ -45,12 +50,21 @@ require:
 notes:
   - "Instruction:  {{ op }}"
 
+computes:
+  for: {m: tile_m, n: tile_n, step: unroll, i: M, j: M, k: K * steps_per_read}
+  values:
+    c:
+      lane: i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+      slot: ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type]
+
 registers:
+  A: {size: &size "steps_per_read * K * bits[a_type] / (32 * k_groups)"}
+  B: {size: "steps_per_read * K * bits[b_type] / (32 * k_groups)"}
   NextA: &next
     file: v
     symbol: vgprValuA_X{{ buffer ^ 1 }}_I{{ step }}
     shape: {m: tile_m, step: unroll if prefetch else 0}
-    size: K * bits[a_type] / (32 * k_groups)
+    size: *size
     clobbered: true
   NextB:
     <<: *next
@@ -79,17 +93,23 @@ patterns:
     steps:
       - {when: priority, asm: s_setprio 1}
       - interleave:
-          - for: {step: unroll, n: tile_n, m: tile_m}
-            asm: "{{ op }} {{ C[m, n] }}, {{ A[m, step] }}, {{ B[n, step] }}, {{ C[m, n] }}{{ signs }}"
+          - for: {step: unroll, part: steps_per_read, n: tile_n, m: tile_m}
+            let:
+              size: A.size / steps_per_read
+              a: A[m, step][part * size:(part + 1) * size] if steps_per_read > 1 else A[m, step]
+              b: B[n, step][part * size:(part + 1) * size] if steps_per_read > 1 else B[n, step]
+            asm: "{{ op }} {{ C[m, n] }}, {{ b if b_first else a }}, {{ a if b_first else b }}, {{ C[m, n] }}{{ signs }}"
+            waits: auto
           - {when: prefetch, use: read_next}
       - {when: priority, asm: s_setprio 0}
-      - {when: prefetch, use: wait_for_lds}
+      - drain: drain or (['lds'] if prefetch else [])
 
 cases:
   f16:      {params: {unroll: 2}}
   f64:      {target: gfx90a, params: {type_a: f64, tile_n: 1, accumulators: vgpr}}
   fp8_bf8:  {params: {type_a: fp8, type_b: bf8, shape: 32x32, tile_m: 1}}
   i8_u8:    {target: gfx1100, params: {type_a: i8, type_b: u8, tile_m: 1}}
+  two_steps: {params: {b_first: true, steps_per_read: 2, type_a: fp8, type_b: bf8, tile_n: 1, drain: true}}
   prefetch: {params: {prefetch: true, tile_m: 4}}
   prefetch_gfx1250: {target: gfx1250, params: {prefetch: true, type_a: bf16}}
   prefetch_gfx1200: {target: gfx1200, params: {prefetch: true, tile_n: 1}}

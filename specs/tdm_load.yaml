@@ -10,7 +10,6 @@ params:
 
 let:
   global_step: element_bytes * (tile_dim1 * tensor_dim0_stride if along else tile_dim0)
-  most_in_flight: 11
   lds_step: tile_bytes + (tile_bytes // (4 * pad_interval) * 4 * pad_amount if pad_interval and pad_amount else 0)
   last_end: lds_end + (tiles - 1) * lds_step
 
@@ -49,11 +48,10 @@ patterns:
                     lds_address: lds_address + t * lds_step
                     tensor_dim0: none if along else max(0, tensor_dim0 - t * tile_dim0)
                     tensor_dim1: max(0, tensor_dim1 - t * tile_dim1) if along else none
-          - when: t >= most_in_flight
-            asm: s_wait_tensorcnt {{ most_in_flight - 1 }}
           - use: transfer
             with: {op: ('tensor_load_to_lds')}
-      - asm: s_wait_tensorcnt 0
+            waits: auto
+      - drain: [('tensor')]
 
 cases:
   one_tile:  {}

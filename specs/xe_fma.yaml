@@ -119,27 +119,18 @@ computes:
       lane: thread
 
 snippets:
-  # Instructions that share src1 form an {Atomic} chain, whose last claims the chain's token.
+  # Instructions that share src1 form an {Atomic} chain.
   chains:
-    - let:
-        length: tile_n if R == 8 or has('short_chains') else 1
-        chains: tile_m * tile_n / length
-      steps:
-        - for: {step: unroll, m: tile_m, n: tile_n}
-          let:
-            chain: (m * tile_n + n) // length
-            token: chain % tokens
-            # Claiming a token waits for its last holder. That covers a chain of one, and any
-            # chain whose token another has claimed since.
-            must_wait: step > 0 and length > 1 and chain < tokens and chain + tokens >= chains
-            c: "{{ C[n, m] }}:{{ spelling[type_c] }}"
-          steps:
-            - when: must_wait and n == 0
-              asm: (W) sync.nop null {${{ token }}.dst}
-            - asm: "{{ name }} ({{ E }}|M0) {{ c }} {{ c }} {{ A[m, step] }}:{{ spelling[type_a] }} {{ B[n, step] }}.0:{{ spelling[type_b] }} {{{ 'Atomic' if (n + 1) % length else '$' + join(token) }}}"
-        - {when: drain, asm: (W) sync.allwr null}
+    - for: {step: unroll, m: tile_m, n: tile_n}
+      let:
+        is_chained: n < tile_n - 1 and (R == 8 or has('short_chains'))
+        c: "{{ C[n, m] }}:{{ spelling[type_c] }}"
+      waits: auto
+      asm: "{{ name }} ({{ E }}|M0) {{ c }} {{ c }} {{ A[m, step] }}:{{ spelling[type_a] }} {{ B[n, step] }}.0:{{ spelling[type_b] }}{{ ' {Atomic}' if is_chained else '' }}"
+    - drain: drain
 
-  # A sum was written one tile ago. That needs a wait while it is still in the pipe.
+  # A sum was written one tile ago. That needs a wait while it is still in the pipe. These are
+  # iga64's waits: `waits: auto` would leave out those that an earlier @7 happens to cover.
   in_order:
     - let:
         tile: tile_m * tile_n
@@ -149,8 +140,7 @@ snippets:
       steps:
         - for: {step: unroll, n: tile_n, m: tile_m}
           asm: "{{ op }} ({{ E }}|M0) {{ C[n, m] }}.0<1>:{{ t }} {{ C[n, m] }}.0<1;0>:{{ t }} {{ A[m, step] }}.0<1;0>:{{ ta }} {{ B[n // per_reg, step] }}.{{ n % per_reg }}<0>:{{ tb }}{{ wait if step > 0 and tile <= (12 if pipe == 'L' else 10) else '' }}"
-        - when: drain
-          asm: (W) sync.nop null {{{ pipe }}@1}
+    - drain: drain
 
 patterns:
   dpasw:

@@ -47,9 +47,7 @@ def with_waits(target, programs):
 
 
 def numbered(line, at):
-    return (
-        line if line.startswith(("bb.", "successors")) else f"{line}, debug-instr-number {at + 1}"
-    )
+    return line if line.startswith("bb.") else f"{line}, debug-instr-number {at + 1}"
 
 
 def added(lines):

@@ -65,7 +65,8 @@ def emulate(text, target, lanes=1, waves=1, **files):
     state["exec"][: chip(target).lanes // 32] = 2**32 - 1
     for file, values in files.items():
         if len(values):
-            state[file][: len(values)].flat = np.array(values, np.uint32).ravel()
+            words = state[file].reshape(len(state[file]), -1)
+            words[: len(values)] = np.array(values, np.uint32).reshape(len(values), -1)
     Runner(program_of(text, target), State(state)).run()
     flat = {file: words.reshape(len(words), -1) for file, words in state.items()}
     return {

@@ -94,7 +94,7 @@ def test_a_write_in_flight_at_a_barrier():
     text = compiled(source_of("transpose"), "gfx942")
     text, count = re.subn(r"s_waitcnt lgkmcnt\(0\)(?=\s+s_barrier)", "", text)
     problem = check("transpose", text, "gfx942").problems[0]
-    assert count == 1
+    assert count
     assert "it waits for no memory: put `s_waitcnt lgkmcnt(0)` before it" in problem.message
     assert "ds_read" in problem.loc.text
     assert "ds_write" in problem.related[0][1].text

@@ -233,7 +233,7 @@ def test_what_the_code_after_the_block_must_wait_for():
     report = gen.check("matrix", target="gfx942", params={"priority": False})
     assert_passes(report)
     assert "7 wait states before a vector instruction reads a matrix result" in report.afterwards
-    assert "s_waitcnt lgkmcnt(0)" in report_of("gfx942", "ds_read_b32 v0, v9").afterwards[0]
+    assert "s_waitcnt lgkmcnt(0)" in report_of("gfx942", "ds_read_b32 v0, v9").afterwards[-1]
 
 
 @pytest.mark.parametrize(

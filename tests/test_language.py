@@ -6,6 +6,7 @@ import pytest
 from support import ROOT, block, code, llvm_mc, write
 
 import gen
+from gen.source.reader import parse, parse_quickly, read_source
 
 ARRAYS = """
 registers:
@@ -223,3 +224,14 @@ def test_parameters_from_a_layout():
     for name in ("c", "fixed"):
         with pytest.raises(gen.SpecError, match=f"unknown parameter '{name}'"):
             gen.generate(spec, params={name: 1})
+
+
+def test_the_quick_parser_reads_the_shipped_rows_as_the_exact_one_does():
+    def with_places(data):
+        if isinstance(data, dict):
+            return [(key, data.locs[key], with_places(value)) for key, value in data.items()]
+        return list(map(with_places, data)) if isinstance(data, list) else (type(data), data)
+
+    for path in (ROOT / "specs/isa").glob("*.yaml"):
+        exact, quick = (with_places(read(read_source(path))[0]) for read in (parse, parse_quickly))
+        assert quick == exact, path

@@ -167,7 +167,7 @@ def test_the_other_assemblers_read_no_file(spec, program, line):
 
 
 def test_generating_imports_no_checker():
-    script = "import gen, sys; gen.generate('tdm_load'); print(*sys.modules)"
+    script = "import gen, sys; gen.generate('tdm_store'); print(*sys.modules)"
     result = subprocess.run(
         [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True
     )

@@ -9,7 +9,7 @@ from support import AMD, ROOT, block, code, llvm_mc, machine_code, reference, ru
 
 import gen
 from gen.expand.listing import Selection
-from gen.expand.passes import expand
+from gen.passes import expand
 from gen.render import variables
 from gen.source.library import Library
 

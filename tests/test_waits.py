@@ -19,10 +19,10 @@ pytestmark = pytest.mark.usefixtures("llvm")
 def first_complaint(flow, isa):
     hazards, queues = Hazards(flow, isa), Queues(flow, isa, guesses=False)
     queues.solve()
-    for at, op in flow.ops.items():
+    for at in flow.ops:
         cures = [line for short in hazards.before(at)[:1] for line in short.padding(isa)]
         found = {need.key[0]: need.leave for need in queues.needs[at] if "_to_" not in need.key[0]}
-        for cure in cures + [need.words(op)[1] for need in queues.needs[at]]:
+        for cure in cures + [need.words()[1] for need in queues.needs[at]]:
             if field := re.search(r"depctr_(\w+)", cure):
                 found[field[1]] = 0
             elif "nop" in cure:
@@ -63,8 +63,6 @@ def known_difference(target, program, ours, theirs):
         return "lds" in theirs and ours.get("lds", 99) > theirs["lds"]
     if target in ("gfx942", "gfx950") and ours.get("states", 0) > theirs.get("states", 0):
         return ("mfma" in last and "mfma" in before) or "buffer_store" in before
-    if theirs == {"states": 1} and not ours:
-        return bool(re.fullmatch(r".*_store\S* [^_]*(\S*_load_[^_]*){2,}", " ".join(program)))
     return "v_cmpx" in before and theirs == ours | {"va_vcc": 0}
 
 

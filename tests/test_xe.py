@@ -123,7 +123,7 @@ def test_no_wait_can_be_dropped(iga, target, params):
     selection = {"target": target, "params": params | {"unroll": 2, "drain": False, "grfs": 256}}
     text = gen.generate("xe_fma", **selection)
     assert_passes(check_text("xe_fma", text, **selection))
-    for wait in re.finditer(r"\(W\) sync.*| \{\w?@\d\}", text):
+    for wait in re.finditer(r"(?m)^\(W\) sync.*| \{\w?@\d\}$", text):
         assert not check_text("xe_fma", text[: wait.start()] + text[wait.end() :], **selection).ok
 
 

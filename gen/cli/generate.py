@@ -12,11 +12,12 @@ from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say
 from gen.cli.workers import in_order
 from gen.errors import Refused, SpecError, plural
-from gen.expand import Selection, choose_target, expand, makes_code
+from gen.expand import Selection, choose_target, makes_code
 from gen.lang import show
 from gen.model import Block, Layout, Spec
 from gen.model.load import refuse_unsuited
-from gen.render import Renderer, escapes
+from gen.passes import expand
+from gen.render import Renderer, costs, escapes
 from gen.source import Library
 
 LISTED_FILES = 20  # a longer sweep reports only its refusals and its total
@@ -35,7 +36,7 @@ class Writer:
     def __init__(self, args: Namespace, library: Library, found: Found, sweep: Sweep) -> None:
         self.library, self.found, self.sweep = library, found, sweep
         self.total = len(found.specs) * sweep.size
-        self.has_depfile = bool(args.depfile)
+        self.has_depfile, self.has_table = bool(args.depfile), bool(args.csv)
         self.reports = [Path(name) for name in (args.csv, args.depfile) if name]
         self.render = Renderer(library, args.template, args.annotate)
         self.output, self.is_stdout = Path(args.output), args.output == "-"
@@ -86,6 +87,12 @@ class Writer:
             summary = f"pattern {listing.pattern.name}, {summary}"
         row |= {"instructions": listing.instructions, "registers": sum(listing.registers.values())}
         row |= {"file": name if self.is_folder else self.output.name, "refused": ""}
+        if self.has_table:
+            used = costs(listing)
+            row |= {
+                f"{file}_registers": listing.registers.get(file, 0) for file in listing.target.files
+            }
+            row |= {"lds_bytes": used["lds"], "waves": used.get("waves", "")}
         return Outcome(*self._put(name, self.render(listing), summary), row)
 
     def _put(self, name: str, text: str, summary: str) -> tuple[str, str]:
@@ -158,4 +165,6 @@ def _refuse_bad_values(spec: Spec, sweep: Sweep) -> None:
 
 
 def _table(rows: list[dict[str, Any]]) -> str:
-    return "".join(f"{escapes.csv_row(row)}\n" for row in [*rows[:1], *map(dict.values, rows)])
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    return "".join(f"{escapes.csv_row(line)}\n" for line in lines if line)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from gen.cli.sweep import read_sweep
 from gen.cli.terminal import columns, tell
 from gen.errors import SpecError, plural, short_path
-from gen.expand import Selection, choose_target, every_target, expand, expand_suitably
+from gen.expand import Selection, choose_target, every_target
 from gen.lang import show
-from gen.model import Block, Layout, Target, load_spec, load_target
+from gen.model import Block, Layout, MemoryDecl, Target, load_spec, load_target
 from gen.model.load import shipped_targets
-from gen.render import Renderer, printable, shipped_templates
+from gen.passes import expand, expand_suitably
+from gen.render import Renderer, costs, printable, shipped_templates
 from gen.source import SHIPPED, Library, Ref, shipped
 
 LAYOUT = SHIPPED / "templates/parts/show_layout.j2"
@@ -59,11 +60,19 @@ def _show_target(target: Target) -> None:
     _section("Features", [[name] for name, present in target.features.items() if present])
 
 
+def _extent(arg: MemoryDecl) -> str:
+    if arg.shape:
+        return f"[{', '.join(extent.source for extent in arg.shape.values())}]"
+    return f"= {arg.auto.source if arg.auto and arg.default is None else arg.default}"
+
+
 def _show_block(library: Library, block: Block, selection: Selection) -> None:
     target = choose_target(library, block, selection).target
     params = {**block.body.params, **target.params}.values()
     defaults = {p.name: "auto" if p.auto else show(p.default) for p in params}
     _section("Parameters", [[p.name, defaults[p.name], p.legal, p.doc] for p in params])
+    args = block.body.kernel.args.values() if block.body.kernel else ()
+    _section("Arguments", [[arg.name, arg.type.source, _extent(arg), arg.doc] for arg in args])
 
     rows = []
     for pattern in block.patterns.values():
@@ -87,4 +96,12 @@ def _show_block(library: Library, block: Block, selection: Selection) -> None:
         assert listing.pattern
         title = f"Registers of {listing.pattern.name} on {target.name}"
         _section(title, [[array.summary] for array in listing.arrays])
+        used = costs(listing)
+        rows = [
+            ["registers", listing.register_summary or "none"],
+            ["LDS bytes", f"{used['lds']:,}"],
+        ]
+        _section(
+            "Costs", rows + ([["waves a SIMD", str(used["waves"])]] if "waves" in used else [])
+        )
     _section("Cases", [[" ".join(block.cases)]])

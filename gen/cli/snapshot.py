@@ -9,13 +9,14 @@ from gen.cli.options import program
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.terminal import columns, say, tell
 from gen.errors import SpecError, plural
-from gen.expand import expand_case, makes_code
+from gen.expand import makes_code
+from gen.passes import expand_case
 from gen.render import escapes
 from gen.source import Library
 from gen.verify.coverage import unreached
 from gen.verify.history import against
 from gen.verify.pages import code_pages, table_pages
-from gen.verify.snapshots import Snapshot, compare, figures
+from gen.verify.snapshots import FIGURES, Snapshot, compare, figures
 
 DEFAULT_SPECS = "specs/"
 SINCE_A_COMMIT = {"missing": "added", "orphaned": "removed"}
@@ -61,7 +62,7 @@ def _report(args: Namespace, snapshots: list[Snapshot], accept: str) -> None:
         return
     verb = f"differ from {commit}" if args.against else "updated" if args.update else "differ"
     verdict, words = f"{len(stale)} of {count} {verb}.", SINCE_A_COMMIT if args.against else {}
-    table = [["Case", "Change", "Instructions", "Registers"], *(_row(s, words) for s in stale)]
+    table = [["Case", "Change", *FIGURES], *(_row(s, words) for s in stale)]
     if args.markdown:
         print(f"{verdict}\n")
         _print_markdown(stale, table, accept)

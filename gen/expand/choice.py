@@ -1,15 +1,18 @@
 """Chooses a variant's target and pattern, and says why where there is none."""
 
 from dataclasses import replace
+from typing import Any
 
-from gen.errors import Refused, SpecError, assignments, unknown
+from gen import limits
+from gen.errors import Loc, Refused, SpecError, assignments, unknown
+from gen.expand.callee import Callee
 from gen.expand.listing import Selection, Variant
-from gen.expand.names import bind_arrays, bind_names, own_targets
+from gen.expand.names import bind, bind_arrays, bind_names, own_targets
 from gen.expand.typos import typos
-from gen.lang import Monitor, Scope, show
-from gen.model import Block, Pattern, Spec, Target, load_target
+from gen.lang import Monitor, Scope, describe, show
+from gen.model import Block, Pattern, Spec, Target, load_callee, load_target
 from gen.model.load import shipped_targets
-from gen.source import Library
+from gen.source import Library, Ref
 
 
 def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
@@ -23,12 +26,39 @@ def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant
                 else " to make code; --template c or markdown needs none"
             )
             raise SpecError(f"{spec.name} needs 'target'{cure}", spec.loc)
-        return Variant(library, spec, selection, chosen, monitor)
+        return Variant(library, spec, selection, chosen, monitor, find_callee=find_callee)
     own = load_target(library, spec.target)
     if chosen and chosen.instruction_set != own.instruction_set:
         ours = f"{spec.name} is written for the {own.instruction_set} instruction set"
         raise Refused(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
-    return Variant(library, spec, selection, chosen or own, monitor)
+    return Variant(library, spec, selection, chosen or own, monitor, find_callee=find_callee)
+
+
+def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> Callee:
+    """What callee() gives. A `call` step starts with it too."""
+    if isinstance(name, Callee):  # the same again, with some parameters changed
+        block, given = name.variant.spec, name.given | given
+    elif isinstance(name, str):
+        block = load_callee(caller.library, Ref(name, loc), caller.spec.path)
+    else:
+        raise SpecError(f"expected the name of a block, not {describe(name)}", loc)
+    assert isinstance(block, Block)
+    callers = (*caller.callers, caller.spec)
+    if any(block.path == spec.path for spec in callers):
+        raise SpecError(
+            f"'call' goes round in a cycle: {' → '.join(s.name for s in (*callers, block))}", loc
+        )
+    if len(callers) == limits.CALLS:
+        raise SpecError(f"calls are limited to {limits.CALLS} levels", loc)
+    if block.body.kernel:
+        raise SpecError(f"{block.name} is a whole kernel, so it cannot be called", loc)
+    inherited = {n: v for n, v in caller.selection.params.items() if n in caller.target.params}
+    params = inherited | {n: v for n, v in given.items() if n != "pattern" and v is not None}
+    selection = Selection(caller.target, given.get("pattern"), params)
+    variant = replace(
+        choose_target(caller.library, block, selection), monitor=caller.monitor, callers=callers
+    )
+    return Callee(variant, given, loc, lambda own: bind(own, block, choose_pattern(own, block)))
 
 
 def every_target(library: Library, block: Block) -> list[Target]:
@@ -64,7 +94,8 @@ def _first_applying(
         if pattern.when is None:
             return pattern, scope
         scope = scope or bind_names(variant, body, variant.selection.params)
-        if any(name in body.arrays and name not in scope for name in pattern.when.names):
+        arrays = [*body.arrays, *(body.kernel.lds if body.kernel else ())]
+        if any(name in arrays and name not in scope for name in pattern.when.names):
             bind_arrays(variant, body, scope)
         if pattern.when.holds(scope):
             return pattern, scope

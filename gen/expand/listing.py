@@ -1,7 +1,7 @@
 """The result of expanding a spec: lines that each know where they came from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,19 +9,32 @@ from gen.errors import Loc
 from gen.expand.memory import KernelMemory, Launch
 from gen.expand.registers import Array, Register
 from gen.lang import Monitor, Scope, index, show
-from gen.model import Asm, Body, Head, Isa, Layout, Pattern, Spec, Target
+from gen.model import Block, Body, Call, Head, Isa, Layout, Mark, Pattern, Spec, Step, Target
 from gen.model.load import load_isa
 from gen.source import Library
 
-# The loop values at one moment, as a chain (outer, name, value): cheap enough for every line.
-Point = tuple["Point", str, Any] | None
+# The way to a line, as a chain (outer, what, value): cheap enough for every line. `what` is the
+# name of a loop, or a call or a mark that the line lies in.
+Point = tuple["Point", str | Call | Mark, Any] | None
+
+
+def way_to(point: Point) -> Iterator[tuple[str | Call | Mark, Any]]:
+    """The innermost first."""
+    while point:
+        point, what, value = point
+        yield what, value
 
 
 def loop_values(point: Point) -> dict[str, str]:
-    if point is None:
-        return {}
-    outer, name, value = point
-    return {**loop_values(outer), name: show(value)}
+    return {name: show(v) for name, v in reversed([*way_to(point)]) if isinstance(name, str)}
+
+
+def calls_to(point: Point) -> tuple[Loc, ...]:
+    return tuple(call.loc for call, _ in way_to(point) if isinstance(call, Call))
+
+
+def marked(point: Point, kind: str) -> list[Any]:
+    return [value for mark, value in way_to(point) if isinstance(mark, Mark) and mark.kind == kind]
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,10 @@ class Variant:
     selection: Selection
     target: Target
     monitor: Monitor
+    _: KW_ONLY
+    callers: tuple[Spec, ...] = ()  # the outermost first
+    find_callee: Callable[["Variant", Any, Loc, dict[str, Any]], Any] | None = None
+    place: Callable[[list[Array], Scope], None] | None = None  # among a caller's arrays
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +77,7 @@ class Packed:
 class Line:
     text: str
     head: Head  # its label and mnemonic
-    source: Asm
+    source: Step  # an `asm`, or a `drain`
     point: Point
     pack: Packed | None
 
@@ -79,6 +96,9 @@ class Listing(Variant):
     arrays: list[Array]
     lines: list[Line] = field(default_factory=list)
     packs: list[Packed] = field(default_factory=list)
+    callees: list[Block] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)  # the kinds that its lines have
+    leaves: list[str] = field(default_factory=list)  # the waits that it leaves to its caller
 
     @cached_property
     def code(self) -> str:
@@ -112,7 +132,9 @@ class Listing(Variant):
 
     @cached_property
     def isa(self) -> Isa:
-        return load_isa(self.library, self.target.isa.values(), self.target, self.spec)
+        return load_isa(
+            self.library, self.target.isa.values(), self.target, *self.callees, self.spec
+        )
 
     @property
     def flags(self) -> list[str]:

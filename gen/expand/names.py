@@ -1,6 +1,8 @@
 """Gives every name of a block its value: parameters, tables, `let`s, and then arrays."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import fields
+from functools import partial
 from typing import Any
 
 from gen.bits import words_needed
@@ -48,8 +50,8 @@ def start_listing(
         if name not in body.arrays:
             raise SpecError(unknown("array", name, body.arrays))
     arrays = [array for array in bind_arrays(variant, body, scope) if array.span]
-    asked = variant.library, variant.spec, variant.selection, variant.target, variant.monitor
-    return Listing(*asked, pattern, body, scope, params, arrays)
+    asked = {item.name: getattr(variant, item.name) for item in fields(Variant)}
+    return Listing(**asked, pattern=pattern, body=body, scope=scope, params=params, arrays=arrays)
 
 
 def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
@@ -73,6 +75,8 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
     scope = new_scope(
         {"target": facts, **body.tables}, has=has, words=words, monitor=variant.monitor
     )
+    if variant.find_callee:
+        scope["_callee"] = partial(variant.find_callee, variant)
     bind_params(target.params, given, scope)
     for name, value in target.lets.items():
         scope[name] = value(scope)
@@ -82,6 +86,7 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
             library, [ref for key, ref in target.isa.items() if key == "numbers"], spec
         )
         scope["_memory"] = KernelMemory(body.kernel, scope, numbers)
+        scope.setdefault("grid_axes", body.kernel.axes)
     _enforce(body, None, scope)
     for name, value in body.lets.items():
         scope[name] = value(scope)
@@ -90,16 +95,19 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
                 raise SpecError(f"'{name}' has two meanings: it is a table too", value.loc)
             scope[name] = _laid_over(scope[name], body.tables[name])
         _enforce(body, name, scope)
-    if body.kernel:
-        scope["_memory"].place_lds(target.name, target.facts.get("lds_bytes", 0))
-        for name in body.kernel.lds:
-            _enforce(body, name, scope)
     return scope
 
 
 def bind_arrays(variant: Variant, body: Body, scope: Scope) -> list[Array]:
+    if body.kernel:
+        scope["_memory"].place_lds(variant.target.name, variant.target.facts.get("lds_bytes", 0))
+        for name in body.kernel.lds:
+            _enforce(body, name, scope)
     arrays = [Array(decl, variant.target, scope) for decl in body.arrays.values()]
-    place(arrays, variant.selection.bases, scope)
+    if variant.place:
+        variant.place(arrays, scope)
+    else:
+        place(arrays, variant.selection.bases, scope)
     for array in arrays:
         scope[array.name] = array
         _enforce(body, array.name, scope)

@@ -26,6 +26,23 @@ def place(arrays: Sequence[Array], bases: Mapping[str, int], scope: Scope) -> No
     _name_symbols(arrays, scope)
 
 
+def place_among(array: Array, others: list[Array], scope: Scope) -> None:
+    """One more, after the rest have their places."""
+    others, available = (
+        [other for other in others if other.file is array.file],
+        budget(array.file, scope),
+    )
+    taken = {other: range(other.starts[0], other.starts[0] + other.span) for other in others}
+    start = (
+        array.decl.base.integer(scope, "'base'") if array.decl.base else _first_gap(array, 0, taken)
+    )
+    if start + array.span > available:
+        raise _over_budget([*others, array], scope, available, array)
+    _pin(array, start, taken, available)
+    array.starts = [start]
+    array.name_runs(scope)
+
+
 def _place_in_file(arrays: list[Array], bases: Mapping[str, int], scope: Scope) -> None:
     available = budget(arrays[0].file, scope)
     if sum(array.span for array in arrays) > available:
@@ -83,7 +100,7 @@ def _over_budget(
         f"the block needs {sum(array.span for array in arrays)} '{largest.file.name}' registers "
         f"({shares}), and {largest.target.name} has {available}"
     )
-    if left_out:
+    if left_out and sum(array.span for array in arrays) <= available:
         message += f", but bases and alignment leave no gap of {left_out.span} for {left_out.name}"
     if hint := largest.file.hint(scope):
         message += f"; {hint}"

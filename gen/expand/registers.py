@@ -45,7 +45,13 @@ class Array(Value):
 
         self.symbols: list[str] = []  # these two are filled in by placement
         self.starts: list[int] = []
+        self.origin = 0  # of a callee's array, in the caller's that it stands for
+        self.length = self.runs * self.run_length
         self.texts = _Operands(self)
+
+    def stand_for(self, other: Array, origin: int = 0) -> None:
+        self.symbols, self.starts, self.run_length = other.symbols, other.starts, other.run_length
+        self.origin = origin
 
     def name_runs(self, scope: Scope) -> None:
         if not self.decl.symbol or not self.runs:
@@ -93,12 +99,18 @@ class Array(Value):
         return None
 
     def whole(self) -> Register:
-        if self.runs != 1:
+        run, offset = divmod(self.origin, self.run_length or 1)
+        if not 0 < self.length <= self.run_length - offset:
             raise SpecError(f"{self.name} is not one run of registers; give an index")
-        return Register(self, (), "", 0, 0, self.run_length)
+        return Register(self, (), "", run, offset, self.length)
+
+    @property
+    def base(self) -> int:
+        run, offset = divmod(self.origin, self.run_length or 1)
+        return self.starts[run] + offset if self.length else 0
 
     def member(self, name: str) -> Any:
-        own = {"shape": self.shape, "size": self.size, "base": self.starts[0] if self.runs else 0}
+        own = {"shape": self.shape, "size": self.size, "base": self.base}
         if name in own and name not in self.parts:
             return own[name]
         if self.shape:
@@ -122,7 +134,7 @@ class Array(Value):
             count, step = count * (high - low + 1), step * extent
         if not self.span:
             raise SpecError(f"{self.name} has no registers")
-        run, offset = divmod(first * self.size, self.run_length)
+        run, offset = divmod(self.origin + first * self.size, self.run_length)
         if last - first + 1 != count or offset + count * self.size > self.run_length:
             raise SpecError(f"{_label(self.name, key)} is not one run of registers")
         return Register(self, key, "", run, offset, count * self.size)

@@ -1,13 +1,22 @@
 """Writes each snippet out where it is used."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache
 
 from gen import limits
 from gen.errors import SpecError
-from gen.model import Body, Step, Target, Use
+from gen.model import Asm, Body, Mark, Step, Target, Use, walk
 
 TOO_MANY = f"a pattern is limited to {limits.STEPS:,} steps, with snippets written out"
+
+
+def _may_have_labels(steps: tuple[Step, ...]) -> bool:
+    lines = (step for step in walk(steps) if isinstance(step, Asm))
+    return any(
+        line.head.label if line.head else re.match(r"[^,]*:(\s|$)", line.text.source)
+        for line in lines
+    )
 
 
 @lru_cache(maxsize=256)
@@ -28,7 +37,8 @@ def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, .
                 chain = (*using, step.name)
                 if step.name in using:
                     raise SpecError(f"'use' goes round in a cycle: {' → '.join(chain)}", step.loc)
-                result += write_out(snippets[step.name], chain, depth + 1)
+                own = write_out(snippets[step.name], chain, depth + 1)
+                result += [Mark(step.loc, own, "labels")] if _may_have_labels(own) else own
             elif step.body:
                 result.append(replace(step, body=write_out(step.body, using, depth + 1)))
             else:

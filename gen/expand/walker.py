@@ -6,11 +6,12 @@ from typing import Any
 from gen import limits
 from gen.errors import SpecError, unknown
 from gen.expand import pack
+from gen.expand.calls import Calls
 from gen.expand.listing import Line, Listing, Packed, Point, loop_values
 from gen.expand.registers import Register
 from gen.expand.snippets import inline
 from gen.lang import Scope, loop_items
-from gen.model import Asm, For, Interleave, Let, Pack, Step, Use, When, read_head
+from gen.model import Asm, Call, Drain, For, Interleave, Let, Mark, Pack, Step, Use, When, read_head
 from gen.model.load import load_packing
 
 TOO_LONG = (
@@ -20,8 +21,9 @@ TOO_LONG = (
 
 
 class Walker:
-    def __init__(self, listing: Listing) -> None:
-        self.listing, self.lines = listing, listing.lines
+    def __init__(self, listing: Listing, calls: Calls | None = None) -> None:
+        self.outermost, self.lines, self.calls = listing, listing.lines, calls or Calls(listing, {})
+        self.listing = listing  # or a callee, while its steps run
         listing.monitor.done = self.lines
         self.reached: set[object] = set()  # the `once` steps
         self.passes_left = limits.ITERATIONS
@@ -29,9 +31,9 @@ class Walker:
         self.packing: Packed | None = None
         self.built: pack.Built = {}
 
-    def run(self, steps: tuple[Step, ...], scope: Scope | None = None) -> None:
+    def run(self, steps: tuple[Step, ...], scope: Scope | None = None, point: Point = None) -> None:
         listing = self.listing
-        self._steps(inline(steps, listing.body, listing.target), scope or listing.scope, None)
+        self._steps(inline(steps, listing.body, listing.target), scope or listing.scope, point)
 
     def _steps(self, steps: tuple[Step, ...], scope: Scope, point: Point) -> None:
         for step in steps:
@@ -85,7 +87,7 @@ class Walker:
             self._steps(strand.body, scope, point)
             chunks: list[list[Line]] = []
             for line in self.lines[start:]:
-                if line.source.first:
+                if not isinstance(line.source, Asm) or line.source.first:
                     chunks.append([])
                 chunks[-1].append(line)
             placed += [(n / len(chunks), chunk) for n, chunk in enumerate(chunks)]
@@ -93,18 +95,47 @@ class Walker:
         self.lines[first:] = [line for _, chunk in placed for line in chunk]
 
     def _pack(self, step: Pack, scope: Scope, point: Point) -> None:
-        self.pack(*pack.evaluate(self.listing, step, scope, self.built))
+        self.pack(*pack.evaluate(self.listing, step, scope, self.built), point)
 
-    def pack(self, packed: Packed, scratch: Register | None) -> bool:
+    def _mark(self, step: Mark, scope: Scope, point: Point) -> None:
+        self.outermost.marks.add(step.kind)
+        self._steps(step.body, scope, (point, step, step.value(scope) if step.value else object()))
+
+    def _drain(self, step: Drain, scope: Scope, point: Point) -> None:
+        """An empty line, which the pass that writes waits replaces."""
+        what = step.what(scope)
+        if what if isinstance(what, list) else step.what.holds(scope):
+            self.outermost.marks.add("waits")
+            self.lines.append(
+                Line("", read_head(""), step, (point, Mark(step.loc, (), "drain"), what), None)
+            )
+
+    def _call(self, step: Call, scope: Scope, point: Point) -> None:
+        """The callee has its own names, `once` and labels."""
+        caller, reached = self.listing, self.reached
+        try:
+            self.listing, self.reached = (
+                caller.monitor.tick(self.calls.open(caller, step, scope)),
+                set(),
+            )
+            assert self.listing.pattern
+            self.outermost.marks.add("labels")
+            own = (point, step, None), Mark(step.loc, (), "labels"), object()
+            self.run(self.listing.pattern.steps, None, own)
+        except SpecError as error:
+            raise error.within(step.loc).noting("called here", step.loc) from None
+        self.listing, self.reached = caller, reached
+
+    def pack(self, packed: Packed, scratch: Register | None, point: Point = None) -> bool:
         """Run the target's packing for each word. Returns whether it used the scratch."""
         spare = pack.Scratch(scratch, packed.loc)
         packing = load_packing(self.listing.library, self.listing.target)
         words = pack.word_scopes(self.listing, packed, packing, spare, self.built)
         self.packing = packed
         for scope in words:
-            self.run(packing.steps, scope)
+            self.run(packing.steps, scope, point)
         self.packing = None
-        self.listing.packs.append(packed)
+        self.outermost.packs.append(packed)
         return spare.used
 
 
@@ -116,4 +147,7 @@ _ACTIONS: dict[type[Step], Callable[[Walker, Any, Scope, Point], None]] = {
     Use: Walker._use,
     Interleave: Walker._interleave,
     Pack: Walker._pack,
+    Call: Walker._call,
+    Drain: Walker._drain,
+    Mark: Walker._mark,
 }

@@ -24,7 +24,15 @@ T = TypeVar("T")
 
 CONSTANTS = {"true": True, "false": False, "none": None}
 # Supplied by the scope, where they mean something: see new_scope.
-CONTEXT_FUNCTIONS: tuple[str, ...] = ("has", "given", "conj", "overlap", "parts", "words")
+CONTEXT_FUNCTIONS: tuple[str, ...] = (
+    "has",
+    "given",
+    "conj",
+    "overlap",
+    "parts",
+    "rewrites",
+    "words",
+)
 CONTEXT_FUNCTIONS += ("at_lane", "count_bits", "exp2", "floor", "ln", "lsr", "round", "sqrt", "ult")
 HOLE = re.compile(r"\{\{(?!\{)(.*?)\}\}")
 
@@ -210,8 +218,11 @@ class Expr:
                 self.columns.update(str(k.arg) for k in keywords)
                 wanted = ", ".join(f"{k.arg!r}: {sub(k.value)}" for k in keywords)
                 return f"_monitor.tick(_monitor.where(_here, {sub(table)}, **{{{wanted}}}))"
-            case ast.Call(ast.Name(name), args, []) if name != "where":
-                known = [*values.FUNCTIONS, "where", *CONTEXT_FUNCTIONS]
+            case ast.Call(ast.Name("callee"), [block], keywords) if all(k.arg for k in keywords):
+                given = ", ".join(f"{k.arg!r}: {sub(k.value)}" for k in keywords)
+                return f"_monitor.tick(_callee({sub(block)}, _here, {{{given}}}))"
+            case ast.Call(ast.Name(name), args, []) if name not in ("where", "callee"):
+                known = [*values.FUNCTIONS, "where", "callee", *CONTEXT_FUNCTIONS]
                 if name not in known:
                     raise SpecError(unknown("function", name, known), self.loc.find(name))
                 if name == "given":

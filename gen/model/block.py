@@ -13,10 +13,10 @@ from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Param, Requirement, read_params, read_requirements, schedule
 from gen.model.record import read_each
 from gen.model.spec import ArrayDecl, Spec, spec_keys
-from gen.model.step import Step, read_snippets, read_steps
+from gen.model.step import Step, read_snippets, read_steps, with_waits
 from gen.source import Document, Map, Ref, extend, merge, plain, ref_at
 
-PATTERN_KEYS = ("doc", "when", "steps")
+PATTERN_KEYS = ("doc", "when", "steps", "waits", "drain")
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,7 @@ class Pattern:
     doc: str
     when: Expr | None
     steps: tuple[Step, ...]
+    is_auto: bool  # all of it has `waits: auto`
     overrides: dict[str, Loc]  # the keys that it lays over the spec
     _layers: tuple[Map, Map]
 
@@ -110,11 +111,13 @@ def _params_of(layout: Layout, data: Map) -> Map:
 
 def _read_pattern(name: str, data: Map, spec: Map) -> Pattern:
     overrides = data.without(*PATTERN_KEYS)
+    waiting = merge(spec.only("waits", "drain"), data.only("waits", "drain"))
     return Pattern(
         name=name,
         doc=(data.get("doc") or "").strip(),
         when=expr_at(data, "when"),
-        steps=read_steps(data.need("steps", f"pattern '{name}'")),
+        steps=with_waits(read_steps(data.need("steps", f"pattern '{name}'")), waiting),
+        is_auto=waiting.get("waits") == "auto",
         overrides=overrides.key_locs,
         _layers=(spec, overrides),
     )

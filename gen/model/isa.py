@@ -74,7 +74,6 @@ class Hazard:
     skips: tuple[str, ...] = ()  # such instructions give no wait state
     via: tuple[str, ...] = ()  # such an instruction must lie between
     ends_after: Any = None  # by tag, how many such instructions end it early
-    reach: int = 0  # in instructions, where `skips` would let it go on
     warn: bool = False
     padding: Padding | None = None
     cure: Text | None = None  # in words, for a rule that has no padding
@@ -84,6 +83,7 @@ class Hazard:
 class Queue:
     what: Text = NO_TEXT
     cure: Text = NO_TEXT
+    drain: Text | None = None  # for all of its kind, if not the cure of each
     depth: Expr | None = None
     counted: bool = False
     holds_sources: bool = False
@@ -122,6 +122,31 @@ class Launching:
     hidden: list[Expr]  # the words that the runtime puts after the arguments
 
 
+@dataclass(frozen=True)
+class Merge:
+    queues: list[str]
+    into: Text  # sees what each queue's wait leaves, by the queue's name
+    when: Expr = TRUE
+
+
+@dataclass(frozen=True)
+class Banks:
+    """Of LDS. The lanes of one `phase` are served together."""
+
+    count: int
+    bytes: int
+    phase: Expr
+
+
+@dataclass(frozen=True)
+class Annotating:
+    """For an instruction set whose waits are written on the instructions."""
+
+    carrier: str  # takes one that its instruction has no room for
+    claim: Text  # gives a token to an instruction
+    tokens: Expr
+
+
 @dataclass(frozen=True, eq=False)
 class Isa:
     """Its parts are read on first use: a block needs a few rows out of hundreds."""
@@ -147,6 +172,29 @@ class Isa:
         return (
             read(Padding, self._data["padding"], "'padding'") if "padding" in self._data else None
         )
+
+    @cached_property
+    def kinds(self) -> dict[str, list[str]]:
+        """For counting: an instruction is of the first kind that lists one of its tags."""
+        return dict(plain(self._data.section("kinds")))
+
+    @cached_property
+    def merges(self) -> list[Merge]:
+        return [read(Merge, data, "a merge") for data in self._data.get("merges", ())]
+
+    @cached_property
+    def banks(self) -> Banks | None:
+        data = self._data.section("banks")
+        return read(Banks, data, "'banks'") if data.get("count") else None
+
+    @cached_property
+    def annotating(self) -> Annotating | None:
+        data = self._data.section("annotating")
+        return read(Annotating, data, "'annotating'") if data else None
+
+    @cached_property
+    def suffixes(self) -> list[str]:
+        return list(self._data.section("forms"))
 
     @cached_property
     def launching(self) -> Launching | None:
@@ -177,7 +225,7 @@ class Isa:
     def rows_for(self, *spellings: str) -> list[tuple[Row, dict[str, int | str]]]:
         """The rows whose name fits a mnemonic, with the values of their placeholders."""
         found = [pair for spelling in spellings for pair in self._named(spelling, "")]
-        for suffix in self._data.section("forms"):
+        for suffix in self.suffixes:
             stems = [name.removesuffix(suffix) for name in spellings if name.endswith(suffix)]
             found += [pair for stem in stems for pair in self._named(stem, suffix)]
         return found

@@ -1,5 +1,6 @@
 """A spec's `kernel`: its arguments, how it is launched, and its shared memory."""
 
+import ast
 from dataclasses import dataclass
 
 from gen.errors import Loc, SpecError
@@ -33,6 +34,11 @@ class Kernel:
     threads: Expr
     grid: Expr = ONE
     name: str = ""
+
+    @property
+    def axes(self) -> int:
+        """How many the grid has. The code depends on it, so no run-time number may."""
+        return len(self.grid.tree.elts) if isinstance(self.grid.tree, ast.List) else 1
 
     @property
     def numbers(self) -> list[str]:

@@ -22,14 +22,22 @@ _target = lru_cache(maxsize=64)(read_target)
 def load_spec(library: Library, name: str | Path) -> Spec:
     document = library.open(Ref(str(name)))
     if document.kind == "block":
-        ref = params_layout(document)
-        return _block(document, ref and load_layout(library, ref, document.path))
+        return _block_of(library, document)
     if document.kind == "layout":
         layout = read_layout(document)
         library.warn(*layout.warnings)
         return layout
     hint = "; choose it with -t" if document.kind == "target" else ""
     raise SpecError(f"{short_path(document.path)} is of kind {document.kind}, not a spec{hint}")
+
+
+def load_callee(library: Library, ref: Ref, user: Path) -> Block:
+    return _block_of(library, library.open(ref, "block", user))
+
+
+def _block_of(library: Library, document: Document) -> Block:
+    ref = params_layout(document)
+    return _block(document, ref and load_layout(library, ref, document.path))
 
 
 def no_spec(assembly: Path) -> Block:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gen.errors import Loc, SpecError
-from gen.lang import Expr, Text, expr_at, expressions
+from gen.lang import Expr, Text, expr_at, expression, expressions
 from gen.model.record import read
 from gen.source import Map, Ref, Seq
 
-ACTIONS = ("asm", "steps", "use", "interleave", "pack")
+ACTIONS = ("asm", "steps", "use", "interleave", "pack", "call", "drain")
 
 # A label, a guard such as (W), and a mnemonic. A comment, a directive or an assignment has none.
 HEAD = re.compile(
@@ -84,6 +84,36 @@ class Pack(Step):
     with_params: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Call(Step):
+    block: Text
+    params: dict[str, Expr]
+    bind: dict[str, Expr]
+    pattern: Text | None
+
+
+@dataclass(frozen=True, eq=False)
+class Drain(Step):
+    """Waits for what is still owed: everything, or a list of queues."""
+
+    what: Expr
+
+
+@dataclass(frozen=True, eq=False)
+class Mark(Step):
+    """Says something of the lines of its body, for a later pass."""
+
+    kind: Literal["waits", "touches", "labels", "drain"]
+    value: Expr | None = None
+
+
+def with_waits(steps: tuple[Step, ...], data: Map) -> tuple[Step, ...]:
+    """A pattern's steps, under the `waits` and `drain` of its spec."""
+    if drain := expr_at(data, "drain"):
+        steps += (Drain(drain.loc, (), drain),)
+    return (Mark(data.locs["waits"], steps, "waits"),) if data.get("waits") == "auto" else steps
+
+
 def walk(steps: Iterable[Step]) -> Iterator[Step]:
     """Every step, however deep. A `use` is not followed."""
     for step in steps:
@@ -101,6 +131,10 @@ def read_snippets(data: Map) -> dict[str, tuple[Step, ...]]:
 
 def _read_step(data: Map) -> tuple[Step, ...]:
     nodes = _read_action(data)
+    if touches := expr_at(data, "touches"):
+        nodes = (Mark(touches.loc, nodes, "touches", touches),)
+    if "waits" in data:
+        nodes = (Mark(data.locs["waits"], nodes, "waits"),)
     if "when" in data or data.get("once"):
         once = object() if data.get("once") else None
         nodes = (When(data.loc, nodes, expr_at(data, "when"), once),)
@@ -117,8 +151,12 @@ def _read_action(data: Map) -> tuple[Step, ...]:
         found = f"this has {' and '.join(actions) or 'none'}"
         loc = data.key_locs[actions[1]] if actions else data.loc
         raise SpecError(f"a step has one action, of {', '.join(ACTIONS)}; {found}", loc)
-    if "with" in data and "use" not in data:
-        raise SpecError("'with' goes with 'use'; here, write 'let'", data.key_locs["with"])
+    if "with" in data and actions[0] not in ("use", "call"):
+        raise SpecError(
+            "'with' goes with 'use' or 'call'; here, write 'let'", data.key_locs["with"]
+        )
+    for key in data.only("bind", "pattern") if actions[0] != "call" else ():
+        raise SpecError(f"'{key}' goes with 'call'", data.key_locs[key])
     value, loc = data[actions[0]], data.locs[actions[0]]
     match actions[0]:
         case "asm":
@@ -131,6 +169,12 @@ def _read_action(data: Map) -> tuple[Step, ...]:
             return (Interleave(loc, tuple(Step(item.loc, _read_step(item)) for item in value)),)
         case "pack":
             return (_read_pack(value),)
+        case "call":
+            params, bind = (expressions(data.section(key)) for key in ("with", "bind"))
+            pattern = Text(data["pattern"], data.locs["pattern"]) if "pattern" in data else None
+            return (Call(loc, (), Text(value, loc), params, bind, pattern),)
+        case "drain":
+            return (Drain(loc, (), expression(value, loc)),)
     return read_steps(value)
 
 

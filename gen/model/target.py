@@ -69,6 +69,8 @@ class Target:
     renames: dict[str, str] = key("rename")
     comment: str = "//"
     template: Ref = Ref("plain")
+    kernel_template: Ref | None = None
+    costs: dict[str, Expr]
     layouts: dict[str, Ref]
     packing: Ref | None = None
     flags: dict[str, Any]  # mnemonics, or a key of `isa`

@@ -153,7 +153,7 @@ class Renderer:
     def template(self, listing: Listing) -> Template:
         if self.chosen:
             return self.chosen
-        ref = listing.target.template
+        ref = (listing.memory and listing.target.kernel_template) or listing.target.template
         if ref.name not in self._defaults:
             if ref.name not in shipped_templates():  # a spec cannot name a file that is not YAML
                 raise SpecError(unknown("template", ref.name, shipped_templates()), ref.loc)

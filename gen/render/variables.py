@@ -1,15 +1,18 @@
 """What a template sees: plain data only. docs/templates.md is the contract."""
 
+from functools import partial
 from itertools import product
 from typing import Any
 
 from gen import limits
 from gen.errors import SpecError, assignments
-from gen.expand import Array, Grid, Listing, Register, Selection, loop_values
+from gen.expand import Array, Grid, Listing, Register, Selection, calls_to, loop_values
 from gen.lang import show
 from gen.model import Layout, Spec
 from gen.render.c_header import for_header
+from gen.render.costs import costs
 from gen.render.escapes import comment, printable
+from gen.render.kernel import launch, signature
 from gen.render.layout import claimer, describe
 from gen.render.promise import promise
 from gen.source import Library
@@ -36,6 +39,15 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "chosen": lambda: _chosen(listing.selection),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
         "promise": promise(listing),
+        "leaves": listing.leaves,
+        "let": {
+            name: listing.scope[name]
+            for name in listing.body.lets
+            if _is_plain(listing.scope[name])
+        },
+        "kernel": signature(listing),
+        "launch": lambda: launch(listing),
+        "costs": partial(costs, listing),
         "arrays": list(map(_array, listing.arrays)),
         "run_lengths": _run_lengths(listing.arrays),
         "registers": listing.registers,
@@ -46,6 +58,13 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "outputs": lambda: _outputs(listing),
         "contents": lambda: _contents(listing),
     }
+
+
+def _is_plain(value: Any) -> bool:
+    """A template must not reach the engine's own objects."""
+    if isinstance(value, list | dict):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or isinstance(value, int | str | range)
 
 
 def _chosen(selection: Selection) -> list[str]:
@@ -79,8 +98,10 @@ def _annotated(listing: Listing) -> str:
     width = min(100, max((len(line.text) for line in listing.lines), default=0))
     lines, room = [], limits.CHARACTERS
     for line in listing.lines:
-        loc = line.source.loc
-        where = f"{loc.source.path.name}:{loc.line} {assignments(loop_values(line.point))}"
+        places = (
+            f"{loc.source.path.name}:{loc.line}" for loc in (line.source.loc, *calls_to(line.point))
+        )
+        where = f"{' from '.join(places)} {assignments(loop_values(line.point))}"
         lines.append(f"{line.text:{width}}  {comment(printable(where), listing.target.comment)}")
         if (room := room - len(lines[-1])) < 0:
             raise SpecError(

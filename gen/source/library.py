@@ -11,7 +11,7 @@ from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path, unknown
 from gen.source.data import Map
 from gen.source.extends import dropped_rules, extend
-from gen.source.reader import parse, read_source
+from gen.source.reader import parse, parse_quickly, read_source
 from gen.source.schema import SHIPPED, kind_of, validate
 
 Stamp = tuple[int, int] | None
@@ -184,7 +184,7 @@ def differ(copy: Path, original: Path) -> bool:
 
 @lru_cache(maxsize=256)
 def _valid(source: Source) -> Map:
-    data, problems = parse(source)
+    data, problems = (parse_quickly if source.path.parent in FOLDERS["isa"] else parse)(source)
     if problems and not {"version", "kind"} <= data.keys():
         raise SpecError(problems)
     kind_of(data)

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError
 
 from gen.errors import Loc, Problem, Source
@@ -29,6 +28,11 @@ SYNTAX_TRAPS = [
 ]
 
 
+def is_a(event: Any, *kinds: str) -> bool:
+    """By name, since each parser has its own classes."""
+    return type(event).__name__.removesuffix("Event") in kinds
+
+
 def explain_syntax(error: MarkedYAMLError, source: Source) -> Problem:
     mark = error.problem_mark or error.context_mark
     loc = Loc(source, mark.line + 1, mark.column + 1)
@@ -44,8 +48,8 @@ def explain_syntax(error: MarkedYAMLError, source: Source) -> Problem:
 
 def in_entry(key: Any, value: Any, flow: bool, source: Source) -> str | None:
     """What is wrong with an entry that parsed, if anything. `value` is its first event."""
-    if not isinstance(value, events.ScalarEvent):
-        is_list = isinstance(value, events.SequenceStartEvent)
+    if not is_a(value, "Scalar"):
+        is_list = is_a(value, "SequenceStart")
         return ASM_IS_A_LIST if key == "asm" and is_list else None
     plain = not value.style
     if flow and plain and (not value.value or value.value.count("(") > value.value.count(")")):

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, events
+from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -18,6 +18,7 @@ from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path
 from gen.source import pitfalls
 from gen.source.data import FLAGS, FLOAT, INTEGER, Fractional, Map, Seq, integer
+from gen.source.pitfalls import is_a
 
 MAY_HOLD_FRACTIONS = {"fields", "cases", "set", "update"}  # the values of a layout's fields
 
@@ -35,6 +36,19 @@ def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
         loc = Loc(Source(path, raw.decode(errors="replace").split("\n")), line)
         raise SpecError("this line is not UTF-8; save the file as UTF-8", loc) from None
     return Source(path, re.split(r"\r\n?|\n", text))
+
+
+def parse_quickly(source: Source) -> tuple[Map, list[Problem]]:
+    """With a parser in C. It follows YAML 1.1, and so suits only files that we test it on."""
+    import yaml  # few runs need it
+
+    builder = _Builder(
+        source, yaml.parse(source.text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    )
+    try:
+        return builder.document(), builder.problems
+    except yaml.YAMLError:
+        return parse(source)  # which words the mistake
 
 
 def parse(source: Source) -> tuple[Map, list[Problem]]:
@@ -66,7 +80,10 @@ class _Builder:
     def document(self) -> Map:
         roots = []
         for event in self.stream:
-            if isinstance(event, events.NodeEvent) and (root := self.node(event, 0)) is not None:
+            if (
+                is_a(event, "Scalar", "MappingStart", "SequenceStart", "Alias")
+                and (root := self.node(event, 0)) is not None
+            ):
                 roots.append((root, self.loc(event)))
         if len(roots) > 1:
             raise SpecError("a second document starts here; a file holds one", roots[1][1])
@@ -89,7 +106,7 @@ class _Builder:
 
     def node(self, event: Any, depth: int) -> Any:
         loc = self.loc(event)
-        if isinstance(event, events.AliasEvent):
+        if is_a(event, "Alias"):
             if event.anchor not in self.anchors:
                 raise SpecError(f"no finished &{event.anchor} comes before this alias", loc)
             value, nodes, height = self.anchors[event.anchor]
@@ -99,9 +116,9 @@ class _Builder:
             self.problems.append(Problem(pitfalls.TAG, loc))
         nodes_before, deepest_before, self.deepest = self.nodes, self.deepest, 0
         self.spend(1, depth, loc)
-        if isinstance(event, events.MappingStartEvent):
+        if is_a(event, "MappingStart"):
             value = self.mapping(loc, depth + 1, event.flow_style)
-        elif isinstance(event, events.SequenceStartEvent):
+        elif is_a(event, "SequenceStart"):
             value = self.sequence(loc, depth + 1)
         else:
             value = self.scalar(event, loc)
@@ -112,15 +129,15 @@ class _Builder:
 
     def sequence(self, loc: Loc, depth: int) -> Seq:
         items = Seq(loc)
-        while not isinstance(event := next(self.stream), events.SequenceEndEvent):
+        while not is_a(event := next(self.stream), "SequenceEnd"):
             items.append(self.node(event, depth))
             items.locs.append(self.loc(event))
         return items
 
     def mapping(self, loc: Loc, depth: int, flow: bool) -> Map:
         entries = Map(loc)
-        while not isinstance(key_event := next(self.stream), events.MappingEndEvent):
-            if isinstance(key_event, events.MappingStartEvent):
+        while not is_a(key_event := next(self.stream), "MappingEnd"):
+            if is_a(key_event, "MappingStart"):
                 raise SpecError(pitfalls.LEADING_BRACE, loc)
             key, key_loc = self.node(key_event, depth), self.loc(key_event)
             if isinstance(key, Map | Seq):

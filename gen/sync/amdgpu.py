@@ -10,8 +10,9 @@ from gen.sync.instruction import Instruction, Operand, Origin
 ENCODING_SUFFIX = re.compile(r"_e(?:32|64)(?=$|_)")
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+)(?::(\d+))?\])(?:\.([lh]))?")
 MODIFIER = re.compile(
-    r"(?<!\S)(?!(?:neg|abs|sext|lit|lit64)\()(\w+)(?::(\S+)|\(([^()]*)\))(?: [|&])?"
+    r"(?<![^\s&|,])(?!(?:neg|abs|sext|lit|lit64)\()(\w+)(?::(\S+)|\(([^()]*)\))(?: ?[|&])?"
 )
+SPACED = re.compile(r"\[[^\]]* [^\]]*\]| *: +| +:")  # as people type, and an assembler does not
 WRAPPED = re.compile(r"(neg|abs|sext|lit|lit64)\((.*)\)")
 
 
@@ -31,8 +32,9 @@ def _instruction(
     text: str, origin: Origin, symbols: Mapping[str, int], target: Target
 ) -> Instruction:
     mnemonic, _, rest = text.replace("\t", " ").partition(" ")
+    rest = SPACED.sub(lambda spaced: spaced[0].replace(" ", ""), rest)
     modifiers = {m[1]: _modifier(m[2] or m[3]) for m in MODIFIER.finditer(rest)}
-    *operands, last = MODIFIER.sub("", rest).split(",")
+    *operands, last = (MODIFIER.sub("", rest) if modifiers else rest).split(",")
     operands = [*filter(None, map(str.strip, operands)), *last.split()[:1]]
     modifiers |= dict.fromkeys(last.split()[1:], True)
     # Where op_sel is printed, it repeats what .h and .l say.

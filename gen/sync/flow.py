@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from heapq import heappop, heappush
 from typing import TypeVar
 
@@ -25,7 +26,12 @@ class Flow:
     after: dict[int, list[int]] = field(default_factory=dict)
     before: dict[int, list[int]] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)  # instructions that break a rule
+    lost: list[Problem] = field(default_factory=list)  # those of them that hide what happens next
     unknown: dict[int, Problem] = field(default_factory=dict)
+
+    @cached_property
+    def has_loop(self) -> bool:
+        return any(OUT != other <= at for at, after in self.after.items() for other in after)
 
     def stretch(self, start: int) -> Iterator[int]:
         """From here up to the next fork or join."""
@@ -61,8 +67,9 @@ def follow(
     labels: dict[str, int],
     entry: int = 0,
     within: range | None = None,
+    goes_on: bool = False,
 ) -> Flow:
-    """A branch out of `within` leaves the code."""
+    """A branch out of `within` leaves the code. With `goes_on`, a path passes what has no row."""
     flow, within = (
         Flow(instructions, labels, entry),
         range(len(instructions)) if within is None else within,
@@ -72,7 +79,8 @@ def follow(
         if (at := waiting.pop()) in seen or at not in within:
             continue
         seen.add(at)
-        if not (op := _bound(binder, flow, at)):
+        op = _bound(binder, flow, at) or (binder.blank(instructions[at]) if goes_on else None)
+        if not op:
             continue
         branch, flow.ops[at] = op.row.branch, op
         flow.after[at] = [at + 1] if not branch or branch.taken else []
@@ -89,12 +97,15 @@ def follow(
         flow.after[at] = list(dict.fromkeys(n if n in within else OUT for n in following))
         for other in flow.after[at]:
             flow.before.setdefault(other, []).append(at)
+    flow.problems += flow.lost
     _enforce_rules(flow)
     return flow
 
 
 def _bound(binder: Binder, flow: Flow, at: int) -> Op | None:
     instruction = flow.instructions[at]
+    if not instruction.mnemonic:
+        return binder.blank(instruction)
     for operand in instruction.operands:
         if (name := operand.text) in flow.labels:  # as a number, it counts from that literal
             position = min(flow.labels[name], len(flow.instructions) - 1)
@@ -105,7 +116,7 @@ def _bound(binder: Binder, flow: Flow, at: int) -> Op | None:
     except NoRow as refusal:
         flow.unknown[at] = instruction.origin.problem(refusal.reason)
     except Refused as refusal:
-        flow.problems.append(instruction.origin.problem(refusal.reason))
+        flow.lost.append(instruction.origin.problem(refusal.reason))
     except SpecError as error:
         raise error.noting("for this instruction", instruction.origin.loc) from None
     return None
@@ -115,13 +126,14 @@ def _destination(flow: Flow, op: Op, name: str) -> int:
     if label := op.scope[name].target:
         return flow.labels[label]
     message = f"{op.label} must go to a label of this code, not to {op.scope[name].text}"
-    flow.problems.append(op.instruction.origin.problem(message))
+    flow.lost.append(op.instruction.origin.problem(message))
     return OUT
 
 
 def _enforce_rules(flow: Flow) -> None:
     for at, op in flow.ops.items():
         op.scope["next"] = following = flow.ops.get(at + 1)
+        op.scope["previous"] = flow.ops.get(at - 1)
         op.scope.setdefault("partner", following if op.instruction.with_next else None)
         if following and op.instruction.with_next:
             following.scope["partner"] = op

@@ -27,6 +27,9 @@ class Shortfall:
     def missing(self) -> int:
         return self.needed - self.found
 
+    def __str__(self) -> str:
+        return f"{plural(self.missing, 'wait state')} before {self.rule.before}"
+
     def padding(self, isa: Isa) -> list[str]:
         """The instructions that would cure it."""
         padding, missing, lines = self.rule.padding or isa.padding, self.missing, []
@@ -78,9 +81,9 @@ class Hazards:
             self.horizon[id(rule)] = max(longest, self.horizon.get(id(rule), 0))
         return bool(longest)
 
-    def before(self, at: int) -> list[Shortfall]:
-        """The worst first."""
-        then = self.flow.ops.get(at)
+    def before(self, at: int, whatever: bool = False) -> list[Shortfall]:
+        """The worst first. With `whatever`, for any instruction that might stand there."""
+        then = None if whatever else self.flow.ops.get(at)
         found: list[Shortfall] = []
         for rules in self._by_way_of_counting(then):
             anywhere = not then or any(rule.any_registers for rule in rules)
@@ -98,7 +101,7 @@ class Hazards:
             for rule in self.rules:
                 if not then or then.is_a(rule.then):
                     groups.setdefault(
-                        (*rule.counts, "", *rule.skips, rule.reach, repr(rule.ends_after)), []
+                        (*rule.counts, "", *rule.skips, repr(rule.ends_after)), []
                     ).append(rule)
             self._ways[tags] = list(groups.values())
         return self._ways[tags]
@@ -112,11 +115,7 @@ class Hazards:
             here, passed, between = waiting.pop()
             for padding in self.padded.get(here, ()):
                 passed, between = passed + _worth(like, padding), (*between, padding)
-            if (
-                passed >= horizon
-                or _is_ended(like, between)
-                or (like.reach and len(between) >= like.reach)
-            ):
+            if passed >= horizon or _is_ended(like, between):
                 continue
             for earlier in flow.before.get(here, ()):
                 if passed < least.get(earlier, horizon):
@@ -130,13 +129,10 @@ class Hazards:
             for shortfall in self.before(at)[:1]:
                 yield shortfall.problem(op)
 
-    def owed(self) -> list[str]:
-        """What the code after this must see to."""
-        worst: dict[str, int] = {}
-        for shortfall in self.before(OUT):
-            if not shortfall.rule.warn:
-                worst.setdefault(shortfall.rule.before, shortfall.missing)
-        return [f"{plural(count, 'wait state')} before {what}" for what, count in worst.items()]
+    def owed(self) -> list[Shortfall]:
+        """What the code after this must see to, once for each rule."""
+        sure = [shortfall for shortfall in self.before(OUT) if not shortfall.rule.warn]
+        return list({s.rule.before: s for s in reversed(sure)}.values())[::-1]
 
 
 def _worth(rule: Hazard, op: Op) -> int:

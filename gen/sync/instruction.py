@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from gen.errors import Loc, Problem, SpecError, unknown
-from gen.expand import Packed
-from gen.lang import Value
+from gen.expand import Line, Packed, calls_to, loop_values, marked
+from gen.lang import Value, show
 
 
 @dataclass(frozen=True)
@@ -17,9 +17,17 @@ class Origin:
     loop: dict[str, str] = field(default_factory=dict)
     pack: Packed | None = None
     touches: Any = None  # the part of memory that its step names
+    calls: tuple[Loc, ...] = ()  # the innermost first
+
+    @classmethod
+    def of(cls, line: Line) -> Self:
+        touches = next(iter(marked(line.point, "touches")), None)
+        part = None if touches is None else show(touches)
+        return cls(line.source.loc, loop_values(line.point), line.pack, part, calls_to(line.point))
 
     def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
-        return Problem(message, self.loc, self.loop, tuple((n, o.loc) for n, o in related))
+        notes = [*(("called here", loc) for loc in self.calls), *((n, o.loc) for n, o in related)]
+        return Problem(message, self.loc, self.loop, tuple(notes))
 
 
 Origins = Callable[[int], Origin]  # from a line number of the assembled text

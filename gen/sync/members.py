@@ -26,11 +26,12 @@ class Members:
     count: int = 0
     complete: int = 0
     sources_read: int = 0
+    registers: int = 0  # as an Op has them, of any member
     # For each cell and each way of using it, only the newest member can call for a wait.
     newest: dict[Cell, dict[object, Hold]] = field(default_factory=dict)
 
     def holding(self, cell: Cell) -> Iterator[Hold]:
-        for hold in self.newest.get(cell, {}).values():
+        for hold in list(self.newest.get(cell, {}).values()):
             is_source = hold.use and hold.use.role != "write"
             if hold.position >= max(self.complete, self.sources_read if is_source else 0):
                 yield hold
@@ -39,7 +40,9 @@ class Members:
         return any(self.holding(cell))
 
     def leave(self, count: int) -> None:
-        if not count or not self.has(UNORDERED):
+        if not count:
+            self.complete, self.registers, self.newest = self.count, 0, {}
+        elif not self.has(UNORDERED):
             self.complete = max(self.complete, self.count - count)
 
     def behind(self, hold: Hold) -> int:
@@ -77,4 +80,5 @@ class Summary:
         for (cell, way), age in self.ages.items():
             hold = self.holds[cell, way]._replace(position=members.count - 1 - age)
             members.newest.setdefault(cell, {})[way] = hold
+            members.registers |= hold.op.registers
         return members

@@ -1,5 +1,6 @@
 """Joins each instruction to its row: which registers it uses, and how."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
@@ -8,10 +9,14 @@ from gen.errors import Refused, SpecError, unknown
 from gen.expand import Grid, Listing, Spread, Table, budget, spread
 from gen.lang import Expr, Scope, Value, index, new_scope
 from gen.model import Clause, Isa, Meaning, Row, Side
+from gen.model.record import BUILT_IN
+from gen.model.row import read_row
+from gen.source import Map
 from gen.sync.amdgpu import read_operand
 from gen.sync.instruction import Instruction, Operand
 
 Role = Literal["read", "accumulate", "write"]
+LONGEST_RUN = 20  # in operands; LLVM looks back five instructions
 Key = tuple[str, Any]  # the kind of queue, and which one
 
 
@@ -114,37 +119,88 @@ class Op(Value):
         return str(name)
 
 
+def _rewrites(op: Op | None, tag: str) -> bool:
+    """Whether the run of such instructions that ends here writes a register that it reads."""
+    uses: list[Use] = []
+    while op and tag in op.tags and len(uses) < LONGEST_RUN:
+        uses, op = uses + op.uses, op.scope.get("previous")
+    written = [use.operand for use in uses if use.role == "write"]
+    return any(use.operand.overlaps(w) for use in uses if use.role != "write" for w in written)
+
+
+def _filled(given: Any, default: Any) -> Any:
+    """A list such as op_sel may leave out what a third source would have."""
+    return (
+        [*given, *default[len(given) : 3]]
+        if isinstance(given, list) and isinstance(default, list) and len(default) == 3
+        else given
+    )
+
+
 class Binder:
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, listing: Listing, is_typed: bool = False) -> None:
+        """`is_typed` where the instructions are as a person wrote them."""
+        self.is_typed = is_typed
         self.listing, self.isa, self.target = listing, listing.isa, listing.target
         self._plans: dict[object, Plan] = {}
         self._files: dict[str | None, int] = {}
         self._old_names = {new: old for old, new in self.target.renames.items()}
         shared = {n: listing.scope[n] for n in ("target", *self.target.params, *self.target.lets)}
         self.scope = new_scope(
-            self.isa.tables | shared, has=self.target.has, overlap=Operand.overlaps
+            self.isa.tables | shared,
+            has=self.target.has,
+            overlap=Operand.overlaps,
+            rewrites=_rewrites,
         )
 
     def bind(self, instruction: Instruction) -> Op:
         """Raises NoRow; or Refused, for operands that cannot be."""
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
-        for row, placeholders in self.isa.rows_for(name, self._old_names.get(name, "")):
+        for row, placeholders in self._rows(name):
             absent = len(row.operands) - len(instruction.operands)
             if not 0 <= absent <= row.optional:
                 message = f"the row of {name} has {len(row.operands)} operands, not these"
             elif extra := [key for key in instruction.modifiers if key not in row.modifiers]:
                 message = f"the row of {name} has no meaning for '{extra[0]}'"
             else:
-                scope = {**self.scope, **placeholders, **row.modifiers, **instruction.modifiers}
+                scope = {**self.scope, **placeholders, **row.modifiers}
+                scope |= {k: _filled(v, row.modifiers[k]) for k, v in instruction.modifiers.items()}
                 operands = [*instruction.operands, *[Operand("nothing")] * absent]
                 scope |= dict(zip(row.operands, operands, strict=True))
                 scope |= {key: self._implicit(text) for key, text in row.implicit.items()}
                 scope |= {"mnemonic": name, "with_next": instruction.with_next}
                 if row.when.holds(scope):
+                    for text in (o.text for o in operands if self._is_mystery(o)):
+                        raise Refused(
+                            f"'{text}' is no register, number or label that tilegen can work out"
+                        )
                     return self._op(instruction, row, scope)
         cure = "Describe it under 'instructions', in the spec or in a target of your own"
         raise NoRow(f"{message}, so it cannot be run. {cure}: see docs/isa.md")
+
+    def _rows(self, name: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
+        """People leave out the suffix of a form, where its modifiers tell."""
+        yield from self.isa.rows_for(name, self._old_names.get(name, ""))
+        yield from (
+            self.isa.rows_for(*(name + suffix for suffix in self.isa.suffixes))
+            if self.is_typed
+            else ()
+        )
+
+    def _is_mystery(self, operand: Operand) -> bool:
+        """Such as v[x], with a symbol that another file sets. Any other name may be a number."""
+        return self.is_typed and "[" in (operand.file or "")
+
+    def blank(self, instruction: Instruction) -> Op:
+        """Of which nothing is known; or, with no mnemonic, which takes no time either."""
+        data = Map(BUILT_IN, wait_states=int(bool(instruction.mnemonic)))
+        return Op(
+            instruction,
+            read_row("", Map(BUILT_IN, **{"": data})),
+            self.scope | {"mnemonic": instruction.mnemonic},
+            self.isa,
+        )
 
     def _implicit(self, text: str) -> Operand:
         operand = read_operand(text, {}, self.target)

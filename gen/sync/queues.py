@@ -5,7 +5,7 @@ queue, and a *wait* leaves at most so many of that queue in flight.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gen.errors import Problem
@@ -28,17 +28,20 @@ class Need:
     member: Op
     reason: str  # with {} for what the member is
     is_sure: bool = True
+    sources: bool = False  # it is enough that the member has read them
 
-    def words(self, op: Op) -> tuple[str, str]:
+    def words(self) -> tuple[str, str]:
         """Why, and the wait."""
-        kind, scope = (
-            op.isa.queues[self.key[0]],
-            self.member.scope | {"index": self.key[1], "leave": self.leave},
-        )
+        kind = self.member.isa.queues[self.key[0]]
+        scope = self.member.scope | {
+            "index": self.key[1],
+            "leave": self.leave,
+            "sources": self.sources,
+        }
         return self.reason.replace("{}", kind.what(scope) or self.key[0]), kind.cure(scope)
 
     def problem(self, op: Op) -> Problem:
-        message, cure = self.words(op)
+        message, cure = self.words()
         if op.isa.queues[self.key[0]].counted:
             message += f": the count may be at most {self.leave}"
         note = f"that is this {self.member.label}", self.member.instruction.origin
@@ -67,14 +70,13 @@ class Queues:
     def __init__(self, flow: Flow, isa: Isa, is_whole: bool = False, guesses: bool = True) -> None:
         self.flow, self.kinds, self.is_whole, self.guesses = flow, isa.queues, is_whole, guesses
         self.arming = {name: kind.armed_by for name, kind in self.kinds.items() if kind.armed_by}
-        self.added: dict[int, dict[Key, int]] = {}  # waits that `waits: auto` has decided on
+        self.assumes_armed = not is_whole
         self.needs: dict[int, list[Need]] = {}
         self._beyond: dict[int, set[Touch]] = {}
 
     def solve(self) -> Point:
         """Fills in `needs`. Returns what is in flight where the code ends."""
-        self.points = self.flow.settle(Point(), self._through, Point.worse)
-        return self.points.get(OUT, Point())
+        return self.flow.settle(Point(), self._through, Point.worse).get(OUT, Point())
 
     def problems(self) -> list[Problem]:
         return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
@@ -85,20 +87,13 @@ class Queues:
             set(point.armed),
         )
         for at in stretch:
-            op, self.needs[at] = self.flow.ops[at], []
-            for key, leave in self.added.get(at, {}).items():
-                queues.get(key, Members()).leave(leave)
-            _wait(queues, [wait for wait in op.waits if not wait.clause.afterwards])
-            for key, members in queues.items():
+            op = self.flow.ops[at]
+            apply(queues, [wait for wait in op.waits if not wait.clause.afterwards])
+            for key, members in queues.items() if self.arming else ():
                 if self._finishes(op, key[0], members, armed):
                     members.leave(0)
-                if members.complete < members.count and (
-                    found := list(self._needs(at, key, members))
-                ):
-                    need = min(found, key=lambda need: (not need.is_sure, need.leave))
-                    self.needs[at].append(need)
-                    members.leave(min(need.leave for need in found))  # as the cure would
-            _wait(queues, [wait for wait in op.waits if wait.clause.afterwards])
+            self.meet_needs(at, queues)
+            apply(queues, [wait for wait in op.waits if wait.clause.afterwards])
             for name, side in self.arming.items():
                 armed.update(
                     (name, pair) for use in op.uses_for(side) for pair in _pairs(use.operand)
@@ -108,6 +103,24 @@ class Queues:
         live = {key: queue for key, queue in queues.items() if queue.complete < queue.count}
         return Point(
             {k: q.summary(self.kinds[k[0]].most) for k, q in live.items()}, frozenset(armed)
+        )
+
+    def meet_needs(self, at: int, queues: dict[Key, Members]) -> None:
+        self.needs[at] = []
+        for key, members in queues.items():
+            if found := self.needs_of(at, key, members):
+                self.needs[at].append(worst([need for need in found if need.is_sure] or found))
+                members.leave(worst(found).leave)  # as the cure would, so that it is said once
+
+    def needs_of(self, at: int, key: Key, members: Members) -> list[Need]:
+        op = self.flow.ops[at]
+        may_meet = (
+            op.registers & members.registers or op.memory or op.row.barrier or key in op.joins
+        )
+        return (
+            list(self._needs(at, key, members))
+            if may_meet and members.complete < members.count
+            else []
         )
 
     def _finishes(self, op: Op, name: str, members: Members, armed: set[Any]) -> bool:
@@ -130,7 +143,7 @@ class Queues:
                 is_sure = not kind.armed_by or any(
                     (key[0], pair) in armed for pair in _pairs(operand)
                 )
-                if is_sure or not self.is_whole:
+                if is_sure or self.assumes_armed:
                     way = writes, operand.bits, operand.number, operand.size, is_sure
                     holds += [
                         (cell, way, Hold(hold.position, op, use, is_sure))
@@ -145,6 +158,7 @@ class Queues:
         for cell, how, held in holds:
             members.newest.setdefault(cell, {})[how] = held
         members.count += 1
+        members.registers |= op.registers
         if kind.depth:
             members.leave(kind.depth.integer(op.scope | {"index": key[1]}, "'depth'", 1))
 
@@ -159,16 +173,17 @@ class Queues:
                     continue
                 if use.role == "write" and in_order:
                     continue
+                is_source = bool(hold.use and hold.use.role != "write")
                 reason = f"{use.operand.text} is still in use by an unfinished {{}}"
                 reason += "" if hold.is_sure else ", if a vector instruction has ever read it"
-                yield Need(key, members.behind(hold), hold.op, reason, hold.is_sure)
+                yield Need(key, members.behind(hold), hold.op, reason, hold.is_sure, is_source)
         last = next(members.holding(ANY), None)
         if last and kind.most and key in op.joins and members.count - members.complete >= kind.most:
             yield Need(
                 key,
                 kind.most - 1,
                 last.op,
-                f"at most {kind.most} of a {{}}'s kind may be in flight",
+                f"one more {{}} would make over {kind.most} in flight",
             )
         arrives = "arrive" in op.row.barrier
         if last and arrives and kind.before_barrier.holds(op.scope):
@@ -210,18 +225,23 @@ class Queues:
         return self._beyond[start]
 
 
+def worst(needs: list[Need]) -> Need:
+    need = min(needs, key=lambda need: need.leave)
+    return replace(need, sources=all(other.sources for other in needs))
+
+
 def unfinished(point: Point) -> list[str]:
     """What the code after this must see to."""
     lasts = {key: summary.holds.get((ANY, None)) for key, summary in point.queues.items()}
     words = [
-        Need(key, 0, last.op, "anything depends on the last {}").words(last.op)
+        Need(key, 0, last.op, "anything depends on the last {}").words()
         for key, last in lasts.items()
         if last
     ]
     return [f"`{cure}` before {reason}" for reason, cure in words]
 
 
-def _wait(queues: dict[Key, Members], waits: list[Wait]) -> None:
+def apply(queues: dict[Key, Members], waits: list[Wait]) -> None:
     for wait in waits:
         for key, members in queues.items():
             if wait.concerns(key) and not members.has((None, wait.clause.unless)):

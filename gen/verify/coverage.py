@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gen.errors import Loc, Problem
 from gen.expand import Listing
-from gen.model import Asm, Block, Spec, Step, walk
+from gen.model import Asm, Block, Spec, Step, Use, walk
 from gen.model.load import load_packing
 from gen.source import is_shipped
 
@@ -14,13 +14,15 @@ def unreached(
     specs: list[Spec], listings: Iterable[Listing], named: list[Path]
 ) -> Iterator[Problem]:
     """In the files and folders that are `named`, and in the specs' parents, unless shipped."""
-    own = dict.fromkeys(
-        _lines(step for spec in specs if isinstance(spec, Block) for step in _of_block(spec))
-    )
+    steps = [step for spec in specs if isinstance(spec, Block) for step in _of_block(spec)]
+    own, used = dict.fromkeys(_lines(steps)), {s.name for s in walk(steps) if isinstance(s, Use)}
     reached, of_targets = set(), set[Step]()
     for listing in listings:
         reached |= {line.source.loc for line in listing.lines}
-        of_targets.update(*listing.target.snippets.values())
+        # A snippet that no spec uses is the target's offer, and no case could reach it.
+        of_targets.update(
+            *(steps for name, steps in listing.target.snippets.items() if name in used)
+        )
         of_targets.update(
             load_packing(listing.library, listing.target).steps if listing.packs else ()
         )

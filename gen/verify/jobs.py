@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from gen.expand import Selection, every_target, expand, expand_case, expand_suitably, makes_code
+from gen.expand import Selection, every_target, makes_code
 from gen.model import Block, Case, Layout, Spec
+from gen.passes import expand, expand_case, expand_suitably
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.foreign import check_foreign

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gen.errors import Problem, SpecError, once_a_line, unknown
-from gen.expand import Listing, loop_values
+from gen.expand import Listing
 from gen.model import WORD
 from gen.render import Renderer
 from gen.sync import (
@@ -31,8 +31,7 @@ def check_listing(listing: Listing, render: Renderer, part: Part | None = None) 
 
     def origins(number: int) -> Origin:
         if 0 <= number - first_line < len(listing.lines):
-            line = listing.lines[number - first_line]
-            return Origin(line.source.loc, loop_values(line.point), line.pack)
+            return Origin.of(listing.lines[number - first_line])
         return Origin(listing.spec.loc)
 
     return check_assembly(listing, assemble(text, listing.target, origins), part)
@@ -124,7 +123,7 @@ def _check_waits(binder: Binder, flow: Flow, is_kernel: bool, report: Report) ->
     missing = [problem for problem in found if problem.severity == "error"]
     report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
     if not (report.partial or is_kernel):
-        report.afterwards = [*hazards.owed(), *unfinished(in_flight)]
+        report.afterwards = [*map(str, hazards.owed()), *unfinished(in_flight)]
 
 
 def _of_no_unit(binder: Binder, flow: Flow) -> Iterator[Problem]:

@@ -21,6 +21,7 @@ class Report:
     caveats: list[str] = field(default_factory=list)  # what even a whole check cannot see
     partial: list[Problem] = field(default_factory=list)  # where a step stopped, and why
     afterwards: list[str] = field(default_factory=list)  # what the code after the block must do
+    counts: list[str] = field(default_factory=list)  # of a kernel's busiest loop
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     strict: bool = False
@@ -65,11 +66,12 @@ class Report:
 
     def details(self) -> list[str]:
         lines = [f"{step}: {what}" for step, what in self.checked.items()]
+        lines += [f"counts: {text}" for text in self.counts]
         lines += [f"after the block: {text}" for text in self.afterwards]
         return [*lines, *self.reasons(), *(f"not checked: {text}" for text in self.caveats)]
 
     def as_json(self) -> dict[str, Any]:
-        plain = "spec target pattern params case checked not_checked afterwards ok verdict"
+        plain = "spec target pattern params case checked not_checked afterwards counts ok verdict"
         lists = {"problems": self.problems, "partial": self.partial, "warnings": self.warnings}
         located = {name: list(map(problem_json, items)) for name, items in lists.items()}
         return {name: getattr(self, name) for name in plain.split()} | located

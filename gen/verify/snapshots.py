@@ -18,6 +18,7 @@ MARK = re.compile(
     r"\S+ Snapshot (?P<spec>.+)\.(?P<case>\w+), kept by `tilegen snapshot`\."
     r"(?:\r?\n\S+ Spec: (?P<path>[^\r\n\0]+))?"
 )
+FIGURES = ("Instructions", "Registers", "LDS bytes", "Waves a SIMD")
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,10 @@ def _code(text: str) -> list[list[str]]:
     return [words for line in text.splitlines() if (words := re.sub(comments, "", line).split())]
 
 
-def figures(text: str | None) -> tuple[str, str]:
-    """The instructions and the registers, as a snapshot's header states them."""
-    instructions = re.search(r"Instructions: +(\d+)$", text or "", re.MULTILINE)
-    registers = re.search(r"Registers: +(.*)$", text or "", re.MULTILINE)
-    return instructions[1] if instructions else "-", registers[1] if registers else "-"
+def figures(text: str | None) -> list[str]:
+    """The `FIGURES`, as a snapshot's header states them."""
+    found = (re.search(rf"{name}: +(.*)$", text or "", re.MULTILINE) for name in FIGURES)
+    return [match[1] if match else "-" for match in found]
 
 
 def compare(pages: list[Page], folder: Path, is_whole: bool) -> list[Snapshot]:

@@ -62,3 +62,5 @@ hazards:
     first: {is: [valu], uses: [write], files: [v]}
     then: {is: [permlane], uses: [read]}
     wait: 2
+
+banks: {count: 0}   # public sources disagree

@@ -46,7 +46,7 @@ instructions:
   s_load_{width:widths}:
     joins: {replay: {queue: replay, index: ('scalar'), ordered: false}}
     waits: {replay: {queue: replay, index: ('vector'), afterwards: true}}
-  s_wait_xcnt:          {like: hint, waits: {replay: {queue: replay, index: none, leave: N.constant}}}
+  s_wait_xcnt:          {like: wait, waits: {replay: {queue: replay, index: none, leave: N.constant}}}
   s_wait_kmcnt:         {waits: {replay: {queue: replay, index: ('scalar'), leave: N.constant}}}
   s_wait_loadcnt:       {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant, unless: store}}}
   s_wait_loadcnt_dscnt: {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant >> 8 & 63, unless: store}}}

@@ -51,21 +51,11 @@ hazards:
     wait: 2
 
   # With XNACK, the same holds for a run of vector accesses as for one of scalar loads.
-  vector_clause_reuses_input:
-    before: a load overwrites the input of one just before it, if XNACK is on
-    first: {is: [vmem], is_not: [store], uses: [read]}
-    then: {is: [vmem], uses: [write]}
-    skips: [vmem]
-    reach: 5
-    wait: 1
-    warn: true
-  vector_clause_cannot_repeat:
-    before: a load is followed by a store, or one of two loads overwrites its address, if XNACK is on
+  vector_clause:
+    before: a run of loads goes on with a store, or overwrites one of its inputs, if XNACK is on
     first: {is: [vmem], uses: [write]}
     then: {is: [vmem]}
-    when: then.stores or then.overwrites_address or first.overwrites_address
+    when: then.stores or rewrites(then, 'vmem')
     any_registers: true
-    skips: [vmem]
-    reach: 5
     wait: 1
     warn: true

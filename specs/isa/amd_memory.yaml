@@ -24,7 +24,6 @@ tables:
 
   # A row sets these for the hazards.
   stores: false
-  overwrites_address: false
   has_scalar_offset: false
 
 instructions:
@@ -47,9 +46,9 @@ instructions:
   s_load_{width:widths}:
     like: access
     operands: [D, Base, SOffset]
+    optional: 1
     modifiers: {offset: 0, scale_offset: false, glc: false, dlc: false, th: "", scope: "", nv: false}
     tags: {smem: true}
-    let: {overwrites_address: "overlap(D, Base) or overlap(D, SOffset)"}
     joins: {queue: "{{ 'scalar' if has('split_waits') else 'lds' }}", ordered: false}
     all_lanes: true
     with: {start: base + soffset * (size if scale_offset else 1) + offset}
@@ -66,7 +65,7 @@ instructions:
     modifiers: {scale_offset: false}
     with: {start: base + address * (size if scale_offset else 1) + offset}
     values: {base: {type: u64}, address: {type: "{{ 'u64' if Base.file == 'off' else offset_type }}"}}
-  global_load_{width:widths}:  {like: global, operands: [D, Address, Base], let: {overwrites_address: "overlap(D, Address)"}}
+  global_load_{width:widths}:  {like: global, operands: [D, Address, Base]}
   global_store_{width:widths}: {like: global, operands: [Address, Data, Base], let: {stores: true}, formula: m = data}
 
   # Flat addresses are taken as global ones.
@@ -86,7 +85,7 @@ instructions:
     with: {within: address + offset & 0xffffffff, start: r.base_address + soffset + within}
     values: {m: {valid: "within + 4 * n + bytes[element] <= r.num_records"}}
     assumes: [{that: not (r.stride or r.swizzle_enable), message: "only a raw buffer is modelled, with no stride and no swizzle"}]
-  buffer_load_{width:widths}:  {like: buffer, operands: [D, Address, Resource, SOffset], let: {overwrites_address: "overlap(D, Address)"}}
+  buffer_load_{width:widths}:  {like: buffer, operands: [D, Address, Resource, SOffset]}
   buffer_store_{width:widths}: {like: buffer, operands: [Data, Address, Resource, SOffset], let: {stores: true}, formula: m = data}
 
   # Straight into LDS, where each lane's data follows the last's.
@@ -131,13 +130,13 @@ instructions:
 
   # LDS
   lds:
-    tags: {memory: true}
+    tags: {memory: true, lds: true}
     modifiers: {offset: 0, offset0: 0, offset1: 0}
     joins: {queue: lds}
   ds_{load:lds_loads}_{width:widths}:
     like: access
     operands: [D, Address]
-    tags: {memory: true}
+    tags: {memory: true, lds: true}
     modifiers: {offset: 0}
     joins: {queue: lds}
     with: {start: address + offset & 0xffffffff}

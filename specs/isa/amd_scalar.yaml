@@ -22,7 +22,7 @@ instructions:
   s_inst_prefetch:  {like: hint}
   s_set_inst_prefetch_distance: {like: hint}
   s_delay_alu:      {like: hint, optional: 1, modifiers: {instid0: "", instskip: "", instid1: ""}}
-  s_nop:            {like: hint, wait_states: (N.constant & 15) + 1}
+  s_nop:            {like: hint, wait_states: (N.constant & 15) + 1, tags: {idle: true}}
   s_sendmsg:        {like: control, modifiers: {sendmsg: ""}, when: sendmsg == 'MSG_DEALLOC_VGPRS'}
   s_sendmsg others: {like: s_sendmsg, when: true, implicit: {M0: m0}, reads: [M0], tags: {needs_m0: true}}
   s_setreg_imm32_b32: {like: hint, modifiers: {hwreg: ""}, tags: {setreg: true}}
@@ -30,12 +30,12 @@ instructions:
   s_getreg_b32:     {like: control, operands: [D], modifiers: {hwreg: ""}, writes: [D], tags: {getreg: true}}
   .p2alignl:        {like: control, operands: [Power, Fill], when: Fill.constant == 0xbf800000, wait_states: 0}
 
-  s_barrier:        {like: control, barrier: [arrive, wait]}
-  s_barrier_signal: {like: hint, when: N.constant == -1, barrier: [arrive]}
-  s_barrier_wait:   {like: hint, when: N.constant & 0xffff == 0xffff, barrier: [wait]}
+  s_barrier:        {like: control, barrier: [arrive, wait], tags: &barrier {barrier: true}}
+  s_barrier_signal: {like: hint, when: N.constant == -1, barrier: [arrive], tags: *barrier}
+  s_barrier_wait:   {like: hint, when: N.constant & 0xffff == 0xffff, barrier: [wait], tags: *barrier}
 
   # Branches
-  s_endpgm:         {like: control, branch: {}}
+  s_endpgm:         {like: hint, optional: 1, branch: {}}
   s_branch:         {like: control, operands: [Label], branch: {to: Label}}
   conditional:      {like: s_branch, tags: {salu: true}, type: "u{{ target.lanes }}"}
   s_cbranch_scc0:   {like: conditional, implicit: {SCC: scc}, type: u32, branch: {if: not scc}}

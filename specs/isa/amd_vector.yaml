@@ -97,6 +97,9 @@ instructions:
     formula: d = holds; exec = holds
     values: {exec: {type: mask}}
   v_cndmask_b32: {like: ternary, formula: d = b if c else a, values: {c: {type: mask}}}
+  # People may leave VCC unwritten.
+  v_cndmask_b32 vcc: {like: v_cndmask_b32, operands: [D, A, B], implicit: {C: vcc}}
+  v_cmp_{test:tests}_{kind} vcc: {like: "v_cmp_{test:tests}_{kind}", operands: [A, B], implicit: {D: vcc}}
 
   # Integers
   v_add_u32:       {like: binary, formula: d = a + b}
@@ -410,6 +413,6 @@ instructions:
   v_dual_max_num_{kind}:   {like: "v_max_{kind}"}
   v_dual_bitop2_b32:       {like: v_bitop3_b32, operands: [D, A, B], let: {c: 0}}
   v_dual_cndmask_b32:      {like: v_cndmask_b32}
-  v_dual_cndmask_b32 vcc:  {like: v_cndmask_b32, operands: [D, A, B], implicit: {C: vcc}}
+  v_dual_cndmask_b32 vcc:  {like: v_cndmask_b32 vcc}
   v_dual_dot2acc_f32_f16:  {like: v_dot2c_f32_f16, when: has('dual_dot2')}
   v_dual_dot2acc_f32_bf16: {like: v_dot2c_f32_bf16, when: has('dual_dot2')}

@@ -131,6 +131,7 @@ instructions:
       types: [D.type, A.type, B.type]
     waits:
       claim: {when: token >= 0, queue: token, index: token, leave: chain_position}
+    tags: {chained: atomic, needs_token: not atomic and token < 0}
     joins: {queue: token, index: "max(token, chain_token)"}
     for: {r: R, e: simd, k: K}
     formula: d += a * b
@@ -183,4 +184,7 @@ queues:
   token:
     what: systolic instruction
     holds_sources: true
-    cure: sync.nop null {${{ index }}.dst}
+    cure: (W) sync.nop null {${{ index }}.{{ 'src' if sources else 'dst' }}}
+    drain: (W) sync.allwr null
+
+annotating: {carrier: (W) sync.nop null, claim: "{${{ token }}}", tokens: tokens}

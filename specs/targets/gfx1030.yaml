@@ -8,7 +8,13 @@ lanes: 32
 features: {dot4: true, dot2_f16: true, vop3_literal: true, wave_size_flag: true}
 isa: {hazards: null}
 layouts: {buffer_resource: buffer_resource_gfx10}
-tables: {generation: 10, most_lds_waits: 63}
+tables:
+  generation: 10
+  most_lds_waits: 63
+  hidden_sgprs: 0
+  no_sgpr: "null"
+  simd: {waves: 16, vgprs: 1024, vgpr_step: 16}
+  unit: {barriers: 32, lds_pools: 2}
 files:
   s: {count: 106}
 snippets:

@@ -5,5 +5,5 @@ doc: CDNA 3 (MI300).
 extends: cdna
 cpu: gfx942
 isa: {matrix: amd_cdna3}
-tables: {matrix: gfx942}
-features: {packed_hazard: true}
+tables: {matrix: gfx942, hidden_sgprs: 6}
+features: {packed_hazard: true, scratch_by_hardware: true}

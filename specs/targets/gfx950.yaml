@@ -5,8 +5,8 @@ doc: CDNA 4 (MI350).
 extends: cdna
 cpu: gfx950
 isa: {matrix: amd_cdna4}
-tables: {lds_bytes: 163840, matrix: gfx950}
-features: {packed_hazard: true, dot2_bf16: true, mx: true}
+tables: {lds_bytes: 163840, matrix: gfx950, hidden_sgprs: 6}
+features: {packed_hazard: true, scratch_by_hardware: true, dot2_bf16: true, mx: true}
 snippets:
   dot2_bf16:
     - asm: v_dot2c_f32_bf16 {{ c }}, {{ a }}, {{ b }}

@@ -11,6 +11,7 @@
 //               a: bf16 at A[i, k], slot h
 //               b: bf16 at B[j, k], slot h
 //               c: f32 at C[i, j]
+// Waves a SIMD: 16
 // Registers:    8 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1

@@ -11,6 +11,7 @@
 //               a: bf16 at A[i // 2, k], slot i % 2
 //               b: bf16 at B[j // 2, k], slot j % 2
 //               c: f32 at C[i, j]
+// Waves a SIMD: 16
 // Registers:    14 v
 //   v0-v7      C[i, j]   4 x 2
 //   v8-v11     A[i, k]   4 x 1, clobbered

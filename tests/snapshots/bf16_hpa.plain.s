@@ -11,6 +11,7 @@
 //               a: bf16 at A[i // 2, k], slot i % 2
 //               b: bf16 at B[j // 2, k], slot j % 2
 //               c: f32 at C[i, j]
+// Waves a SIMD: 10
 // Registers:    8 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1, clobbered

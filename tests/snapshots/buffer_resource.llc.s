@@ -8,6 +8,7 @@
 // Parameters:   base_address = 20015998343868, stride = 16, num_records = 100
 // Instructions: 4
 // Promises:     D holds a buffer_resource
+// Waves a SIMD: 8
 // Registers:    4 s
 //   s0-s3      D[word]   4
 // Scratch:      none

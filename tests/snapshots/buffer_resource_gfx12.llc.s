@@ -7,6 +7,7 @@
 // Parameters:   base_address = 20015998343868, stride = 16, num_records = 100
 // Instructions: 4
 // Promises:     D holds a buffer_resource_gfx12
+// Waves a SIMD: 16
 // Registers:    4 s
 //   s0-s3      D[word]   4
 // Scratch:      none

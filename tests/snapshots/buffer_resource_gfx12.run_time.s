@@ -7,6 +7,7 @@
 // Parameters:   base_address = s[8:9], stride = s10, num_records = s11
 // Instructions: 9
 // Promises:     D holds a buffer_resource_gfx12
+// Waves a SIMD: 16
 // Registers:    9 s
 //   s0-s3      D[word]   4
 //   s8-s9      base_address

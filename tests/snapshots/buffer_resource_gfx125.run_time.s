@@ -7,6 +7,7 @@
 // Parameters:   base_address = s[8:9], stride = s10, num_records = s[12:13]
 // Instructions: 11
 // Promises:     D holds a buffer_resource_gfx125
+// Waves a SIMD: 16
 // Registers:    10 s
 //   s0-s3      D[word]   4
 //   s8-s9      base_address

@@ -11,6 +11,7 @@
 //               a: f16 at A[i // 2, k], slot i % 2
 //               b: f16 at B[j // 2, k], slot j % 2
 //               c: f16 at C[i // 2, j], slot i % 2
+// Waves a SIMD: 8
 // Registers:    7 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1

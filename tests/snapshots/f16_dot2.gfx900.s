@@ -11,6 +11,7 @@
 //               a: f16 at A[i, k], slot h
 //               b: f16 at B[j, k], slot h
 //               c: f32 at C[i, j]
+// Waves a SIMD: 10
 // Registers:    3 v
 //   v0         C[i, j]   1 x 1
 //   v1         A[i, k]   1 x 1

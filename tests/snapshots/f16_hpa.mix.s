@@ -11,6 +11,7 @@
 //               a: f16 at A[i // 2, k], slot i % 2
 //               b: f16 at B[j // 2, k], slot j % 2
 //               c: f32 at C[i, j]
+// Waves a SIMD: 8
 // Registers:    6 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4         A[i, k]   1 x 1

@@ -11,6 +11,7 @@
 //               a: f32 at A[i, k]
 //               b: f32 at B[j, k]
 //               c: f32 at C[i, j]
+// Waves a SIMD: 16
 // Registers:    14 v
 //   v0-v7      C[i, j]   4 x 2
 //   v8-v11     A[i, k]   4 x 1

@@ -11,6 +11,7 @@
 //               a: f32 at A[i, k]
 //               b: f32 at B[j, k]
 //               c: f32 at C[i, j]
+// Waves a SIMD: 8
 // Registers:    7 v
 //   v0-v2      C[i, j]   3 x 1
 //   v3-v5      A[i, k]   3 x 1

@@ -11,6 +11,7 @@
 //               a: f32 at A[i, k]
 //               b: f32 at B[j, k]
 //               c: f32 at C[i, j]
+// Waves a SIMD: 8
 // Registers:    12 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v7      A[i, k]   2 x 2

@@ -12,6 +12,7 @@
 //               b: f32c at B[j, k]
 //               c: f32c at C[i, j]
 //               where conj_a = true, conj_b = false
+// Waves a SIMD: 8
 // Registers:    10 v
 //   v0-v3      C[i, j]   2 x 1, 2 registers each, re then im
 //   v4-v7      A[i, k]   2 x 1, 2 registers each, re then im

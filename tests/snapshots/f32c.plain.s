@@ -12,6 +12,7 @@
 //               b: f32c at B[j, k]
 //               c: f32c at C[i, j]
 //               where conj_a = false, conj_b = true
+// Waves a SIMD: 16
 // Registers:    10 v
 //   v0-v3      C[i, j]   1 x 2, 2 registers each, re then im
 //   v4-v5      A[i, k]   1 x 1, 2 registers each, re then im

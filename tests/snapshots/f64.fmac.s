@@ -11,6 +11,7 @@
 //               a: f64 at A[i, k]
 //               b: f64 at B[j, k]
 //               c: f64 at C[i, j]
+// Waves a SIMD: 8
 // Registers:    16 v
 //   v0-v7      C[i, j]   2 x 2, 2 registers each
 //   v8-v11     A[i, k]   2 x 1, 2 registers each

@@ -12,6 +12,7 @@
 //               b: f64c at B[j, k]
 //               c: f64c at C[i, j]
 //               where conj_a = true, conj_b = false
+// Waves a SIMD: 8
 // Registers:    12 v
 //   v0-v3      C[i, j]   1 x 1, 4 registers each, re then im
 //   v4-v7      A[i, k]   1 x 1, 4 registers each, re then im

@@ -12,6 +12,7 @@
 //               b: f64c at B[j, k]
 //               c: f64c at C[i, j]
 //               where conj_a = true, conj_b = true
+// Waves a SIMD: 8
 // Registers:    12 v
 //   v32-v35    C[i, j]   1 x 1, 4 registers each, re then im
 //   v36-v39    A[i, k]   1 x 1, 4 registers each, re then im

@@ -13,6 +13,7 @@
 //               b: f64c at B[j, k]
 //               c: f64c at C[i, j]
 //               where conj_a = false, conj_b = false
+// Waves a SIMD: 8
 // Registers:    20 v
 //   v0-v7      C[i, j]   2 x 1, 4 registers each, re then im
 //   v8-v15     A[i, k]   2 x 1, 4 registers each, re then im

@@ -12,6 +12,7 @@
 //               b: i8 at B[j // per_reg, k], slot j % per_reg
 //               c: i32 at C[i, j]
 //               where per_reg = 4
+// Waves a SIMD: 10
 // Registers:    9 v
 //   v0-v3      C[i, j]   4 x 1
 //   v4-v7      A[i, k]   4 x 1, clobbered

@@ -12,6 +12,7 @@
 //               b: i8 at B[j // per_reg, k], slot j % per_reg
 //               c: i32 at C[i, j]
 //               where per_reg = 4
+// Waves a SIMD: 8
 // Registers:    8 v
 //   v0-v3      C[i, j]   2 x 2
 //   v4-v5      A[i, k]   2 x 1, clobbered

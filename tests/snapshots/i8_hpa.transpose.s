@@ -12,6 +12,7 @@
 //               b: i8 at B[j // per_reg, k], slot j % per_reg
 //               c: i32 at C[i, j]
 //               where per_reg = 4
+// Waves a SIMD: 8
 // Registers:    32 v + 4 s
 //   v0-v7      C[i, j]   4 x 2
 //   v8-v23     A[i, k]   4 x 4, clobbered

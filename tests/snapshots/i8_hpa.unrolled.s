@@ -12,6 +12,7 @@
 //               b: i8 at B[j // per_reg, k], slot j % per_reg
 //               c: i32 at C[i, j]
 //               where per_reg = 2
+// Waves a SIMD: 8
 // Registers:    11 v
 //   v0-v2      C[i, j]   3 x 1
 //   v3-v8      A[i, k]   3 x 2, clobbered

@@ -11,6 +11,7 @@
 //               a: i8 at A[i, k], slot byte
 //               b: i8 at B[j, k], slot byte
 //               c: i32 at C[i, j]
+// Waves a SIMD: 16
 // Registers:    3 v
 //   v0         C[i, j]   1 x 1
 //   v1         A[i, k]   1 x 1

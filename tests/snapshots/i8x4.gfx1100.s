@@ -11,6 +11,7 @@
 //               a: i8 at A[i, k], slot byte
 //               b: i8 at B[j, k], slot byte
 //               c: i32 at C[i, j]
+// Waves a SIMD: 16
 // Registers:    5 v
 //   v0-v1      C[i, j]   2 x 1
 //   v2-v3      A[i, k]   2 x 1

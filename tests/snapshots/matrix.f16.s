@@ -5,7 +5,7 @@
 //
 // Target:       gfx942
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = false
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = false, drain = false
 // Instructions: 10
 // Instruction:  v_mfma_f32_16x16x16_f16
 // Promises:     c += a * b, for m < 2, n < 2, step < 2, i < 16, j < 16, k < 16
@@ -13,6 +13,8 @@
 //               b: f16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, run_a = 4, run_b = 4, run_c = 4
+// Leaves:       2 wait states before a matrix instruction's C is overwritten
+// Waves a SIMD: 8
 // Registers:    16 a + 16 v
 //   a0-a15     C[m, n]   2 x 2, 4 registers each
 //   v0-v7      A[m, step] 2 x 2, 2 registers each

@@ -5,7 +5,7 @@
 //
 // Target:       gfx942
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 4, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = true
+// Parameters:   shape = 16x16, tile_m = 4, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = true, drain = false
 // Instructions: 17
 // Instruction:  v_mfma_f32_16x16x16_f16
 // Promises:     c += a * b, for m < 4, n < 2, step < 1, i < 16, j < 16, k < 16
@@ -13,6 +13,8 @@
 //               b: f16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, run_a = 4, run_b = 4, run_c = 4
+// Leaves:       1 wait state before a matrix instruction's C is overwritten
+// Waves a SIMD: 8
 // Registers:    32 a + 26 v
 //   a0-a31     C[m, n]   4 x 2, 4 registers each
 //   v0-v7      A[m, step] 4 x 1, 2 registers each
@@ -77,4 +79,4 @@ v_mfma_f32_16x16x16_f16 a[agprValuC+24:agprValuC+27], v[vgprValuA_X0_I0+4:vgprVa
 ds_read_b64 v[vgprValuB_X1_I0+2:vgprValuB_X1_I0+3], v[vgprLocalReadAddrB+0] offset:512
 v_mfma_f32_16x16x16_f16 a[agprValuC+28:agprValuC+31], v[vgprValuA_X0_I0+6:vgprValuA_X0_I0+7], v[vgprValuB_X0_I0+2:vgprValuB_X0_I0+3], a[agprValuC+28:agprValuC+31]
 s_setprio 0
-s_waitcnt lgkmcnt(0)
+s_waitcnt lgkmcnt(0)  // what follows may depend on the last LDS access

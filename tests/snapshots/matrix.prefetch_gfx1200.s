@@ -5,7 +5,7 @@
 //
 // Target:       gfx1200
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f16, type_b = f16, type_c = f32, prefetch = true
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f16, type_b = f16, type_c = f32, prefetch = true, drain = false
 // Instructions: 8
 // Instruction:  v_wmma_f32_16x16x16_f16
 // Promises:     c += a * b, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 16
@@ -13,6 +13,8 @@
 //               b: f16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 4, run_b = 4, run_c = 8
+// Leaves:       1 wait state before a matrix result is a matrix instruction's A or B
+// Waves a SIMD: 16
 // Registers:    42 v
 //   v0-v15     C[m, n]   2 x 1, 8 registers each
 //   v16-v23    A[m, step] 2 x 1, 4 registers each
@@ -69,4 +71,4 @@ ds_load_b128 v[vgprValuA_X1_I0+4:vgprValuA_X1_I0+7], v[vgprLocalReadAddrA+0] off
 v_wmma_f32_16x16x16_f16 v[vgprValuC+8:vgprValuC+15], v[vgprValuA_X0_I0+4:vgprValuA_X0_I0+7], v[vgprValuB_X0_I0+0:vgprValuB_X0_I0+3], v[vgprValuC+8:vgprValuC+15]
 ds_load_b128 v[vgprValuB_X1_I0+0:vgprValuB_X1_I0+3], v[vgprLocalReadAddrB+0] offset:0
 s_setprio 0
-s_wait_dscnt 0
+s_wait_dscnt 0  // what follows may depend on the last LDS access

@@ -5,7 +5,7 @@
 //
 // Target:       gfx1250
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = bf16, type_b = bf16, type_c = f32, prefetch = true
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = bf16, type_b = bf16, type_c = f32, prefetch = true, drain = false
 // Instructions: 15
 // Instruction:  v_wmma_f32_16x16x32_bf16
 // Promises:     c += a * b, for m < 2, n < 2, step < 1, i < 16, j < 16, k < 32
@@ -13,6 +13,8 @@
 //               b: bf16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 8, run_b = 8, run_c = 8
+// Leaves:       5 wait states before a matrix result is a matrix instruction's A or B
+// Waves a SIMD: 9
 // Registers:    98 v
 //   v0-v31     C[m, n]   2 x 2, 8 registers each
 //   v32-v47    A[m, step] 2 x 1, 8 registers each
@@ -76,4 +78,4 @@ v_wmma_f32_16x16x32_bf16 v[vgprValuC+24:vgprValuC+31], v[vgprValuA_X0_I0+8:vgprV
 ds_load_b128 v[vgprValuB_X1_I0+8:vgprValuB_X1_I0+11], v[vgprLocalReadAddrB+0] offset:1024
 ds_load_b128 v[vgprValuB_X1_I0+12:vgprValuB_X1_I0+15], v[vgprLocalReadAddrB+0] offset:1536
 s_setprio 0
-s_wait_dscnt 0
+s_wait_dscnt 0  // what follows may depend on the last LDS access

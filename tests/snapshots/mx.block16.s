@@ -14,6 +14,7 @@
 //               sa: e4m3 at SA[m, step], slot scale_byte_a if mfma else k // scale_block, lane i + M * (k // 32) if mfma else i
 //               sb: e8m0 at SB[n, step], slot scale_byte_b if mfma else k // scale_block, lane j + M * (k // 32) if mfma else j
 //               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, mfma = false, run_a = 32, run_b = 32, run_c = 8, scale_block = 16, scale_byte_a = 0, scale_byte_b = 0
+// Waves a SIMD: 16
 // Registers:    50 v
 //   v0-v15     C[m, n]   2 x 1, 8 registers each
 //   v16-v31    A[m, step] 2 x 1, 8 registers each

@@ -14,6 +14,7 @@
 //               sa: e8m0 at SA[m, step], slot scale_byte_a if mfma else k // scale_block, lane i + M * (k // 32) if mfma else i
 //               sb: e8m0 at SB[n, step], slot scale_byte_b if mfma else k // scale_block, lane j + M * (k // 32) if mfma else j
 //               where M = 16, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, mfma = true, run_a = 16, run_b = 32, run_c = 4, scale_block = 32, scale_byte_a = 1, scale_byte_b = 2
+// Waves a SIMD: 8
 // Registers:    8 a + 23 v
 //   a0-a7      C[m, n]   2 x 1, 4 registers each
 //   v0-v15     A[m, step] 2 x 1, 8 registers each

@@ -12,6 +12,7 @@
 //               b: fp4 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, run_a = 32, run_b = 32, run_c = 4
+// Waves a SIMD: 8
 // Registers:    8 a + 16 v
 //   a0-a7      C[m, n]   2 x 1, 4 registers each
 //   v0-v11     A[m, step] 2 x 1, 6 registers each

@@ -12,6 +12,7 @@
 //               b: fp8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
 //               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
 //               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 16, run_b = 16, run_c = 8
+// Waves a SIMD: 16
 // Registers:    40 v
 //   v0-v7      C[m, n]   1 x 1, 8 registers each
 //   v8-v23     A[m, step] 1 x 1, 16 registers each

@@ -8,6 +8,7 @@
 // Parameters:   element_bytes = 2, global_address = 139715286142976, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096, pad_interval = 64, pad_amount = 4
 // Instructions: 12
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    12 s
 //   s0-s11     D[word]   12
 // Scratch:      none

@@ -8,6 +8,7 @@
 // Parameters:   gather_rows = [7,s20,s21], tile_dim0 = 128
 // Instructions: 20
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    22 s
 //   s0-s19     D[word]   20
 //   s20-s21    gather_rows

@@ -8,6 +8,7 @@
 // Parameters:   iterate_count = s20, lds_increment = 8192, global_increment = s[22:23]
 // Instructions: 23
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    24 s
 //   s0-s19     D[word]   20
 //   s20        iterate_count

@@ -8,6 +8,7 @@
 // Parameters:   global_address = s[20:21], tensor_dim0 = s22, tensor_dim1 = s23, tile_dim0 = 128, tensor_dim0_stride = s[24:25], tensor_dim1_stride = s[26:27], pad_interval = s28, pad_amount = s29
 // Instructions: 20
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    23 s
 //   s0-s11     D[word]   12
 //   s20-s21    global_address

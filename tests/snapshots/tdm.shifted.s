@@ -8,6 +8,7 @@
 // Parameters:   atomic_barrier_address = s20, tensor_dim1 = s21, tile_dim0 = s22, lds_address = s23, element_bytes = s24
 // Instructions: 15
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    17 s
 //   s0-s11     D[word]   12
 //   s20        atomic_barrier_address

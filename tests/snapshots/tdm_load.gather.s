@@ -8,6 +8,7 @@
 // Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 3, tensor_dim0_stride = 4096, gather_rows = [7,300,9], tiles = 1, along = 0
 // Instructions: 23
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    22 s
 //   s0-s19     D[word]   20. The descriptor
 //   s20-s21    Address   The tile's address in global memory, which the caller sets
@@ -56,4 +57,4 @@ s_mov_b32 s[sgprTdm+17], 0
 s_mov_b32 s[sgprTdm+18], 0
 s_mov_b32 s[sgprTdm+19], 0
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11], s[sgprTdm+12:sgprTdm+15], s[sgprTdm+16:sgprTdm+19]
-s_wait_tensorcnt 0
+s_wait_tensorcnt 0  // what follows may depend on the last tensor transfer

@@ -8,6 +8,7 @@
 // Parameters:   lds_address = 0, element_bytes = 2, pad_interval = 64, pad_amount = 4, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096, tiles = 2, along = 0
 // Instructions: 24
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    17 s
 //   s0-s11     D[word]   12. The descriptor
 //   s12-s13    Address   The tile's address in global memory, which the caller sets
@@ -67,4 +68,4 @@ s_or_b32 s[sgprTdm+3], s[sgprTdm+3], s[sgprTdmScratch+0]  // global_address
 s_pack_ll_b32_b16 s[sgprTdm+5], s[sgprTdm+5], 0xf80  // tensor_dim0
 s_pack_lh_b32_b16 s[sgprTdm+6], 0x0, s[sgprTdm+6]  // tensor_dim0
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
-s_wait_tensorcnt 0
+s_wait_tensorcnt 0  // what follows may depend on the last tensor transfer

@@ -8,6 +8,7 @@
 // Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096
 // Instructions: 15
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    14 s
 //   s0-s11     D[word]   12. The descriptor
 //   s12-s13    Address   The tile's address in global memory, which the caller sets

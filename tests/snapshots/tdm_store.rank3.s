@@ -8,6 +8,7 @@
 // Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tile_dim2 = 2, tensor_dim0_stride = 4096, tensor_dim1_stride = 4194304, tensor_dim2 = 16
 // Instructions: 23
 // Promises:     D holds a tdm
+// Waves a SIMD: 16
 // Registers:    22 s
 //   s0-s19     D[word]   20. The descriptor
 //   s20-s21    Address   The tile's address in global memory, which the caller sets

@@ -25,10 +25,10 @@ dpas.8x8 (16|M0) r52:f r52:f r4:bf r36.0:bf {Atomic}
 dpas.8x8 (16|M0) r60:f r60:f r4:bf r40.0:bf {$0}
 dpas.8x8 (16|M0) r68:f r68:f r12:bf r36.0:bf {Atomic}
 dpas.8x8 (16|M0) r76:f r76:f r12:bf r40.0:bf {$1}
-(W) sync.nop null {$0.dst}
+(W) sync.nop null {$0.dst}  // r52:f is still in use by an unfinished systolic instruction
 dpas.8x8 (16|M0) r52:f r52:f r20:bf r44.0:bf {Atomic}
 dpas.8x8 (16|M0) r60:f r60:f r20:bf r48.0:bf {$0}
-(W) sync.nop null {$1.dst}
+(W) sync.nop null {$1.dst}  // r68:f is still in use by an unfinished systolic instruction
 dpas.8x8 (16|M0) r68:f r68:f r28:bf r44.0:bf {Atomic}
 dpas.8x8 (16|M0) r76:f r76:f r28:bf r48.0:bf {$1}
-(W) sync.allwr null
+(W) sync.allwr null  // what follows may depend on the last systolic instruction

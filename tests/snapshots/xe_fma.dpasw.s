@@ -25,4 +25,4 @@ dpasw.8x8 (8|M0) r28:d r28:d r4:b r20.0:ub {Atomic}
 dpasw.8x8 (8|M0) r36:d r36:d r4:b r24.0:ub {$0}
 dpasw.8x8 (8|M0) r44:d r44:d r12:b r20.0:ub {Atomic}
 dpasw.8x8 (8|M0) r52:d r52:d r12:b r24.0:ub {$1}
-(W) sync.allwr null
+(W) sync.allwr null  // what follows may depend on the last systolic instruction

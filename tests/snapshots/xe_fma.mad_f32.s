@@ -24,4 +24,4 @@
 mad (16|M0) r7.0<1>:f r7.0<1;0>:f r4.0<1;0>:f r6.0<0>:f
 mad (16|M0) r9.0<1>:f r9.0<1;0>:f r4.0<1;0>:f r6.1<0>:f
 mad (16|M0) r11.0<1>:f r11.0<1;0>:f r4.0<1;0>:f r6.2<0>:f
-(W) sync.nop null {F@1}
+(W) sync.nop null {F@1}  // what follows may depend on the last instruction of pipe F

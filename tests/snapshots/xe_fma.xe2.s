@@ -22,4 +22,4 @@
 //   r16-r23    C[n, m]   1 x 1, 8 registers each
 
 dpas.8x8 (16|M0) r16:f r16:f r4:hf r12.0:hf {$0}
-(W) sync.allwr null
+(W) sync.allwr null  // what follows may depend on the last systolic instruction

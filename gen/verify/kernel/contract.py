@@ -53,7 +53,7 @@ class KernelContract(Contract):
         form = (
             value.type.converted(self.scope, self.listing.isa.format)
             if value.type
-            else array.format
+            else self.listing.isa.format(array.format.name)  # a chip has its own kind of fp8
         )
         if form.width != array.format.width:
             raise SpecError(

@@ -10,6 +10,7 @@ from gen import limits
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
 from gen.lang import new_scope
+from gen.render.kernel import symbol
 from gen.sync import Assembly
 from gen.verify.kernel.memory import address_of
 from gen.verify.machine import WORD, Numbers, Program, State, compiled, numbers, random_state
@@ -20,7 +21,7 @@ ARGUMENTS_END = 64  # their memory ends at a multiple of this, and compilers rea
 def find_kernel(listing: Listing, assembly: Assembly) -> str:
     kernel, names = listing.body.kernel, list(assembly.kernels)
     assert kernel
-    name = kernel.name or (names[0] if len(names) == 1 else listing.spec.name)
+    name = names[0] if len(names) == 1 and not kernel.name else symbol(listing)
     if not names:
         raise SpecError(
             f"{listing.spec.name} is a kernel, and the assembly has no kernel descriptor",

@@ -1,16 +1,19 @@
 """A kernel's global memory and its LDS, as bytes. Every access is held to their bounds."""
 
+from collections import Counter
 from collections.abc import Callable
 
 import numpy as np
 
 from gen.errors import SpecError, plural, unknown
 from gen.expand import MemoryArray
+from gen.verify.kernel.counts import conflicts
 from gen.verify.kernel.races import Races
 from gen.verify.machine import SEED, Fault, Numbers, Request
 
 APART = 34  # buffers lie 2 ** 34 bytes apart, so that a wild address is near its own
 BELOW = 16  # each starts this far below a multiple of 4 GiB, so that a lost carry shows
+SAMPLED = 2  # runs of an instruction whose bank conflicts are counted
 MEMORIES = ("global", "lds")
 
 
@@ -79,18 +82,31 @@ class Memory:
     ) -> None:
         self.buffers, self.lds_arrays, self.lds_bytes, self.races = buffers, lds, lds_bytes, races
         self.describe = describe
+        self.conflicts: dict[int, int] | None = None  # by position, where they are counted
+        self._runs = Counter[int]()
         random = np.random.default_rng([SEED, races.first_wave, 1])
         lds_data = np.frombuffer(bytearray(random.bytes(races.groups * lds_bytes)), np.uint8)
         self.data = {"global": buffers.data, "lds": lds_data}
 
+    def _count_conflicts(self, request: Request, writes: bool) -> None:
+        op, at = request.action.op, request.action.position
+        if self.conflicts is not None and op.isa.banks and "lds" in op.tags:
+            self._runs[at] += 1
+            if self._runs[at] <= SAMPLED:
+                self.conflicts[at] = max(
+                    self.conflicts.get(at, 0), conflicts(request, writes, op.isa.banks)
+                )
+
     def load(self, request: Request) -> Numbers:
         cells = self._cells(request)
+        self._count_conflicts(request, False)
         if request.memory == "lds" or self.buffers.may_change[cells].any():
             self.races.access(request, cells, False, self._name)
         return self.data[request.memory][cells].view(f"<u{request.size}")[:, 0]
 
     def store(self, request: Request, bits: Numbers) -> None:
         cells, data = self._cells(request), self.data[request.memory]
+        self._count_conflicts(request, True)
         new = bits.astype(f"<u{request.size}")[:, None].view(np.uint8)
         if (
             request.memory == "global"

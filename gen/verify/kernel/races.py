@@ -115,7 +115,7 @@ class Races:
             earlier >> TIME & (1 << WAVE - TIME) - 1,
             [("reads", "writes")[w] for w in writes],
         )
-        wait = next((Need(key, 0, first, "").words(first)[1] for key in first.joins), "")
+        wait = next((Need(key, 0, first, "").words()[1] for key in first.joins), "")
         whose = f"wave {other % self.slots}"
         if other == wave:
             whose, cure = "its own unfinished access", f"wait with `{wait}` first"

@@ -8,6 +8,7 @@ import numpy as np
 from gen import limits
 from gen.errors import Problem, SpecError, assignments, plural
 from gen.verify.kernel.contract import KernelContract
+from gen.verify.kernel.counts import of_busiest_loop
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.memory import Buffers, Memory
 from gen.verify.kernel.races import Races, Shadow, position_of
@@ -62,6 +63,7 @@ def _say_what_ran(dispatch: Dispatch, trials: list["_Trial"], report: Report) ->
         "every access lies in an argument or the LDS" + "; only outputs change" * bool(contract),
     )
     report.step("races", "waits and barriers order every two accesses that meet")
+    report.counts = of_busiest_loop(dispatch.program.flow, times, trials[0].conflicts)
     report.never_ran(dispatch.program.never_ran(times))
     report.caveats.append(OTHER_SIZES)
 
@@ -86,6 +88,7 @@ class _Trial:
     def __init__(self, dispatch: Dispatch, contract: KernelContract | None, start: State) -> None:
         self.dispatch, self.contract, self.start = dispatch, contract, start
         self.times = Counter[int]()
+        self.conflicts: dict[int, int] = {}
         self.problems: list[Problem] = []
 
     def run(self, watchful: bool) -> None:
@@ -102,6 +105,7 @@ class _Trial:
             memory = Memory(
                 buffers, dispatch.declared.lds, dispatch.lds_bytes, races, dispatch.describe
             )
+            memory.conflicts = self.conflicts if watchful and not first else None
             runner = Workgroups(dispatch.program, dispatch.start(groups), memory)
             runner.run()
             self.times += runner.times

@@ -4,6 +4,7 @@ kind: target
 doc: What all AMD chips share.
 instruction_set: amdgpu
 template: amdgpu
+kernel_template: kernel
 assembler: llvm-mc
 isa:
   numbers: numbers
@@ -42,7 +43,30 @@ tables:
   generation: 9
   lds_bytes: 65536   # the most that one workgroup can have
   most_lds_waits: 15
+  no_sgpr: 0           # in the place of a buffer access's scalar offset
+  entry: []            # what a kernel must begin with
+  launch_sgprs: 5      # a launch sets no more than these: s0 and s1 point to the arguments
+  least_launch_sgprs: 0
+  hidden_sgprs: 4      # those that a kernel's count includes: VCC, XNACK's and flat scratch's
+  simd: {waves: 10, vgprs: 256, vgpr_step: 4}
+  unit: {simds: 4, barriers: 16, lds_pools: 1}   # what shares LDS; each pool has lds_bytes
   matrix: none   # what `on` calls this chip, in a row that a spec adds to matrix.yaml
+
+# As LLVM works them out. v, a, s and vcc are how many registers of that file are used.
+costs:
+  user_sgprs: max(2, target.least_launch_sgprs - grid_axes) if grid_axes else max(0, target.least_launch_sgprs - 1)
+  s: max(s, user_sgprs + grid_axes * (target.generation < 12))
+  v: max(v, 1 if has('packed_thread_ids') else thread_axes)
+  agprs_start: ceil_div(v, 4) * 4
+  vgprs: agprs_start + a if a and has('shared_vgprs') else max(v, a)
+  sgprs: s + max(target.hidden_sgprs, 2 * min(vcc, 1))
+  by_vgprs: target.simd.vgprs // (ceil_div(vgprs, target.simd.vgpr_step) * target.simd.vgpr_step)
+  by_sgprs: 99 if target.generation > 9 or sgprs <= 80 else 9 if sgprs <= 88 else 8 if sgprs <= 100 else 7
+  group_waves: ceil_div(threads, target.lanes)
+  groups: >
+    min(target.simd.waves * target.unit.simds // group_waves, target.unit.barriers if group_waves > 1 else 999,
+    max(target.lds_bytes * target.unit.lds_pools // lds, 1) if lds else 999)
+  waves: max(min(target.simd.waves, by_vgprs, by_sgprs, ceil_div(groups * group_waves, target.unit.simds)), 1)
 
 features:
   fmac_f32: true
@@ -64,6 +88,7 @@ features:
   mx: false               # the f8f6f4 matrix instructions
   packed_hazard: false    # a packed result cannot be used by the next instruction
   packed_thread_ids: false  # a kernel starts with all three in v0
+  scratch_by_hardware: false  # a kernel needs no registers to find its scratch memory
   sram_ecc: false           # a load of 16 bits clears the other half
   waits_at_barriers: false  # no access may be in flight at one
 
@@ -71,3 +96,24 @@ snippets:
   wait_for_sgprs: []   # between a scalar instruction and one that reads its result
   wait_for_lds:
     - asm: s_waitcnt lgkmcnt(0)
+
+  # For the start of a kernel, before anything overwrites the registers that the launch set.
+  load_argument:
+    - asm: s_load_dword{{ 'x' + join(to.size) if to.size > 1 else '' }} {{ to }}, s[0:1], {{ argument.offset }}
+  group_id:
+    - when: target.generation < 12
+      asm: s_mov_b32 {{ to }}, s{{ max(2, target.least_launch_sgprs - grid_axes) + axis }}
+    - when: target.generation >= 12
+      asm: "{{ ['s_mov_b32', 's_and_b32', 's_lshr_b32'][axis] }} {{ to }}, {{ ['ttmp9', 'ttmp7, 0xffff', 'ttmp7, 16'][axis] }}"
+  thread_id:
+    - when: has('packed_thread_ids')
+      asm: v_bfe_u32 {{ to }}, v0, {{ 10 * axis }}, 10
+    - when: not has('packed_thread_ids')
+      asm: v_mov_b32 {{ to }}, v{{ axis }}
+  barrier:
+    - when: not has('split_waits')
+      asm: s_barrier
+    - when: has('split_waits')
+      asm: |
+        s_barrier_signal -1
+        s_barrier_wait -1

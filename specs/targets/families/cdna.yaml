@@ -6,6 +6,8 @@ extends: amdgpu
 lanes: 64
 features: {dot4: true, dot2_f16: true, fmac_f64: true, pk_fma_f32: true, zeroes_high_half: true, shared_vgprs: true,
            packed_thread_ids: true, sram_ecc: true}
+tables:
+  simd: {waves: 8, vgprs: 512, vgpr_step: 8}
 files:
   v: {align: "min(size, 2)"}
   a: {bits: 32, count: 256, align: "min(size, 2)"}

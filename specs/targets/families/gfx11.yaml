@@ -5,13 +5,17 @@ doc: What gfx11 and later chips share.
 extends: amdgpu
 lanes: 32
 rename: {s_ff1_i32_b32: s_ctz_i32_b32, ds_read_b32: ds_load_b32, ds_read_b64: ds_load_b64, ds_read_b128: ds_load_b128}
-features: {dot4: true, dual_issue: true, vop3_literal: true, pack_hl: true, wave_size_flag: true, packed_thread_ids: true}
+features: {dot4: true, dual_issue: true, vop3_literal: true, pack_hl: true, wave_size_flag: true, packed_thread_ids: true, scratch_by_hardware: true}
 isa: {hazards: null}
 layouts: {buffer_resource: buffer_resource_gfx11}
 tables:
   generation: 11
   lds_bytes: 0   # unknown: each chip states its own
   most_lds_waits: 63
+  hidden_sgprs: 0
+  no_sgpr: "null"
+  simd: {waves: 16, vgprs: 1536, vgpr_step: 24}
+  unit: {barriers: 32, lds_pools: 2}
 files:
   s: {count: 106}
 snippets:

@@ -1,12 +1,14 @@
 """Generating, from start to end."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from gen.errors import Problem, Refused, SpecError
-from gen.expand.choice import choose_pattern, choose_target
+from gen.expand import Listing, Selection, bind, choose_pattern, choose_target
+from gen.expand.calls import Calls, Outgrown
 from gen.expand.descriptor import plan_descriptor
-from gen.expand.listing import Listing, Selection
-from gen.expand.names import bind
+from gen.expand.labels import separate_labels
+from gen.expand.listing import Variant
 from gen.expand.walker import Walker
 from gen.model import Block, Case, Layout, Spec, load_target
 from gen.source import Library, is_shipped
@@ -15,17 +17,34 @@ from gen.source import Library, is_shipped
 def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
     variant = choose_target(library, spec, selection)
     with variant.monitor:
-        if isinstance(spec, Layout):  # its own code is one `pack`
-            listing, packed, scratch = plan_descriptor(variant, spec)
-            if not Walker(listing).pack(packed, scratch.whole()):
-                listing.arrays.remove(scratch)
-        else:
-            assert isinstance(spec, Block)
-            pattern = choose_pattern(variant, spec)
-            listing = bind(variant, spec, pattern)
-            Walker(listing).run(pattern.steps)
+        listing = _pack_layout(variant, spec) if isinstance(spec, Layout) else _run_steps(variant)
     _rename(listing)
+    if "labels" in listing.marks:
+        separate_labels(listing.lines)
+    if "waits" in listing.marks:
+        from gen.sync.auto import write_waits  # most blocks start faster without it
+
+        write_waits(listing)
     return listing
+
+
+def _pack_layout(variant: Variant, layout: Layout) -> Listing:
+    """Its own code is one `pack`."""
+    listing, packed, scratch = plan_descriptor(variant, layout)
+    if not Walker(listing).pack(packed, scratch.whole()):
+        listing.arrays.remove(scratch)
+    return listing
+
+
+def _run_steps(variant: Variant) -> Listing:
+    block = variant.spec
+    assert isinstance(block, Block)
+    pattern, sizes = choose_pattern(variant, block), dict[object, tuple[int, int]]()
+    while True:
+        listing = bind(variant, block, pattern)
+        with suppress(Outgrown):
+            Walker(listing, Calls(listing, sizes)).run(pattern.steps)
+            return listing
 
 
 def _rename(listing: Listing) -> None:

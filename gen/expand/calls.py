@@ -1,0 +1,115 @@
+"""The `call` step: a callee's arrays are the caller's, or get room among them."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from gen.errors import Problem, Refused, SpecError, unknown
+from gen.expand.callee import Callee
+from gen.expand.choice import find_callee
+from gen.expand.listing import Listing
+from gen.expand.placement import place_among
+from gen.expand.registers import Array, Register
+from gen.lang import Expr, Scope, describe, expression
+from gen.model import Block, Call
+
+
+class Outgrown(Exception):
+    """A later call needs more room than an earlier one took. Start again, with what is known."""
+
+
+class Calls:
+    def __init__(self, outermost: Listing, sizes: dict[object, tuple[int, int]]) -> None:
+        """`sizes` has each room's registers and alignment, and outlives a fresh start."""
+        self.outermost, self.sizes = outermost, sizes
+        self.rooms: dict[object, Array] = {}
+
+    def open(self, caller: Listing, step: Call, scope: Scope) -> Listing:
+        """The callee, with its names bound."""
+        given = {name: value(scope) for name, value in step.params.items()}
+        given |= {"pattern": step.pattern(scope)} if step.pattern else {}
+        name = step.block(scope)
+        callee = find_callee(
+            caller, scope[name] if isinstance(scope.get(name), Callee) else name, step.loc, given
+        )
+        bound = {array: (value(scope), value) for array, value in step.bind.items()}
+        listing = callee.bind(replace(callee.variant, place=partial(self._place, callee, bound)))
+        assert isinstance(listing.spec, Block)
+        if listing.spec not in self.outermost.callees:
+            self.outermost.callees.append(listing.spec)
+        for array, value in step.bind.items():
+            if array not in listing.body.arrays:
+                raise SpecError(
+                    unknown(f"array of {callee.label}:", array, listing.body.arrays), value.loc
+                )
+        return listing
+
+    def _place(
+        self, callee: Callee, bound: dict[str, tuple[Any, Expr]], arrays: list[Array], scope: Scope
+    ) -> None:
+        for array in arrays:
+            if array.name in bound:
+                _bind(array, callee.label, *bound[array.name])
+            elif array.length:
+                array.stand_for(self._room(callee, array, scope))
+
+    def _room(self, callee: Callee, array: Array, scope: Scope) -> Array:
+        key = callee.variant.spec.path, array.name, array.file.name
+        size, align = self.sizes.get(key, (0, 1))
+        self.sizes[key] = needed = max(size, array.length), max(align, array.align)
+        if key not in self.rooms:
+            fixed = partial(expression, loc=array.decl.loc)
+            decl = replace(
+                array.decl,
+                name=f"{callee.label}.{array.name}",
+                symbol=None,
+                shape={},
+                parts={},
+                size=fixed(needed[0]),
+                align=fixed(needed[1]),
+            )
+            self.rooms[key] = Array(decl, array.target, scope)
+            place_among(self.rooms[key], self.outermost.arrays, scope)
+            self.outermost.arrays.append(self.rooms[key])
+        elif needed != (size, align):
+            raise Outgrown
+        return self.rooms[key]
+
+
+def _bind(array: Array, callee: str, part: Any, written: Expr) -> None:
+    if not isinstance(part, Array | Register):
+        raise SpecError(
+            f"'bind' takes an array, or a part of one, not {describe(part)}", written.loc
+        )
+    whole = part if isinstance(part, Array) else part.array
+    origin = whole.origin if isinstance(part, Array) else part.run * whole.run_length + part.offset
+    array.stand_for(whole, origin)
+    if fault := _mismatch(array, part, whole):
+        related = (
+            (f"{callee}'s {array.name} is declared here", array.decl.loc),
+            (f"{whole.name} is declared here", whole.decl.loc),
+        )
+        raise Refused([Problem(f"{callee}'s {array.name} {fault}", written.loc, related=related)])
+
+
+def _mismatch(array: Array, part: Array | Register, whole: Array) -> str | None:
+    if array.file is not whole.file:
+        return f"lies in file '{array.file.name}', and {part.label} in '{whole.file.name}'"
+    shape, size = whole.shape, whole.size
+    if isinstance(part, Register):
+        shape = [len(item) if isinstance(item, range) else 1 for item in part.key]
+        if part.suffix or not whole.shape:  # some registers of one element, which have no shape
+            shape, size = (
+                (array.shape, array.size) if part.size == array.length else ([], part.size)
+            )
+    if ([n for n in shape if n != 1], size) != ([n for n in array.shape if n != 1], array.size):
+        wanted, given = _described(array.shape, array.size), _described(shape, size)
+        return f"is {wanted}, and {part.label} is {given}"
+    if array.base % array.align:
+        start = f"{array.file.name}{array.base}"
+        return f"must start at a multiple of {array.align}, and {part.label} starts at {start}"
+    return None
+
+
+def _described(shape: list[int], size: int) -> str:
+    return f"{' x '.join(map(str, shape)) or 1} of size {size}"
