@@ -19,6 +19,7 @@ lint: .venv/dev.stamp
 bench: .venv/run.stamp
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/code_size.py
+	$(BIN)/python benchmarks/gemm_counts.py
 
 .venv/run.stamp: pyproject.toml
 	$(PYTHON) -m venv .venv

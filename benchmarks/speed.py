@@ -1,6 +1,7 @@
 """Whole-process times of tilegen, each as a ratio to a yardstick from the same run."""
 
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 IMPORTS = ["-c", "import ruamel.yaml, jinja2.sandbox, jsonschema"]
+LARGE_BLOCK = ["-Dtype=bf16", "-Dblock_m=256", "-Dblock_n=256"]
 ONE_SPEC = ["-m", "gen", "specs/i8_hpa.yaml", "-o", "OUT/"]
 
 
@@ -27,6 +29,19 @@ def compile_gemm(assembly: Path) -> None:
     options = ["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", "-mcpu=gfx942", "-nogpulib", "-w"]
     source = ROOT / "tests/kernels/matrix_gemm.cl"
     subprocess.run(["clang-22", *options, "-O2", "-S", source, "-o", assembly], check=True)
+
+
+def long_kernel(folder: Path, waits: str) -> Path:
+    """The code of `gemm`, as plain lines without their waits."""
+    command = [sys.executable, "-m", "gen", "gemm", *LARGE_BLOCK, "--template", "plain", "-o", "-"]
+    text = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    lines = [line for line in text.splitlines() if not re.match("//|s_wait|s_nop|$", line)]
+    lines = ["v_mov_b32 v0, v0"] * (2000 - len(lines)) + lines
+    code = "".join(f"          {line}\n" for line in lines)
+    head = f"version: 1\nkind: block\ntarget: gfx942\n{waits}\nkernel: {{threads: 256}}\n"
+    path = folder / f"kernel{len(waits)}.yaml"
+    path.write_text(f"{head}patterns:\n  p:\n    steps:\n      - asm: |\n{code}")
+    return path
 
 
 def run(arguments: list[str], scratch: Path) -> tuple[float, float]:
@@ -97,6 +112,19 @@ def main() -> None:
         )
         large, small = check_compiled(gemm, 2560), check_compiled(gemm, 256)
         compare("The same at 2,560×256×128; at 256×256×128", large, small, "10×", 3)
+        by_hand, auto = (
+            ["-m", "gen", str(long_kernel(Path(scratch), w)), "-o", "OUT/"]
+            for w in ("", "waits: auto")
+        )
+        compare("A 2,000-line kernel with `waits: auto`; without", auto, by_hand, "1.5×", 9)
+        block = [*LARGE_BLOCK, "-DM=256", "-DN=256", "-DK=384"]
+        compare(
+            "Checking `gemm` at 256×256×384; generating one spec",
+            ["-m", "gen", "check", "gemm", *block],
+            ONE_SPEC,
+            "20×",
+            3,
+        )
     compare("10,000 files; 1,000 files", sweep(20), sweep(2), "10×", 3)
     print(f"\n--watch, from a save to the new file: {watch_latency():.3f} s (goal: 0.1 s)")
 

@@ -63,7 +63,9 @@ def expand_case(library: Library, spec: Spec, case: Case) -> Listing | None:
         return expand(library, spec, Selection(target, case.pattern, case.params, case.bases))
     except SpecError as error:
         is_inherited = is_shipped(case.loc.source.path) and not is_shipped(spec.path)
-        if isinstance(error, Refused) and is_inherited:
+        params = spec.body.params.values() if isinstance(spec, Block) else ()
+        is_narrowed = any(error.problems[0].loc == param.loc for param in params)
+        if is_inherited and (isinstance(error, Refused) or is_narrowed):
             message = f"the inherited case '{case.name}' is left out: {error.reason}"
             library.warn(Problem(f"{spec.name}: {message}. Write 'cases: {{{case.name}: null}}'"))
             return None

@@ -39,6 +39,8 @@ let:
   waves: "[waves_m or least_m + (block_m // 16 % least_m > 0), waves_n or least_n + (block_n // 16 % least_n > 0)]"
   threads: target.lanes * waves[0] * waves[1]
   tiles: "[block_m / (16 * waves[0]), block_n / (16 * waves[1])]"
+  # Of the sums that a lane holds in one tile, from its first
+  columns: range(0, 16, one.groups) if one.run_c == 1 else range(one.run_c)
   unit: callee(one, tile_m=tiles[0], tile_n=tiles[1], steps_per_read=words / one.A.size, b_first=true, priority=false)
 
 require:
@@ -244,9 +246,9 @@ snippets:
     - {use: store_runs, with: {run: 1, is_ragged: true}}
 
   store_runs:
-    - for: {n: "tiles[1]", e: "range(0, 256 / target.lanes, run)"}
+    - for: {n: "tiles[1]", e: "range(0, len(columns), run)"}
       let:
-        column: 16 * n + e // one.run_c * one.run_c * one.groups + e % one.run_c
+        column: 16 * n + columns[e]
         first: e * sum_bytes / 4
         size: run * sum_bytes / 4
       steps:
@@ -265,7 +267,7 @@ snippets:
         v_and_b32 {{ V[1] }}, 0x80000000, {{ V[1] }}
         v_or_b32 {{ offset }}, {{ offset }}, {{ V[1] }}
 
-  finish: []   # where a child changes the sums. By then Row[1] is this lane's first column in the block
+  finish: []   # where a child changes the sums; docs/gemm.md has an example
 
 patterns:
   tdm:
@@ -375,6 +377,6 @@ patterns:
     steps: [use: all]
 
 cases:
-  staged: {params: {type: bf16, block_m: 32, block_n: 16, M: 37, N: 19, K: 72}}
+  staged: {params: {type: bf16, block_m: 32, block_n: 16, waves_m: 1, M: 37, N: 19, K: 72}}
   wmma:   {target: gfx1200, params: {type: i8, block_m: 16, block_n: 16, M: 5, N: 33, K: 16, ldc: 40}}
   tdm:    {target: gfx1250, params: {block_m: 32, block_n: 16, M: 37, N: 19, K: 72, lda: 80}}

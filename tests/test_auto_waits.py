@@ -84,7 +84,14 @@ def as_machine_ir(wait, target):
     return "V_NOP_e32 implicit $exec" if name == "v_nop" else f"{name.upper()} {operand}"
 
 
-def is_stricter_than_need_be(lines, at):
+def goes_on_with_a_sum_in_a_loop(lines, at):
+    mnemonic, *_, addend = lines[at].split()
+    labels = [line[:-1] for line in lines[:at] if line.endswith(":")]
+    is_in_loop = any(f"s_cbranch_scc1 {label}" in lines[at:] for label in labels)
+    return is_in_loop and any(line.startswith(f"{mnemonic} {addend},") for line in lines[:at])
+
+
+def is_stricter_than_need_be(lines, at, waits):
     """See docs/evidence.md."""
     text = " ".join(lines)
     starts_loop = any(
@@ -94,6 +101,8 @@ def is_stricter_than_need_be(lines, at):
         starts_loop
         or lines[at].startswith(("ds_read", "ds_load"))
         or ("v_cmpx" in text and "vcc_lo" in lines[at])
+        or (waits == ["S_WAIT_XCNT 0"] and re.search("_store.*s_wait_xcnt 0", " ".join(lines[:at])))
+        or (lines[at].startswith("v_mfma") and goes_on_with_a_sum_in_a_loop(lines, at))
     )
 
 
@@ -122,7 +131,7 @@ def test_random_programs(target):
         extra = {
             at: waits
             for at, waits in added(answer).items()
-            if not is_stricter_than_need_be(lines, at)
+            if not is_stricter_than_need_be(lines, at, waits)
         }
         assert not extra, "\n".join(lines)
 

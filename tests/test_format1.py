@@ -1,6 +1,7 @@
 """What release 1 offered keeps working. format1/README.md says what is frozen."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -8,6 +9,8 @@ from format1 import asked
 from support import assert_passes
 
 import gen
+
+NEW_PARAMETERS = r", \(?'(b_first|steps_per_read|drain)(', \w+\)| = \w+')"
 
 
 def gave(name):
@@ -40,6 +43,13 @@ def test_a_command(command, tmp_path):
     answer, frozen = asked.command_answer(command, tmp_path), gave("commands")[command]
     if command.startswith("snapshot"):  # a child inherits the cases that its parent gains
         answer["files"] = [name for name in answer["files"] if name in frozen["files"]]
+    if "--template kernel" in command:  # its descriptor has been corrected, and is held to clang's
+        for side in (answer, frozen):
+            side["stdout"] = [
+                line for line in side["stdout"] if re.match(r"\.set|\w+[ :]|s_", line)
+            ]
+    if "every_variable" in command:  # and the parameters
+        answer["stdout"] = [re.sub(NEW_PARAMETERS, "", line) for line in answer["stdout"]]
     assert answer == frozen
 
 

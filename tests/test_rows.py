@@ -302,4 +302,5 @@ def test_no_row_is_left_out():
     )
     rows = re.findall(r"(?m)^  ((?:v|s|ds)_.+?):(?: |$)", files)
     assert len(rows) > 300
-    assert [row for row in rows if row not in tried] == []
+    as_typed = ["v_cndmask_b32 vcc", "v_cmp_{test:tests}_{kind} vcc"]  # in test_auto_waits.py
+    assert [row for row in rows if row not in tried] == as_typed

@@ -103,6 +103,12 @@ def test_a_child_that_refuses_a_shipped_case_goes_on(cli):
     assert (result.status, "case 'odd' is left out: not three" in result.err) == (0, True)
 
 
+def test_a_child_that_narrows_a_parameter_goes_on(cli):
+    write("t.yaml", "extends: f32\nparams: {tile_m: {min: 4}}")
+    result = cli("snapshot", "--update", "t.yaml")
+    assert (result.status, "case 'odd' is left out: tile_m must be" in result.err) == (0, True)
+
+
 def test_against_a_commit(cli, project):
     git = [tool("git"), "-c", "user.name=test", "-c", "user.email=test@example.org"]
     for words in ("init -q", "add .", "commit -qm base"):

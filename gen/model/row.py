@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from gen.errors import Loc, SpecError, unknown
@@ -66,6 +67,18 @@ class Row:
     enabled: Expr | None = None  # formulas, like the rest
     lanes: Expr | None = None  # how many it runs over, if not the wave's own
     assumes: list[Requirement]
+
+    @cached_property
+    def asks(self) -> set[str] | None:
+        """The names that decide what it uses and joins; None, if a register's number may."""
+        exprs = [
+            *exprs_in(self.when, self.lets, self.tags, self.wait_states, self.joins, self.waits)
+        ]
+        if any(re.search(r"\.number|\.text|overlap\(", expr.source) for expr in exprs):
+            return None
+        return {n for expr in exprs for n in expr.names} | set(
+            self.meaning.placing_names if self.meaning else ()
+        )
 
     def sets(self, flag: str) -> bool:
         outputs = map(self.meaning.output, self.meaning.formulas) if self.meaning else ()

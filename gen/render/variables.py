@@ -136,7 +136,7 @@ def _contents(listing: Listing) -> dict[str, list[dict[str, Any]]]:
 def _held_by_lane_0(listing: Listing) -> dict[tuple[str, int], dict[int, str]]:
     """By array and register, the value in each slot."""
     held: dict[tuple[str, int], dict[int, str]] = {}
-    if not (computes := listing.body.computes):
+    if not (computes := listing.body.computes) or listing.memory:  # a kernel's lie in memory
         return held
     grid = Grid(computes.loops, listing.scope)
     for name, value in computes.values.items():

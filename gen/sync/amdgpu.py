@@ -9,6 +9,7 @@ from gen.sync.instruction import Instruction, Operand, Origin
 
 ENCODING_SUFFIX = re.compile(r"_e(?:32|64)(?=$|_)")
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+)(?::(\d+))?\])(?:\.([lh]))?")
+PLAIN = re.compile(r"([a-z])(?:(\d+)|\[(\d+)(?::(\d+))?\])")
 MODIFIER = re.compile(
     r"(?<![^\s&|,])(?!(?:neg|abs|sext|lit|lit64)\()(\w+)(?::(\S+)|\(([^()]*)\))(?: ?[|&])?"
 )
@@ -56,6 +57,11 @@ def read_operand(
     text: str, symbols: Mapping[str, int], target: Target, halves: bool = True
 ) -> Operand:
     operand, core = Operand(text), text
+    if (
+        (plain := PLAIN.fullmatch(text)) and plain[1] in target.files and text not in symbols
+    ):  # most
+        start = int(plain[2] or plain[3])
+        return Operand(text, plain[1], start, int(plain[4] or start) - start + 1)
     if re.match(r"-[^\d]", core):
         operand.negated, core = True, core[1:]
     while wrapped := WRAPPED.fullmatch(core):

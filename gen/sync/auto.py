@@ -8,11 +8,11 @@ from gen.errors import SpecError, once_a_line, unknown
 from gen.expand import Line, Listing, marked
 from gen.model import read_head
 from gen.sync import xe
+from gen.sync.binder import Binder
 from gen.sync.cures import Cure, Drains, QueueCures, Sites, joined, pad
 from gen.sync.flow import Flow, follow
 from gen.sync.hazards import Hazards
 from gen.sync.instruction import Origin
-from gen.sync.ops import Binder
 from gen.sync.queues import unfinished
 from gen.sync.written import Written, read_listing, read_text
 

@@ -147,11 +147,14 @@ def pad(
             own += [cure.op for cure in chosen[-len(lines) :]]
         return chosen
 
-    for round_ in count():
+    padding |= {at: choose(at) for at in sites.groups}
+    # Padding late in a loop may spare some that came before it, whose place a third may then need.
+    for _ in range(ROUNDS if hazards.flow.has_loop else 0):
         before = dict(padding)
-        for at in sites.groups:
-            if round_ < ROUNDS or any(hazards.before(member) for member in sites.groups[at]):
-                padding[at] = choose(at)
-        if padding == before or not hazards.flow.has_loop or not any(padding.values()):
+        padding |= {at: choose(at) for at in sites.groups if before[at]}
+        if padding == before:
             break
+        padding |= {
+            at: choose(at) for at in sites.groups if any(map(hazards.before, sites.groups[at]))
+        }
     return {at: cures for at, cures in padding.items() if cures}

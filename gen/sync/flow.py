@@ -7,8 +7,9 @@ from heapq import heappop, heappush
 from typing import TypeVar
 
 from gen.errors import Problem, Refused, SpecError
+from gen.sync.binder import Binder, NoRow
 from gen.sync.instruction import Instruction
-from gen.sync.ops import Binder, NoRow, Op
+from gen.sync.ops import Op
 
 S = TypeVar("S")
 
@@ -134,9 +135,10 @@ def _enforce_rules(flow: Flow) -> None:
     for at, op in flow.ops.items():
         op.scope["next"] = following = flow.ops.get(at + 1)
         op.scope["previous"] = flow.ops.get(at - 1)
-        op.scope.setdefault("partner", following if op.instruction.with_next else None)
-        if following and op.instruction.with_next:
-            following.scope["partner"] = op
+        is_second = (previous := flow.ops.get(at - 1)) and previous.instruction.with_next
+        op.scope["partner"] = (
+            following if op.instruction.with_next else previous if is_second else None
+        )
         try:
             for requirement in op.row.require:
                 requirement.enforce(op.scope)

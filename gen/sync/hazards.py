@@ -60,26 +60,26 @@ class Hazards:
     def __init__(self, flow: Flow, isa: Isa) -> None:
         self.flow = flow
         self.padded: dict[int, list[Op]] = {}  # what `waits: auto` has put before an instruction
-        self.longest: dict[tuple[int, int], int] = {}  # by rule and first instruction
-        self.started: dict[int, list[Hazard]] = {}
+        self.started: dict[int, list[tuple[Hazard, int]]] = {}  # each with its longest wait
         self.horizon: dict[int, int] = {}
         rules = isa.hazards
-        by_tags: dict[frozenset[str], list[Hazard]] = {}
+        by_twin: dict[Op, list[tuple[Hazard, int]]] = {}
         for at, op in flow.ops.items():
-            if op.tags not in by_tags:
-                by_tags[op.tags] = [rule for rule in rules if op.is_a(rule.first)]
-            self.started[at] = [rule for rule in by_tags[op.tags] if self._starts(rule, at, op)]
+            if (first := op.twin or op) not in by_twin:
+                by_twin[first] = [(rule, n) for rule in rules if (n := self._longest(rule, first))]
+            self.started[at] = by_twin[first]
         self.rules = [rule for rule in rules if id(rule) in self.horizon]
         self._ways: dict[frozenset[str] | None, list[list[Hazard]]] = {}
 
-    def _starts(self, rule: Hazard, at: int, op: Op) -> bool:
-        if not op.uses_for(rule.first) and (op.uses or not rule.any_registers):
-            return False
+    def _longest(self, rule: Hazard, op: Op) -> int:
+        if not op.is_a(rule.first) or (
+            not op.uses_for(rule.first) and (op.uses or not rule.any_registers)
+        ):
+            return 0
         op.scope["first"], op.scope["then"] = op, None
         if longest := rule.wait.integer(op.scope, "'wait'"):
-            self.longest[id(rule), at] = longest
             self.horizon[id(rule)] = max(longest, self.horizon.get(id(rule), 0))
-        return bool(longest)
+        return longest
 
     def before(self, at: int, whatever: bool = False) -> list[Shortfall]:
         """The worst first. With `whatever`, for any instruction that might stand there."""
@@ -88,12 +88,35 @@ class Hazards:
         for rules in self._by_way_of_counting(then):
             anywhere = not then or any(rule.any_registers for rule in rules)
             ids = set(map(id, rules))
+            if then and not anywhere and not self._may_meet(at, then, rules):
+                continue
             for first, passed, between in self._back(at, rules):
                 if anywhere or (then and then.registers & self.flow.ops[first].registers):
-                    for rule in self.started[first]:
-                        if id(rule) in ids and passed < self.longest[id(rule), first]:
+                    for rule, longest in self.started[first]:
+                        if id(rule) in ids and passed < longest:
                             found += _shortfalls(rule, self.flow.ops[first], then, passed, between)
         return sorted(found, key=lambda shortfall: (shortfall.rule.warn, -shortfall.missing))
+
+    def _may_meet(self, at: int, then: Op, rules: list[Hazard]) -> bool:
+        """False, quickly, where straight code before it shares no register that either writes."""
+        ops, before, like = self.flow.ops, self.flow.before, rules[0]
+        if (
+            like.counts
+            or like.skips
+            or any(["write"] not in (list(r.first.roles), list(r.then.roles)) for r in rules)
+        ):
+            return True
+        passed, horizon = 0, max(self.horizon[id(rule)] for rule in rules)
+        while passed < horizon and at in before:
+            if before[at] != [at - 1]:
+                return True
+            first = ops[at := at - 1]
+            if first.registers & then.registers and (
+                first.registers & then.written or first.written & then.registers
+            ):
+                return True
+            passed += first.wait_states
+        return False
 
     def _by_way_of_counting(self, then: Op | None) -> list[list[Hazard]]:
         if (tags := then.tags if then else None) not in self._ways:

@@ -9,25 +9,34 @@ from gen.expand import Line, Packed, calls_to, loop_values, marked
 from gen.lang import Value, show
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Origin:
-    """The line that a person wrote, and the loop values that made an instruction of it."""
+    """The line that a person wrote, and what a listing made of it."""
 
     loc: Loc
-    loop: dict[str, str] = field(default_factory=dict)
-    pack: Packed | None = None
-    touches: Any = None  # the part of memory that its step names
-    calls: tuple[Loc, ...] = ()  # the innermost first
+    line: Line | None = None  # None in hand-written assembly
 
     @classmethod
     def of(cls, line: Line) -> Self:
-        touches = next(iter(marked(line.point, "touches")), None)
-        part = None if touches is None else show(touches)
-        return cls(line.source.loc, loop_values(line.point), line.pack, part, calls_to(line.point))
+        return cls(line.source.loc, line)
+
+    @property
+    def pack(self) -> Packed | None:
+        return self.line.pack if self.line else None
+
+    @property
+    def touches(self) -> str | None:
+        """The part of memory that its step names."""
+        parts = marked(self.line.point, "touches") if self.line else []
+        return show(parts[0]) if parts and parts[0] is not None else None
 
     def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
-        notes = [*(("called here", loc) for loc in self.calls), *((n, o.loc) for n, o in related)]
-        return Problem(message, self.loc, self.loop, tuple(notes))
+        point = self.line.point if self.line else None
+        notes = [
+            *(("called here", loc) for loc in calls_to(point)),
+            *((n, o.loc) for n, o in related),
+        ]
+        return Problem(message, self.loc, loop_values(point), tuple(notes))
 
 
 Origins = Callable[[int], Origin]  # from a line number of the assembled text

@@ -22,11 +22,15 @@ FINAL = "tilegen_final_"
 def check_foreign(
     library: Library, spec: Spec, selection: Selection, path: Path, part: Part | None
 ) -> Report:
-    """The contract is the spec's own, with a pattern's additions only if one is named."""
+    """The contract is the spec's own, with a pattern's additions only if one is named.
+
+    A kernel takes its default pattern, on which its sizes may depend.
+    """
     if not isinstance(spec, Block):
         raise SpecError(f"--asm needs a block spec, and {spec.name} is a layout")
     variant = choose_target(library, spec, selection)
-    pattern = choose_pattern(variant, spec) if selection.pattern else None
+    has_pattern = selection.pattern or (spec.body.kernel and spec.patterns)
+    pattern = choose_pattern(variant, spec) if has_pattern else None
     with variant.monitor:
         listing = bind(variant, spec, pattern)
     source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)

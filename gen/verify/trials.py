@@ -145,4 +145,8 @@ def _width(contract: Contract, name: str) -> int:
             terms *= contract.formulas[output].terms
             terms *= len(form.parts) ** (degree - 1)
             widths.append(max(0, (precision(form) - 1 - ceil(log2(terms))) // degree))
+    for formula in contract.meaning.formulas:  # a later one may add it to a sum
+        form = contract.places[formula.output].format
+        if form.dtype and formula not in contract.outputs.values() and name in formula.expr.names:
+            widths.append(precision(form) - 2)
     return min(widths)

@@ -5,14 +5,14 @@
 //
 // Target:       gfx90a
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f64, type_b = f64, type_c = f64, prefetch = false, drain = false
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f64, type_b = f64, type_c = f64, prefetch = false, b_first = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_mfma_f64_16x16x4f64
 // Promises:     c += a * b, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 4
 //               a: f64 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
 //               b: f64 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: f64 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
-//               where M = 16, c_bits = 64, c_type = f64, groups = 4, k_groups = 4, run_a = 1, run_b = 1, run_c = 1
+//               c: f64 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               where M = 16, b_first = false, c_bits = 64, c_type = f64, groups = 4, k_groups = 4, run_a = 1, run_b = 1, run_c = 1
 // Leaves:       17 wait states before a matrix result is stored
 // Waves a SIMD: 8
 // Registers:    22 v

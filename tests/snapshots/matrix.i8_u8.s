@@ -5,14 +5,14 @@
 //
 // Target:       gfx1100
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = i8, type_b = u8, type_c = i32, prefetch = false, drain = false
+// Parameters:   shape = 16x16, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = i8, type_b = u8, type_c = i32, prefetch = false, b_first = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_wmma_i32_16x16x16_iu8
 // Promises:     c += a * b, for m < 1, n < 2, step < 1, i < 16, j < 16, k < 16
 //               a: i8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
 //               b: u8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: i32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * (i // run_c % groups)
-//               where M = 16, c_bits = 32, c_type = i32, groups = 2, k_groups = 1, run_a = 16, run_b = 16, run_c = 1
+//               c: i32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               where M = 16, b_first = false, c_bits = 32, c_type = i32, groups = 2, k_groups = 1, run_a = 16, run_b = 16, run_c = 1
 // Leaves:       1 wait state before a matrix result is a matrix instruction's A or B
 // Waves a SIMD: 16
 // Registers:    28 v

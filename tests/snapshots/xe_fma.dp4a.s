@@ -25,8 +25,8 @@ dp4a (8|M0) r10.0<1>:d r10.0<1;0>:d r4.0<1;0>:d r8.0<0>:d
 dp4a (8|M0) r12.0<1>:d r12.0<1;0>:d r5.0<1;0>:d r8.0<0>:d
 dp4a (8|M0) r11.0<1>:d r11.0<1;0>:d r4.0<1;0>:d r8.1<0>:d
 dp4a (8|M0) r13.0<1>:d r13.0<1;0>:d r5.0<1;0>:d r8.1<0>:d
-dp4a (8|M0) r10.0<1>:d r10.0<1;0>:d r6.0<1;0>:d r9.0<0>:d {@4}  // r10.0<1;0>:d is still in use by an unfinished instruction
-dp4a (8|M0) r12.0<1>:d r12.0<1;0>:d r7.0<1;0>:d r9.0<0>:d {@4}  // r12.0<1;0>:d is still in use by an unfinished instruction
-dp4a (8|M0) r11.0<1>:d r11.0<1;0>:d r6.0<1;0>:d r9.1<0>:d {@4}  // r11.0<1;0>:d is still in use by an unfinished instruction
-dp4a (8|M0) r13.0<1>:d r13.0<1;0>:d r7.0<1;0>:d r9.1<0>:d {@4}  // r13.0<1;0>:d is still in use by an unfinished instruction
+dp4a (8|M0) r10.0<1>:d r10.0<1;0>:d r6.0<1;0>:d r9.0<0>:d {@4}
+dp4a (8|M0) r12.0<1>:d r12.0<1;0>:d r7.0<1;0>:d r9.0<0>:d {@4}
+dp4a (8|M0) r11.0<1>:d r11.0<1;0>:d r6.0<1;0>:d r9.1<0>:d {@4}
+dp4a (8|M0) r13.0<1>:d r13.0<1;0>:d r7.0<1;0>:d r9.1<0>:d {@4}
 (W) sync.nop null {@1}  // what follows may depend on the last instruction

@@ -25,8 +25,8 @@ mad (16|M0) r14.0<1>:df r14.0<1;0>:df r4.0<1;0>:df r12.0<0>:df
 mad (16|M0) r18.0<1>:df r18.0<1;0>:df r6.0<1;0>:df r12.0<0>:df
 mad (16|M0) r16.0<1>:df r16.0<1;0>:df r4.0<1;0>:df r12.1<0>:df
 mad (16|M0) r20.0<1>:df r20.0<1;0>:df r6.0<1;0>:df r12.1<0>:df
-mad (16|M0) r14.0<1>:df r14.0<1;0>:df r8.0<1;0>:df r13.0<0>:df {L@4}  // r14.0<1;0>:df is still in use by an unfinished instruction of pipe L
-mad (16|M0) r18.0<1>:df r18.0<1;0>:df r10.0<1;0>:df r13.0<0>:df {L@4}  // r18.0<1;0>:df is still in use by an unfinished instruction of pipe L
-mad (16|M0) r16.0<1>:df r16.0<1;0>:df r8.0<1;0>:df r13.1<0>:df {L@4}  // r16.0<1;0>:df is still in use by an unfinished instruction of pipe L
-mad (16|M0) r20.0<1>:df r20.0<1;0>:df r10.0<1;0>:df r13.1<0>:df {L@4}  // r20.0<1;0>:df is still in use by an unfinished instruction of pipe L
+mad (16|M0) r14.0<1>:df r14.0<1;0>:df r8.0<1;0>:df r13.0<0>:df {L@4}
+mad (16|M0) r18.0<1>:df r18.0<1;0>:df r10.0<1;0>:df r13.0<0>:df {L@4}
+mad (16|M0) r16.0<1>:df r16.0<1;0>:df r8.0<1;0>:df r13.1<0>:df {L@4}
+mad (16|M0) r20.0<1>:df r20.0<1;0>:df r10.0<1;0>:df r13.1<0>:df {L@4}
 (W) sync.nop null {L@1}  // what follows may depend on the last instruction of pipe L

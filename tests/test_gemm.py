@@ -1,0 +1,134 @@
+"""The shipped kernels, over types, targets and sizes; and with faults planted in them."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+from support import AMD, ROOT, check_text, code, messages
+
+import gen
+
+pytestmark = pytest.mark.usefixtures("llvm")
+BYTES = {"f16": 2, "bf16": 2, "i8": 1, "fp8": 1, "f32": 4, "f64": 8}
+LACKING = {"gfx90a": "fp8", "gfx942": "", "gfx950": "", "gfx1100": "fp8 f32 f64"}
+LACKING |= {"gfx1200": "f32 f64", "gfx1250": "f64"}
+PAIRS = [
+    (t, kind) for t, lacking in LACKING.items() for kind in BYTES if kind not in lacking.split()
+]
+
+
+def assert_ok(spec, target, **params):
+    report = gen.check(spec, target=target, params=params, strict=True)
+    assert report.ok, f"{params}\n" + "\n".join(map(str, report.problems + report.warnings))
+    assert "results" in report.checked
+    return report
+
+
+@pytest.mark.parametrize(("target", "kind"), PAIRS)
+def test_gemm(target, kind):
+    chance, unit = random.Random(target + kind), 16 // BYTES[kind]
+    assert_ok("gemm", target, type=kind, M=1, N=1, K=unit)
+    block = {"block_m": chance.choice([16, 48, 64, 96]), "block_n": chance.choice([32, 64])}
+    k, n = unit * chance.randint(17, 30), chance.randint(65, 90)
+    sizes = {"M": chance.randint(1, 130), "N": n, "K": k, "lda": k + unit, "ldb": k + 3 * unit}
+    assert_ok("gemm", target, type=kind, block_k=8 * unit, ldc=n + 3, **block, **sizes)
+
+
+def test_the_large_block_is_as_lean_as_the_vendors():
+    block = {"type": "bf16", "block_m": 256, "block_n": 256}
+    report = assert_ok("gemm", "gfx942", M=256, N=256, K=96, **block)
+    assert report.counts[1:] == ["no LDS bank conflict in that loop"]
+    lines = code(gen.generate("gemm", target="gfx942", params=block))
+    loop = lines[lines.index("pass:") + 1 : lines.index("done:")]
+    others = [line for line in loop if not line.startswith("v_mfma_f32_16x16x16_bf16")]
+    assert len(others) / (len(loop) - len(others)) < 0.35
+    assert not [line for line in others if line.startswith(("v_", "s_nop"))]
+    for one_pass in "\n".join(loop).split("s_barrier")[1:]:
+        issued = 0
+        for left in re.findall(r"buffer_load|vmcnt\((\d+)\)", one_pass):
+            assert not left or int(left) >= issued
+            issued += not left
+
+
+def test_a_transfer_stays_in_flight_for_a_whole_pass():
+    lines = code(gen.generate("gemm", target="gfx1250"))
+    loop = lines[lines.index("pass:") : lines.index("done:")]
+    order = re.findall(r"s_wait_tensorcnt|s_barrier_signal|tensor_load", "\n".join(loop))
+    assert order == ["s_wait_tensorcnt", "s_barrier_signal", "tensor_load", "tensor_load"] * 2
+
+
+SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
+
+
+@pytest.mark.parametrize(
+    ("target", "right", "wrong", "finding"),
+    [
+        ("gfx942", "{{ beyond + 1 }}", "{{ beyond }}", "race|neither an output|of the|wanted"),
+        ("gfx942", "{{ Rows[x % 2] }}, 1", "{{ Rows[x % 2] }}, 0", r"which is byte .* of the"),
+        ("gfx942", 'beyond: 0, end: "S[0]"', 'beyond: -16, end: "S[0]"', "reaches address"),
+        ("gfx942", "buffer: buffer ^ is_last", "buffer: buffer", "race: .*TileA"),
+        ("gfx1100", "{{ To[side, buffer] }}", "{{ To[side, 1 - buffer] }}", "race|wanted"),
+        ("gfx942", "        - {when: is_last, use: barrier}\n", "", "race"),
+        ("gfx1250", "pad_amount: 4", "pad_amount: 2", "wanted"),
+        ("gfx1250", 'tensor_dim1: "S[0]"', "tensor_dim1: 99", "tensor_load_to_lds reaches"),
+        (
+            "gfx1250",
+            "{{ Depth }}, {{ Next }}\n                s_add",
+            "{{ Depth }}, 0\n                s_add",
+            "wanted|reaches",
+        ),
+        (
+            "gfx1250",
+            "            - touches: buffer\n",
+            "            - touches: 7\n",
+            "s_wait_tensorcnt",
+        ),
+    ],
+)
+def test_a_planted_fault(target, right, wrong, finding):
+    text = (ROOT / "specs/gemm.yaml").read_text()
+    assert text.count(right) == 1
+    Path("t.yaml").write_text(text.replace(right, wrong))
+    assert re.search(finding, messages(gen.check("t.yaml", target=target, params=SMALL)))
+
+
+def test_a_lost_carry_in_the_pointers():
+    assert check_text("gemm", gen.generate("gemm", params=SMALL), params=SMALL).ok
+    text = gen.generate("gemm", params=SMALL).replace("s_addc_u32", "s_add_u32")
+    assert "4 GiB below" in messages(check_text("gemm", text, params=SMALL))
+
+
+@pytest.mark.parametrize(
+    ("params", "message"),
+    [
+        ({"K": 20}, "K, lda and ldb must be multiples of 8"),
+        ({"lda": 1 << 23}, "less than 1 GiB"),
+        ({"block_k": 24}, "block_k must be a power of two, and at least 32"),
+        ({"waves_m": 3}, "3 x 2 waves cannot share 128 x 128"),
+        ({"block_k": 128}, "needs 131,072 bytes of LDS"),
+    ],
+)
+def test_what_gemm_refuses(params, message):
+    with pytest.raises(gen.SpecError, match=message):
+        gen.check("gemm", params=params)
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1100", "gfx1250"])
+def test_the_bias_and_relu_of_the_docs(target):
+    (overlay,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/gemm.md").read_text())
+    Path("relu.yaml").write_text(overlay)
+    assert_ok("relu.yaml", target, **SMALL)
+    Path("relu.yaml").write_text(overlay.replace("v_max_f32", "v_min_f32"))
+    assert "wanted" in messages(gen.check("relu.yaml", target=target, params=SMALL))
+
+
+BLOCKS = "f32 f64 f32c f64c f16 f16_hpa bf16_hpa i8_hpa i8x4 f16_dot2 bf16_dot2"
+
+
+@pytest.mark.parametrize("block", BLOCKS.split())
+def test_gemm_vector(block):
+    chance = random.Random(block)
+    for target in AMD:
+        sizes = {"M": 4 * chance.randint(1, 12), "N": 4 * chance.randint(1, 12)}
+        assert_ok("gemm_vector", target, block=block, K=chance.randint(1, 9), **sizes)
