@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 from gen.errors import SpecError, SpecWarning
 
 if TYPE_CHECKING:
-    from gen.api import check, generate, load
+    from gen.api import check, generate, load, run
 
 __version__ = "0.1.0"
-__all__ = ["SpecError", "SpecWarning", "check", "generate", "load"]
+__all__ = ["SpecError", "SpecWarning", "check", "generate", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gen.errors import SpecError, SpecWarning
 from gen.expand import Selection
@@ -12,6 +12,9 @@ from gen.passes import expand
 from gen.render import Renderer
 from gen.source import Library, Ref
 from gen.verify.report import Report
+
+if TYPE_CHECKING:
+    from gen.verify.gpu import Rival, RunReport
 
 
 def load(spec: str | Path, *, strict: bool = False) -> Spec:
@@ -67,6 +70,33 @@ def check(
     )
     assert report
     report.warnings = list(library.warnings.values())
+    return report
+
+
+def run(
+    spec: Spec | str | Path,
+    *,
+    target: str | Path | None = None,
+    pattern: str | None = None,
+    params: Mapping[str, Any] | None = None,
+    bases: Mapping[str, int] | None = None,
+    asm: str | Path | None = None,
+    rounds: int = 7,
+    beside: "Rival | None" = None,
+    strict: bool = False,
+) -> "RunReport":
+    """Launch one variant of a PTX spec on the GPU, or the module `asm` in its place.
+
+    `beside(addresses, stream)` returns a function that queues one launch of a rival, on the same
+    arrays. The two are timed in turn. Raises SpecError where there is no GPU.
+    """
+    from gen.verify.gpu import Gpu, run_on  # numpy is slow to import
+
+    library, spec, selection = _open(spec, target, pattern, params, bases)
+    report = run_on(
+        Gpu, expand(library, spec, selection), Path(asm) if asm else None, rounds, beside
+    )
+    report.warnings, report.strict = list(library.warnings.values()), strict
     return report
 
 

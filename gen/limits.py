@@ -31,3 +31,5 @@ TRANSFER = 1024 * 1024  # bytes that one instruction moves
 RUN_IN_ALL = 10_000_000  # those of all the waves
 ASSEMBLY_BYTES = 4 * 1024 * 1024  # in a file given to `check --asm`
 ASSEMBLER_SECONDS = 30
+GPU_BYTES = 4 * 1024**3  # in all the arrays of a kernel that is run
+LAUNCH_SECONDS = 10  # on a GPU

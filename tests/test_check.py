@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from support import ROOT, assert_passes, block, check_text, messages, write
+from support import ROOT, assert_passes, block, check_text, messages, tool, write
 
 import gen
 
@@ -19,15 +19,14 @@ def edited(name, old, new):
 
 
 def test_every_shipped_spec(cli, llvm, iga):
-    specs = [
-        *ROOT.glob("specs/[!p]*.yaml"),
-        *ROOT.glob("specs/layouts/*"),
-    ]  # not PTX: it is partial
+    tool("ptxas")
+    specs = [*ROOT.glob("specs/*.yaml"), *ROOT.glob("specs/layouts/*")]
+    specs = [path for path in specs if path.stem not in ("ptx_gemm", "ptx_wgmma")]  # partial
     result = cli("check", *specs, "--strict", "--json")
     assert result.status == 0, result.out + result.err
     checks = json.loads(result.out)["checks"]
     assert {c["spec"] for c in checks} == {path.stem for path in specs}
-    assert all("results" in c["checked"] for c in checks)
+    assert all({"results", "words"} & c["checked"].keys() for c in checks)
 
 
 def test_a_passing_report_says_what_it_cannot_see(cli, llvm):

@@ -206,7 +206,7 @@ def test_a_wrong_kind_of_parent(cli):
     [
         ("extends: gfx90a\nfeatures: {dot_4: true}", "did you mean 'dot4'"),
         ("extends: gfx90a\nfeatures: {dto4: false}", "did you mean 'dot4'"),
-        ("extends: gfx90a\noperand: {one_fixed: null}", "an array without a 'symbol'"),
+        ("extends: gfx90a\noperand: {one: null, one_fixed: null}", "has no 'one_fixed'"),
     ],
 )
 def test_a_bad_target(cli, target, cause):

@@ -8,7 +8,7 @@ import pytest
 from emulating import emulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CHANCE, ROOT, assert_passes, block, code, machine_code, messages, tool, write
+from support import CHANCE, ROOT, assert_passes, block, code, machine_code, tool, write
 
 import gen
 from gen.bits.decode import decode
@@ -261,11 +261,11 @@ def test_packing_in_ptx(file, size):
     steps = """
     - pack: {layout: t.yaml, into: D, scratch: T, set: {wide: W, step: S, mode: 1}}
     - pack: {layout: t.yaml, into: D, scratch: T, update: {address: A, mode: 2}}"""
-    arrays = {"D": f"{file}, size: {size}", "T": file, "W": "b64", "S": "b32", "A": "b32"}
+    arrays = {"D": f"{file}, size: {size}", "T": f"{file}, clobbered: true", "W": "b64", "S": "b32", "A": "b32"}
     head = ", ".join(f"{n}: {{file: {keys}, symbol: {n}}}" for n, keys in arrays.items())
     spec = block(steps, f"registers: {{{head}}}", name="user.yaml", target="sm_90")
     given = {"%W_0": 0xFFFFFF123456789A, "%S_0": 64, "%A_0": 0x12340}
     after = run_ptx(code(gen.generate(spec, template="plain")), given)
     assert after["%D_0"] | after.get("%D_1", 0) << 32 == 0x85123456789A1234
     tool("ptxas")
-    assert messages(gen.check(spec)) == ""
+    assert gen.check(spec, strict=True).ok

@@ -1,19 +1,146 @@
-"""PTX is only assembled here. benchmarks/ptx_on_gpu.py runs it."""
+"""PTX is assembled here, and its blocks are emulated. The scripts in benchmarks/ run it."""
+
+import json
+import re
+from pathlib import Path
 
 import pytest
-from support import block, code, messages, tool
+from support import ROOT, assert_passes, block, code, messages, run, tool, write
 
 import gen
 
 
 @pytest.mark.parametrize("spec", ["ptx_i8x4", "ptx_f64c", "ptx_mma"])
-def test_ptxas_takes_the_module(spec):
+def test_a_block_keeps_its_promise(spec):
     tool("ptxas")
+    params = {"tile_m": 3, "tile_n": 5, "unroll": 2}
     for pattern in gen.load(spec).patterns:
-        report = gen.check(spec, pattern=pattern, params={"tile_m": 3, "tile_n": 5, "unroll": 2})
-        assert report.ok, messages(report)
-        assert list(report.checked) == ["assembled"]
-        assert "only assembled" in report.not_checked[0]
+        assert_passes(gen.check(spec, pattern=pattern, params=params, strict=True))
+
+
+def test_the_rows(cli):
+    tool("ptxas")
+    assert cli("check", "--strict", ROOT / "tests/ptx_rows").status == 0
+
+
+@pytest.mark.parametrize(
+    ("spec", "right", "wrong", "finding"),
+    [
+        ("ptx_mma", "{{ A[i, k] }},", "{%A_0, %A_0, %A_2, %A_3},", "coefficient"),
+        ("ptx_mma", "f32.f16.f16.f32", "f32.bf16.bf16.f32", "wanted"),
+        ("ptx_i8x4", "dp4a.s32.s32", "dp4a.u32.s32", r"A\[.*= −1"),
+        ("ptx_f64c", "neg.f64", "mov.f64", r"im·B\[0,0\].im has coefficient \+1, wanted −1"),
+        ("ptx_f64c", "neg.f64 {{ Minus }}", "neg.f64 {{ A[i, k][p] }}", "nothing has set"),
+    ],
+)
+def test_a_planted_fault(spec, right, wrong, finding):
+    tool("ptxas")
+    text = (ROOT / f"specs/{spec}.yaml").read_text()
+    assert text.count(right) == 1
+    Path("t.yaml").write_text(text.replace(right, wrong))
+    assert re.search(finding, messages(gen.check("t.yaml", params={"tile_m": 1, "tile_n": 1})))
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mad.lo.s32 %C_0, %A_0, %B_0, %C_0;",
+        "@%more dp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;",
+        "dp4a.s32.s32 %C_0, %A_0, %thread, %C_0;",
+        "dp4a.s32.s32 %C_0, %A_0,\\n%B_0, %C_0;",
+        "/* \\ndp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;\\n */",
+    ],
+)
+def test_what_has_no_row_is_partial(line):
+    tool("ptxas")
+    spec = write("t.yaml", f'extends: ptx_i8x4\npatterns: {{own: {{steps: [asm: "{line}"]}}}}')
+    report = gen.check(spec)
+    assert (report.verdict, list(report.checked)) == ("partial", ["assembled"])
+
+
+@pytest.mark.parametrize("parent", ["ptx_i8x4", "ptx_gemm"])
+def test_no_name_makes_an_invalid_module(parent):
+    tool("ptxas")
+    names = (
+        "done _ - again repeats A_memory arg_M lds WARP_SZ function_name inlined_at ret 7 é ready"
+    )
+    small = {"block_m": 64, "block_n": 64} if parent == "ptx_gemm" else {}
+    for name in names.split():
+        spec = write(f"{name}.yaml", f"extends: {parent}").absolute()
+        assert messages(gen.check(spec, params=small)) == "", name
+    assert ".entry done_(" in gen.generate("done.yaml")
+    assert ".entry ret(" in gen.generate("ret.yaml")
+
+
+@pytest.mark.parametrize(
+    "params",
+    [
+        {},
+        {"type": "f16", "block_m": 256, "block_n": 128, "cluster_m": 1, "cluster_n": 2},
+        {"block_m": 64, "block_n": 192, "cluster_m": 1, "stages": 2},
+    ],
+)
+def test_ptxas_neither_spills_the_gemm_nor_serialises_it(params):
+    Path("k.ptx").write_text(gen.generate("ptx_gemm", params=params, strict=True))
+    command = '"$0" -arch=sm_90a -v -Werror -warn-spills k.ptx 2>&1'
+    said = run("sh", "-c", command, tool("ptxas"))
+    assert "0 bytes spill stores" in said
+    assert "Performance Loss" not in said
+
+
+def test_the_gemm_is_partial_and_says_what_tests_it():
+    tool("ptxas")
+    report = gen.check("ptx_gemm", params={"block_m": 64, "block_n": 64})
+    assert (report.verdict, "`tilegen run`" in report.not_checked[0]) == ("partial", True)
+
+
+def test_the_launch_of_the_gemm():
+    launch = json.loads(gen.generate("ptx_gemm", params={"N": 4001}, template="launch"))
+    assert (launch["grid"], launch["cluster"]) == ([128, 1, 1], [2, 1, 1])
+    assert launch["lds_bytes"] == 4 * (128 + 256) * 128 + 8 * 2 * 2048 + 8 * 8
+    assert launch["args"][-1] == {
+        **{"name": "MapC", "kind": "tensor_map", "type": "bf16", "offset": 320, "size": 128},
+        **{"align": 64, "of": "C", "bounds": [4001, 4096], "strides": [8016], "box": [64, 16]},
+        "swizzle": 128,
+    }
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        ("args: {MapA: {tensor_map: {of: M}}}", "unknown array 'M'"),
+        ("args: {MapA: {type: f16}}", "MapA takes its type from its array"),
+        ("args: {MapA: {tensor_map: {box: [64]}}}", "a list with a size for k, i"),
+        ("args: {MapA: {tensor_map: {box: [64, 512]}}}", "at most 256"),
+        ("args: {MapA: {tensor_map: {swizzle: 64}}}", "no less than the bytes in a row"),
+        ("args: {MapA: {tensor_map: {bounds: [K + 1, M]}}}", "pass A's shape"),
+        ("cluster: 16", "limited to 8 workgroups"),
+        ("grid: 3", "not made of whole clusters"),
+    ],
+)
+def test_a_launch_that_cannot_be(kernel, message):
+    spec = write("t.yaml", f"extends: ptx_gemm\nkernel: {{{kernel}}}")
+    with pytest.raises(gen.SpecError, match=message):
+        gen.generate(spec, template="launch")
+
+
+@pytest.mark.parametrize(
+    ("kernel", "message"),
+    [
+        ("cluster: 2", "1 workgroup"),
+        ("args: {Map: {tensor_map: {of: A, box: 1}}}", "no tensor maps"),
+    ],
+)
+def test_what_an_amd_kernel_cannot_have(kernel, message):
+    with pytest.raises(gen.SpecError, match=message):
+        gen.generate(write("t.yaml", f"extends: gemm\nkernel: {{{kernel}}}"))
+
+
+def test_the_kernel_of_the_docs():
+    tool("ptxas")
+    (text,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/nvidia.md").read_text())[:1]
+    Path("double.yaml").write_text(text)
+    assert messages(gen.check("double.yaml")) == ""
 
 
 def test_an_error_is_at_its_spec_line():

@@ -161,7 +161,8 @@ def test_every_spec_has_a_picture(spec):
         for element in ElementTree.fromstring(gen.generate(spec, template="svg")).iter()
     ]
     wanted = {"tdm": "global_address[56:32]", "buffer_resource": "stride", "i8_hpa": "a(3,0)"}
-    wanted |= {"gemm": "Sum[0,0]", "gemm_vector": "Sum"}
+    wanted |= {"gemm": "Sum[0,0]", "gemm_vector": "Sum", "ptx_gemm": "Sum[0]"}
+    wanted |= {"ptx_wgmma": "C[0]", "wgmma_descriptor": "stride_offset"}
     assert wanted.get(spec, "D[0]" if "tdm" in spec else "C[0,0]") in labels
 
 

@@ -214,7 +214,7 @@ def test_a_preprocessor_line_is_no_comment(llvm, line):
     assert "cpp -P" in text
 
 
-def test_ptx_is_partial_and_its_own_output_is_taken():
+def test_a_ptx_file_is_partial_and_our_own_output_is_taken():
     tool("ptxas")
     report = check_text("ptx_i8x4", gen.generate("ptx_i8x4"))
     assert (report.verdict, list(report.checked)) == ("partial", ["assembled"])

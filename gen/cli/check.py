@@ -120,7 +120,7 @@ def _print_json(results: Results, library: Library, passed: bool) -> None:
 def _print_text(results: Results, jobs: int) -> None:
     reports, seen = results.reports, set[object]()
     if jobs == 1 and not results.unchecked:
-        _print_one(reports[0], seen)
+        print_report(reports[0], seen)
         return
     sound = [report for report in reports if report.verdict != "FAILED"]
     groups: dict[str, list[Report]] = {}
@@ -136,7 +136,7 @@ def _print_text(results: Results, jobs: int) -> None:
         tell(f"not checked: {text}")
     for report in reports:
         if report.verdict == "FAILED":
-            _print_one(report, seen)
+            print_report(report, seen)
     passed, partial, failed = ([r.verdict for r in reports].count(word) for word in VERDICTS)
     counts = [f"{passed:,} passed", *[f"{partial:,} partial"] * bool(partial), f"{failed:,} failed"]
     tell(f"{plural(len(reports), 'check')}: {', '.join(counts)}")
@@ -144,7 +144,7 @@ def _print_text(results: Results, jobs: int) -> None:
         tell(f"partial: {plural(len(set(results.unchecked)), 'item')} above had no check at all")
 
 
-def _print_one(report: Report, seen: set[object]) -> None:
+def print_report(report: Report, seen: set[object]) -> None:
     """A failure that an earlier report has shown in full takes one line."""
     tell(f"{report.verdict} {report.title}")
     if report.problems and report.params:

@@ -143,7 +143,7 @@ def run(args: Namespace, library: Library) -> int:
     for report in writer.reports:
         refuse_to_replace(report, library)
     if args.csv:
-        write(Path(args.csv), _table(rows))
+        write(Path(args.csv), escapes.csv_table(rows))
     if not paths:
         raise SpecError("every variant was refused")
     if args.depfile:
@@ -162,9 +162,3 @@ def _refuse_bad_values(spec: Spec, sweep: Sweep) -> None:
         for name in sweep.params.keys() & spec.body.params.keys():
             for value in sweep.params[name]:
                 spec.body.params[name].accept(value)
-
-
-def _table(rows: list[dict[str, Any]]) -> str:
-    columns = list(dict.fromkeys(column for row in rows for column in row))
-    lines = [columns, *([row.get(column, "") for column in columns] for row in rows)]
-    return "".join(f"{escapes.csv_row(line)}\n" for line in lines if line)

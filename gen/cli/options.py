@@ -10,6 +10,7 @@ from gen.errors import SpecError, unknown
 COMMANDS = {
     "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
     "check": "assemble, run on an emulator and look for hazards",
+    "run": "launch a PTX spec on an NVIDIA GPU, compare its results and time it",
     "snapshot": "compare every case with its snapshot, or rewrite the snapshots",
     "show": "list what is shipped, or describe one spec",
     "init": "start a project here: copy the schemas, and any shipped specs that you name",
@@ -24,6 +25,7 @@ EXAMPLES = [
     ("check", "check my.yaml --watch", "does it compute what it promises?"),
     ("check", "check f32 --asm tuned.s -t gfx942", "does this?"),
     ("check", "check --asm k.s -t gfx942 --from a --to b", "does this loop lack a wait?"),
+    ("run", "run ptx_gemm -D stages=3,4 --csv t.csv", "which is faster?"),
     ("snapshot", "snapshot --update", "accept the changes to specs/"),
     ("show", "show matrix", "parameters, patterns and registers"),
     ("init", "init i8_hpa", "a copy to edit, in specs/"),
@@ -33,8 +35,8 @@ EXAMPLES = [
 REPEATED: dict[str, Any] = {"action": "append", "default": []}
 EXIT_STATUS = """exit status:
   0  fine
-  1  a check failed or a snapshot differs; with --strict, also a warning or a partial check
-  2  bad input, or a missing tool"""
+  1  a check or a run failed, or a snapshot differs; with --strict, also a warning or `partial`
+  2  bad input, or a missing tool or GPU"""
 
 
 def _examples(*commands: str) -> str:
@@ -85,6 +87,13 @@ def _parsers() -> tuple[argparse.ArgumentParser, dict[str, argparse.ArgumentPars
     add("--from", dest="first", metavar="LABEL", help="check only the waits, starting here")
     add("--to", dest="last", metavar="LABEL", help="check only the waits, up to here")
     add("--json", action="store_true", help="print the results for a script")
+
+    add = sub["run"].add_argument
+    add("spec", metavar="SPEC", help="a file or a shipped name")
+    _add_selection(sub["run"])
+    add("--asm", metavar="FILE", help="run this PTX module in place of the spec's own")
+    add("--rounds", type=int, default=7, metavar="N", help="of 50 ms, to time it (default: 7)")
+    add("--csv", metavar="FILE", help="write a row for each variant, the fastest first")
 
     add = sub["snapshot"].add_argument
     add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")

@@ -66,13 +66,19 @@ def _extent(arg: MemoryDecl) -> str:
     return f"= {arg.auto.source if arg.auto and arg.default is None else arg.default}"
 
 
+def _kind(arg: MemoryDecl) -> list[str]:
+    if arg.tensor_map:
+        return ["tensor map", f"of {arg.tensor_map.of.name}"]
+    return [arg.type.source if arg.type else "", _extent(arg)]
+
+
 def _show_block(library: Library, block: Block, selection: Selection) -> None:
     target = choose_target(library, block, selection).target
     params = {**block.body.params, **target.params}.values()
     defaults = {p.name: "auto" if p.auto else show(p.default) for p in params}
     _section("Parameters", [[p.name, defaults[p.name], p.legal, p.doc] for p in params])
     args = block.body.kernel.args.values() if block.body.kernel else ()
-    _section("Arguments", [[arg.name, arg.type.source, _extent(arg), arg.doc] for arg in args])
+    _section("Arguments", [[arg.name, *_kind(arg), arg.doc] for arg in args])
 
     rows = []
     for pattern in block.patterns.values():

@@ -1,20 +1,22 @@
 """A kernel's arguments and LDS arrays, as its steps see them; and one launch of it."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 from math import prod
+from operator import mul
 from typing import Any, NoReturn
 
 from gen import limits
-from gen.errors import Refused, SpecError, unknown
-from gen.lang import Expr, Scope, Value, as_integer
-from gen.model import Format, Isa, Kernel, MemoryDecl
+from gen.errors import Refused, SpecError, plural, unknown
+from gen.lang import Expr, Scope, Value, as_integer, new_scope
+from gen.model import Format, Isa, Kernel, MemoryDecl, Target, TensorMap
 
 POINTER_BYTES = 8
 LDS_ALIGN = 16  # the widest access
 
 
 class Argument(Value):
-    """Its value is known only at run time, so any use but `.offset` is a mistake."""
+    """Its value is known only at run time, so any use but `.offset` or `.name` is a mistake."""
 
     def __init__(self, name: str, memory: "KernelMemory") -> None:
         self.name, self.memory = name, memory
@@ -27,9 +29,9 @@ class Argument(Value):
         )
 
     def member(self, name: str) -> Any:
-        if name != "offset":
+        if name not in ("offset", "name"):
             self._refuse()
-        return self.memory.offsets()[self.name]
+        return self.memory.offsets()[self.name] if name == "offset" else self.name
 
     def _refuse(self, *_: object) -> NoReturn:
         raise SpecError(f"{self.name} is {self._cure}")
@@ -113,26 +115,39 @@ class Launch:
     numbers: dict[str, int]
     arrays: dict[str, MemoryArray]
     grid: list[int]
+    tensor_maps: dict[
+        str, dict[str, Any]
+    ]  # by argument: its array, bounds, strides, box and swizzle
 
 
 class KernelMemory:
-    def __init__(self, kernel: Kernel, scope: Scope, isa: Isa) -> None:
+    def __init__(self, kernel: Kernel, scope: Scope, isa: Isa, target: Target) -> None:
         """The arguments get their names at once, so that a `let` which misuses one is told."""
-        self.kernel, self.scope, self.isa = kernel, scope, isa
+        self.kernel, self.scope, self.isa, self.target = kernel, scope, isa, target
         self.lds: list[MemoryArray] = []
         scope |= {name: Argument(name, self) for name in kernel.args}
 
     def format(self, decl: MemoryDecl) -> Format:
-        return decl.type.converted(self.scope, self.isa.format)
+        kind = (self.kernel.args[decl.tensor_map.of.name] if decl.tensor_map else decl).type
+        assert kind
+        return kind.converted(self.scope, self.isa.format)
 
     def sizes(self) -> dict[str, int]:
-        args = self.kernel.args.items()
-        return {n: POINTER_BYTES if a.shape else -(-self.format(a).width // 8) for n, a in args}
+        return {name: self.size_and_alignment(arg)[0] for name, arg in self.kernel.args.items()}
+
+    def size_and_alignment(self, arg: MemoryDecl) -> tuple[int, int]:
+        if not arg.tensor_map:
+            size = POINTER_BYTES if arg.shape else -(-self.format(arg).width // 8)
+            return size, size
+        if not (maps := self.target.tensor_maps):
+            raise Refused(f"{self.target.name} has no tensor maps", arg.tensor_map.loc)
+        return maps.bytes, maps.align
 
     def offsets(self) -> dict[str, int]:
         offsets, end = {}, 0
-        for name, size in self.sizes().items():
-            offsets[name] = end + -end % size
+        for name, arg in self.kernel.args.items():
+            size, align = self.size_and_alignment(arg)
+            offsets[name] = end + -end % align
             end = offsets[name] + size
         return offsets
 
@@ -154,7 +169,16 @@ class KernelMemory:
             raise Refused(message, self.kernel.threads.loc)
         return threads
 
-    def place_lds(self, target: str, budget: int) -> None:
+    @property
+    def cluster(self) -> list[int]:
+        cluster = _dimensions(self.kernel.cluster, self.scope, "'cluster'")
+        if prod(cluster) > (most := self.target.facts.get("largest_cluster", 1)):
+            message = f"on {self.target.name}, a cluster is limited to {plural(most, 'workgroup')}"
+            raise Refused(message, self.kernel.cluster.loc)
+        return cluster
+
+    def place_lds(self) -> None:
+        target, budget = self.target.name, self.target.facts.get("lds_bytes", 0)
         for decl in self.kernel.lds.values():
             align = decl.align.integer(self.scope, "'align'", 1) if decl.align else LDS_ALIGN
             self.lds.append(self._array(decl, self.scope, self.lds_bytes + -self.lds_bytes % align))
@@ -172,11 +196,46 @@ class KernelMemory:
             scope[name] = numbers[name] = self._fitting(decl, given.get(name, usual))
         for requirement in self.kernel.require:
             requirement.enforce(scope)
+        for name, value in self.kernel.lets.items():
+            scope[name] = value(scope)
         arrays = {name: self._array(decl, scope) for name, decl in args.items() if decl.shape}
         numbers = {name: numbers[name] for name in self.kernel.numbers}
-        return Launch(
-            scope | arrays, numbers, arrays, _dimensions(self.kernel.grid, scope, "'grid'")
-        )
+        grid = _dimensions(self.kernel.grid, scope, "'grid'")
+        if any(size % group for size, group in zip([*grid, 1, 1], self.cluster, strict=False)):
+            message = f"a grid of {grid} is not made of whole clusters of {self.cluster}"
+            raise Refused(message, self.kernel.grid.loc)
+        maps = {
+            n: self._tensor_map(a.tensor_map, arrays, scope)
+            for n, a in args.items()
+            if a.tensor_map
+        }
+        return Launch(scope | arrays, numbers, arrays, grid, maps)
+
+    def _tensor_map(
+        self, decl: TensorMap, arrays: dict[str, MemoryArray], scope: Scope
+    ) -> dict[str, Any]:
+        array, rules = arrays[decl.of.name], self.target.tensor_maps
+
+        def one_an_index(value: Any) -> list[int]:
+            if not isinstance(value, list) or len(value) != len(array.shape):
+                raise SpecError(f"expected a list with a size for {', '.join(array.decl.shape)}")
+            return [as_integer(item, "a size", 1) for item in value]
+
+        bounds = decl.bounds.converted(scope, one_an_index) if decl.bounds else array.shape
+        if any(bound > extent for bound, extent in zip(bounds, array.shape, strict=True)):
+            raise Refused(f"bounds of {bounds} pass {array.name}'s shape, {array.shape}", decl.loc)
+        facts = {
+            "of": array.name,
+            "bounds": bounds,
+            "strides": [n * array.format.width // 8 for n in accumulate(array.shape[:-1], mul)],
+            "box": decl.box.converted(scope, one_an_index),
+            "swizzle": decl.swizzle.integer(scope, "'swizzle'"),
+        }
+        own = new_scope(facts | {"bits": array.format.width})
+        for rule in rules.require if rules else ():
+            if not rule.that.holds(own):
+                raise Refused(f"the tensor map of {array.name}: {rule.message(own)}", decl.loc)
+        return facts
 
     def _fitting(self, decl: MemoryDecl, value: Any) -> int:
         form = self.format(decl)

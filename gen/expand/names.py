@@ -85,7 +85,7 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
         numbers = load_isa(
             library, [ref for key, ref in target.isa.items() if key == "numbers"], spec
         )
-        scope["_memory"] = KernelMemory(body.kernel, scope, numbers)
+        scope["_memory"] = KernelMemory(body.kernel, scope, numbers, target)
         scope.setdefault("grid_axes", body.kernel.axes)
     _enforce(body, None, scope)
     for name, value in body.lets.items():
@@ -100,7 +100,7 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
 
 def bind_arrays(variant: Variant, body: Body, scope: Scope) -> list[Array]:
     if body.kernel:
-        scope["_memory"].place_lds(variant.target.name, variant.target.facts.get("lds_bytes", 0))
+        scope["_memory"].place_lds()
         for name in body.kernel.lds:
             _enforce(body, name, scope)
     arrays = [Array(decl, variant.target, scope) for decl in body.arrays.values()]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import product
 from math import prod
 from typing import Any
 
 from gen.errors import Refused, SpecError, plural, unknown
-from gen.lang import Scope, Value, as_integer, new_scope
+from gen.lang import Scope, Text, Value, as_integer, new_scope
 from gen.model import ArrayDecl, RegisterFile, Target
 
 
@@ -17,6 +18,10 @@ class Array(Value):
     """An array with its sizes known. It is a row of *runs*: one a symbol, each contiguous."""
 
     def __init__(self, decl: ArrayDecl, target: Target, scope: Scope) -> None:
+        if not (decl.symbol or target.has_numbered_registers):
+            decl = replace(
+                decl, symbol=Text(re.sub(r"\W|^(?=\d)", "_", decl.name, flags=re.A), decl.loc)
+            )
         self.decl, self.target = decl, target
         self.name = self.label = decl.name
         file = decl.file(scope)
@@ -110,7 +115,7 @@ class Array(Value):
         return self.starts[run] + offset if self.length else 0
 
     def member(self, name: str) -> Any:
-        own = {"shape": self.shape, "size": self.size, "base": self.base}
+        own = {"shape": self.shape, "size": self.size, "base": self.base, "file": self.file.name}
         if name in own and name not in self.parts:
             return own[name]
         if self.shape:
@@ -196,7 +201,7 @@ class Register(Value):
             if part == name:
                 return self._part(f".{name}", offset, size)
             offset += size
-        own = {"number": self.number, "size": self.size}
+        own = {"number": self.number, "size": self.size, "file": self.array.file.name}
         if name not in own:
             raise SpecError(unknown(f"part of {self.label}:", name, [*parts, *own]))
         return own[name]

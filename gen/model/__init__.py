@@ -3,7 +3,7 @@
 from gen.model.block import Block, Body, Pattern
 from gen.model.field import Field
 from gen.model.isa import Banks, Format, Hazard, Isa, Queue, Side
-from gen.model.kernel import Kernel, MemoryDecl
+from gen.model.kernel import Kernel, MemoryDecl, TensorMap
 from gen.model.layout import DESCRIPTOR, Layout
 from gen.model.load import layout_on, load_callee, load_layout, load_spec, load_target
 from gen.model.meaning import Formula, Meaning, ValueDecl

@@ -160,6 +160,7 @@ def _refuse_clashes(data: Map) -> None:
     seen: dict[str, Loc] = {}
     sections = {name: data.section(name) for name in ("params", "tables", "let", "registers")}
     sections |= {name: data.section("kernel").section(name) for name in ("args", "lds")}
+    sections["launch"] = data.section("kernel").section("let")
     for section, entries in sections.items():
         for name, loc in entries.key_locs.items():
             if name == "target" or name in CONSTANTS:

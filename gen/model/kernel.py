@@ -3,36 +3,51 @@
 import ast
 from dataclasses import dataclass
 
-from gen.errors import Loc, SpecError
+from gen.errors import Loc, SpecError, unknown
 from gen.lang import Expr, Text
 from gen.model.params import Requirement
-from gen.model.record import FALSE, ONE, read, read_each
-from gen.source import Map
+from gen.model.record import FALSE, ONE, ZERO, key, read, read_each
+from gen.source import Map, Ref
+
+
+@dataclass(frozen=True)
+class TensorMap:
+    """An argument that describes another, for the copy engine."""
+
+    loc: Loc
+    of: Ref
+    box: Expr
+    bounds: Expr | None = None
+    swizzle: Expr = ZERO
 
 
 @dataclass(frozen=True)
 class MemoryDecl:
-    """An array in memory; or, as an argument without a shape, a number."""
+    """An array in memory; or, as an argument without a shape, a number or a tensor map."""
 
     name: str
     loc: Loc
-    type: Text
     shape: dict[str, Expr]
+    type: Text | None = None  # None for a tensor map
     doc: str = ""
     default: int | None = None
     auto: Expr | None = None
     clobbered: Expr = FALSE
     align: Expr | None = None
+    tensor_map: TensorMap | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Kernel:
     loc: Loc
     args: dict[str, MemoryDecl]
     lds: dict[str, MemoryDecl]
     require: list[Requirement]
+    lets: dict[str, Expr] = key("let")
     threads: Expr
     grid: Expr = ONE
+    cluster: Expr = ONE
+    starts_early: Expr = FALSE
     name: str = ""
 
     @property
@@ -42,17 +57,22 @@ class Kernel:
 
     @property
     def numbers(self) -> list[str]:
-        return [name for name, arg in self.args.items() if not arg.shape]
+        return [name for name, arg in self.args.items() if not (arg.shape or arg.tensor_map)]
 
 
 def read_kernel(data: Map) -> Kernel:
     args = read_each(MemoryDecl, data.section("args"), "argument")
+    lds = read_each(MemoryDecl, data.section("lds"), "array")
+    arrays = [name for name, arg in args.items() if arg.shape]
+    for decl in [*args.values(), *lds.values()]:
+        if bool(decl.type) == bool(decl.tensor_map):
+            fault = "takes its type from its array" if decl.type else "needs 'type'"
+            raise SpecError(f"{decl.name} {fault}", decl.loc)
     for arg in args.values():
-        if bool(arg.shape) == (arg.default is not None or bool(arg.auto)):
-            message = (
-                f"{arg.name} needs a 'shape', if it is an array; or else a 'default' or 'auto'"
-            )
-            raise SpecError(message, arg.loc)
-    return read(
-        Kernel, data, "'kernel'", args=args, lds=read_each(MemoryDecl, data.section("lds"), "array")
-    )
+        kinds = [arg.shape, arg.tensor_map, arg.default is not None or arg.auto]
+        if sum(map(bool, kinds)) != 1:
+            needs = "a 'shape', if it is an array; or else a 'default' or 'auto', or a 'tensor_map'"
+            raise SpecError(f"{arg.name} needs {needs}", arg.loc)
+        if arg.tensor_map and arg.tensor_map.of.name not in arrays:
+            raise SpecError(unknown("array", arg.tensor_map.of.name, arrays), arg.tensor_map.of.loc)
+    return read(Kernel, data, "'kernel'", args=args, lds=lds)

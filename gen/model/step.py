@@ -14,7 +14,8 @@ ACTIONS = ("asm", "steps", "use", "interleave", "pack", "call", "drain")
 
 # A label, a guard such as (W), and a mnemonic. A comment, a directive or an assignment has none.
 HEAD = re.compile(
-    r"(?P<lead>\s*+(?:(?P<label>[\w.$]++):\s*+)?+(?:\([^(){}]*\)\s*(?=\w)|@\S+\s+(?=\w))?+)"
+    r"(?P<lead>\s*+(?:(?P<label>[\w.$]++):(?!:)\s*+)?+"
+    r"(?:\([^(){}]*\)\s*(?=\w)|@\S+\s+(?=\w))?+)"
     r"(?:(?![/;#.]|[\w$]+\s*=)(?P<mnemonic>[\w.]+|\S))?"
 )
 

@@ -1,13 +1,13 @@
 """A chip: its register files, operand syntax, features and spellings."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Self
 
 from gen.errors import Loc, SpecError, unknown
 from gen.lang import Expr, Text, as_integer, new_scope
-from gen.model.params import Param, read_params
+from gen.model.params import Param, Requirement, read_params
 from gen.model.record import BUILT_IN, NO_TEXT, ONE, key, read, read_each
 from gen.model.step import Step, read_snippets
 from gen.source import TARGETS, Document, Map, Ref, plain
@@ -34,6 +34,15 @@ class Constants:
 
     integer_bits: Expr = Expr("value", BUILT_IN)
     float_type: Text = Text("f{{ bits }}", BUILT_IN)
+
+
+@dataclass(frozen=True)
+class TensorMaps:
+    """What one takes as an argument, and the driver's rules for it."""
+
+    bytes: int
+    align: int
+    require: list[Requirement]
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,12 @@ class Target:
     own_rows: Map  # its `instructions` and `types`, for `load_isa`
     named_registers: dict[str, str]
     constants: Constants = Constants()
+    tensor_maps: TensorMaps | None = None
+
+    @cached_property
+    def has_numbered_registers(self) -> bool:
+        one = self.syntax.get("one_fixed") or self.syntax.get("one")
+        return not (one and "symbol" in one.names)
 
     def register_bits(self, file: str) -> int:
         """A register with a name of its own is as wide as those of the first file."""

@@ -47,3 +47,14 @@ def csv_row(cells: Iterable[Any]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\r\n").writerow(map(spreadsheet, cells))
     return text.getvalue().removesuffix("\r\n")
+
+
+def csv_table(rows: list[dict[str, Any]]) -> str:
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    lines = [columns, *([row.get(column, "") for column in columns] for row in rows)]
+    return "".join(f"{csv_row(line)}\n" for line in lines if line)
+
+
+def ascii_only(text: str) -> str:
+    """For ptxas, which refuses anything else even in a comment."""
+    return text if text.isascii() else text.encode("ascii", "backslashreplace").decode()

@@ -7,8 +7,19 @@ from gen.render.escapes import identifier
 
 
 def symbol(listing: Listing) -> str:
-    assert listing.memory
-    return identifier(listing.memory.kernel.name or listing.spec.name)
+    """The spec's name; with `_` added while the file would have another use for that."""
+    kernel = listing.body.kernel
+    if kernel and kernel.name:
+        return identifier(kernel.name)
+    taken = {line.head.label for line in listing.lines} | {
+        *listing.target.facts.get("reserved", ())
+    }
+    if listing.target.has_numbered_registers:
+        taken.update(*(array.symbols for array in listing.arrays))
+    name = identifier(listing.spec.name)
+    while name in taken:
+        name += "_"
+    return name
 
 
 def signature(listing: Listing) -> dict[str, Any] | None:
@@ -19,11 +30,12 @@ def signature(listing: Listing) -> dict[str, Any] | None:
     args = [
         {
             "name": name,
-            "kind": "pointer" if arg.shape else "number",
+            "kind": "tensor_map" if arg.tensor_map else "pointer" if arg.shape else "number",
             "type": memory.format(arg).name,
             "offset": offsets[name],
             "size": sizes[name],
         }
+        | ({"align": memory.size_and_alignment(arg)[1]} if arg.tensor_map else {})
         for name, arg in memory.kernel.args.items()
     ]
     return {
@@ -31,6 +43,8 @@ def signature(listing: Listing) -> dict[str, Any] | None:
         "args": args,
         "arg_bytes": memory.arg_bytes,
         "threads": _three(memory.threads),
+        "cluster": _three(memory.cluster),
+        "starts_early": memory.kernel.starts_early.holds(listing.scope),
         "lds": list(map(_shared, memory.lds)),
         "lds_bytes": memory.lds_bytes,
     }
@@ -41,17 +55,19 @@ def launch(listing: Listing) -> dict[str, Any] | None:
         return None
     chosen = listing.launch
     for arg in kernel["args"]:
-        array = chosen.arrays.get(arg["name"])
-        arg |= (
-            {"shape": array.shape, "bytes": array.bytes}
-            if array
-            else {"value": chosen.numbers[arg["name"]]}
-        )
+        if array := chosen.arrays.get(name := arg["name"]):
+            arg |= {"shape": array.shape, "bytes": array.bytes}
+        else:
+            arg |= chosen.tensor_maps.get(name) or {"value": chosen.numbers[name]}
     sizes = {
         "grid": _three(chosen.grid),
         "threads": kernel["threads"],
         "lds_bytes": kernel["lds_bytes"],
     }
+    if kernel["cluster"] != [1, 1, 1]:
+        sizes["cluster"] = kernel["cluster"]
+    if kernel["starts_early"]:
+        sizes["starts_early"] = True
     return {"kernel": kernel["name"], "args": kernel["args"], **sizes}
 
 

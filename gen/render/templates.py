@@ -46,6 +46,7 @@ def _fail(message: str) -> NoReturn:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
+    "ascii": escapes.ascii_only,
     "comment": escapes.comment,
     "csv": escapes.csv_row,
     "digest": lambda text: f"0x{zlib.crc32(text.encode()):08x}",

@@ -12,7 +12,7 @@ from gen.model import Layout, Spec
 from gen.render.c_header import for_header
 from gen.render.costs import costs
 from gen.render.escapes import comment, printable
-from gen.render.kernel import launch, signature
+from gen.render.kernel import launch, signature, symbol
 from gen.render.layout import claimer, describe
 from gen.render.promise import promise
 from gen.source import Library
@@ -46,6 +46,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
             if _is_plain(listing.scope[name])
         },
         "kernel": signature(listing),
+        "entry": partial(symbol, listing),
         "launch": lambda: launch(listing),
         "costs": partial(costs, listing),
         "arrays": list(map(_array, listing.arrays)),

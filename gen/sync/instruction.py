@@ -60,6 +60,7 @@ class Operand(Value):
     is_zero: bool = False  # a register that reads as 0, and drops what is written
     extends_sign: bool = False
     target: str = ""  # the label that it names
+    members: tuple[int, ...] = ()  # the registers of a list, which need not be neighbours
 
     @property
     def is_register(self) -> bool:
@@ -113,6 +114,7 @@ class Assembly:
     summary: str  # what ran, for the report
     problems: list[Problem] = field(default_factory=list)
     instructions: list[Instruction] | None = None  # None where its output cannot be read back
+    is_read_back: bool = True  # otherwise they are as the spec wrote them
     symbols: dict[str, int] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)  # the instruction that each stands before
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings

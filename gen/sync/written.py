@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from gen.expand import Line, Listing
 from gen.model import Drain
-from gen.sync import amdgpu, xe
+from gen.sync import amdgpu, ptx, xe
 from gen.sync.instruction import Instruction, Origin
 
 COMMENT = re.compile(r"/\*.*?\*/|//.*|;(?![\d,]+>).*")  # a ; in a region of Intel's is none
@@ -33,11 +33,14 @@ class Written:
 def read_listing(listing: Listing) -> Written:
     """A `drain` becomes an instruction with no mnemonic."""
     written, symbols = Written(), _symbols(listing)
+    reader = ptx.Reader(listing) if listing.target.assembler == "ptxas" else None
     for number, line in enumerate(listing.lines):
         if line.head.label:
             written.labels[line.head.label] = len(written.instructions)
         if isinstance(line.source, Drain):
             found = [Instruction("", [], {}, Origin.of(line))]
+        elif reader:
+            found = list(reader.read_line(_without_label(line), Origin.of(line)))
         elif text := _statement(line, symbols):
             found = read_text(text, Origin.of(line), symbols, listing)
         else:
@@ -80,9 +83,13 @@ def _symbols(listing: Listing) -> dict[str, int]:
     return {symbol: start for symbol, start in runs if symbol}
 
 
+def _without_label(line: Line) -> str:
+    return line.text.partition(":")[2] if line.head.label else line.text
+
+
 def _statement(line: Line, symbols: dict[str, int]) -> str:
     """Without its label and its comment. An assignment goes into `symbols`."""
-    text = COMMENT.sub(" ", line.text.partition(":")[2] if line.head.label else line.text).strip()
+    text = COMMENT.sub(" ", _without_label(line)).strip()
     if line.head.mnemonic:
         return text
     if assignment := ASSIGNMENT.fullmatch(text):

@@ -15,17 +15,15 @@ def unreached(
 ) -> Iterator[Problem]:
     """In the files and folders that are `named`, and in the specs' parents, unless shipped."""
     steps = [step for spec in specs if isinstance(spec, Block) for step in _of_block(spec)]
-    own, used = dict.fromkeys(_lines(steps)), {s.name for s in walk(steps) if isinstance(s, Use)}
-    reached, of_targets = set(), set[Step]()
+    own, reached, of_targets = dict.fromkeys(_lines(steps)), set(), set[Step]()
     for listing in listings:
         reached |= {line.source.loc for line in listing.lines}
-        # A snippet that no spec uses is the target's offer, and no case could reach it.
-        of_targets.update(
-            *(steps for name, steps in listing.target.snippets.items() if name in used)
-        )
-        of_targets.update(
-            load_packing(listing.library, listing.target).steps if listing.packs else ()
-        )
+        if isinstance(listing.spec, Block):
+            # A snippet that no spec uses is the target's offer, and no case could reach it.
+            used = {step.name for step in walk(_of_block(listing.spec)) if isinstance(step, Use)}
+            of_targets.update(*(listing.target.snippets.get(name, ()) for name in used))
+        else:  # a block needs only some of a packing, but a layout's cases can try it all
+            of_targets.update(load_packing(listing.library, listing.target).steps)
     for loc in [*own, *sorted(_lines(of_targets), key=lambda loc: (loc.source.path, loc.line))]:
         is_named = any(map(loc.source.path.is_relative_to, named))
         if loc not in reached and (is_named or (loc in own and not is_shipped(loc.source.path))):

@@ -13,10 +13,12 @@ from gen.sync import (
     Flow,
     Hazards,
     Origin,
+    Origins,
     Queues,
     follow,
     unfinished,
 )
+from gen.sync.written import read_listing
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
 from gen.verify.kernel import check_kernel, find_kernel
@@ -26,7 +28,7 @@ from gen.verify.report import Report
 Part = tuple[str | None, str | None]  # the labels where it starts and ends
 
 
-def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
+def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
     text, first_line = render.with_position(listing)
 
     def origins(number: int) -> Origin:
@@ -34,7 +36,17 @@ def check_listing(listing: Listing, render: Renderer, part: Part | None = None) 
             return Origin.of(listing.lines[number - first_line])
         return Origin(listing.spec.loc)
 
-    return check_assembly(listing, assemble(text, listing.target, origins), part)
+    return text, origins
+
+
+def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
+    text, origins = rendered(listing, render)
+    assembly = assemble(text, listing.target, origins)
+    if assembly.instructions is None and not (assembly.problems or listing.memory):
+        written = read_listing(listing)
+        assembly.instructions, assembly.labels = written.instructions, written.labels
+        assembly.is_read_back = False
+    return check_assembly(listing, assembly, part)
 
 
 def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = None) -> Report:
@@ -45,10 +57,11 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report
-    if assembly.instructions is None or any(f.bits % WORD for f in listing.target.files.values()):
+    if assembly.instructions is None or any(a.file.bits % WORD for a in listing.arrays):
         message = (
-            f"results, registers and hazards: code for {listing.target.name} is only assembled"
+            f"results, registers and hazards: this code for {listing.target.name} is only assembled"
         )
+        message += "; `tilegen run` tests it on a GPU" * (listing.target.assembler == "ptxas")
         report.partial.append(Problem(message, listing.spec.loc))
         return report
 
@@ -64,6 +77,10 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     )
     promises = bool(listing.body.computes or listing.packs) and not part
     rowless = [flow.unknown[at] for at in sorted(flow.unknown)]
+    if rowless and not assembly.is_read_back:  # few of its instructions have rows
+        what = "results and registers"
+        report.partial += [replace(p, message=f"{what}: {p.message}") for p in rowless]
+        return report
     report.problems += once_a_line([*flow.problems, *(rowless if promises else ())])
     report.caveats += dict.fromkeys(op.row.caveat for op in flow.ops.values() if op.row.caveat)
     if not promises:

@@ -20,11 +20,15 @@ def find() -> str:
     raise tools.OptionalToolMissing(tools.missing("ptxas", "NVIDIA's ptxas", remedy))
 
 
+def problems_in(log: str, origins: Origins) -> list[Problem]:
+    found = DIAGNOSTIC.findall(log)
+    return [origins(int(line)).problem(f"ptxas: {message}") for line, message in found]
+
+
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     with tools.folder_with("block.ptx", text) as folder:
         result = tools.run(find(), f"-arch={target.cpu}", "block.ptx", folder=folder)
-    found = DIAGNOSTIC.findall(result.stderr)
-    problems = [origins(int(line)).problem(f"ptxas: {message}") for line, message in found]
+    problems = problems_in(result.stderr, origins)
     if result.returncode and not problems:
         problems.append(Problem(f"ptxas failed: {result.stderr.strip()}"))
     return Assembly("ptxas", problems)

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from gen.errors import SpecError
+from gen.errors import SpecError, plural
 from gen.expand import Listing, MemoryArray
-from gen.lang import Value, describe
-from gen.model import Meaning, ValueDecl
+from gen.lang import Scope, Value, describe
+from gen.model import Formula, Meaning, ValueDecl
 from gen.model.record import ZERO
 from gen.verify.contract import Contract
 from gen.verify.machine import Numbers, Place, State, compiled, indices
+from gen.verify.machine.numbers import spelled
 
 SAMPLES = 16  # wrong elements that a term must explain
 
@@ -31,10 +32,23 @@ class _Elements(Value):
         return _Elements(self.array, key)
 
 
+@dataclass(frozen=True)
+class Wrong:
+    """The first element of an output that is."""
+
+    array: MemoryArray
+    byte: int
+    how: str
+    others: str  # how many more there are
+
+    def __str__(self) -> str:
+        return f"{self.array.element_at(self.byte)} {self.how}{self.others}"
+
+
 class KernelContract(Contract):
-    def __init__(self, listing: Listing, meaning: Meaning) -> None:
+    def __init__(self, listing: Listing, meaning: Meaning, more: Scope | None = None) -> None:
         self.arrays = listing.launch.arrays
-        super().__init__(listing, meaning, listing.launch.scope)
+        super().__init__(listing, meaning, listing.launch.scope | (more or {}))
 
     def place(self, value: ValueDecl) -> Place:
         assert value.at
@@ -78,7 +92,22 @@ class KernelContract(Contract):
         for place in map(self.places.__getitem__, self.outputs):
             yield place.file, (place.bit.reshape(-1, 1) + np.arange(0, place.format.width, 8)) // 8
 
-    def explain(self, name: str, start: State, errors: Numbers) -> str | None:
+    def wrong_elements(self, start: State, got: State) -> Iterator[tuple[Formula, Wrong]]:
+        wanted = self.expected(start)
+        for name, formula in self.outputs.items():
+            place = self.places[name]
+            have, want = got.read(place)[..., 0, 0], wanted.read(place)[..., 0, 0]
+            if count := int((wrong := have != want).sum()):
+                first = np.unravel_index(np.where(wrong, place.bit, np.inf).argmin(), wrong.shape)
+                how = f"is {spelled(have[first])}, wanted {spelled(want[first])}"
+                how += f": {term}" if (term := self._explain(name, start, have - want)) else ""
+                others = f" ({plural(count - 1, 'more element')} wrong)" * (count > 1)
+                yield (
+                    formula,
+                    Wrong(self.arrays[place.file], int(place.bit[first]) // 8, how, others),
+                )
+
+    def _explain(self, name: str, start: State, errors: Numbers) -> str | None:
         """The terms of a sum that, left out or added twice, give just these errors."""
         if len(summed := self.summed[name]) != 1 or len(self.meaning.formulas) > len(self.outputs):
             return None

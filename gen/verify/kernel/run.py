@@ -14,7 +14,6 @@ from gen.verify.kernel.memory import Buffers, Memory
 from gen.verify.kernel.races import Races, Shadow, position_of
 from gen.verify.kernel.workgroups import Workgroups
 from gen.verify.machine import SEED, WORD, Fault, Program, State, Unmodelled
-from gen.verify.machine.numbers import spelled
 from gen.verify.report import Report
 from gen.verify.trials import BLIND_SPOTS, fill, narrowed_inputs, wide_inputs
 
@@ -145,28 +144,10 @@ class _Trial:
                 for name in contract.arrays
             }
         )
-        wanted = contract.expected(self.start)
-        for name, formula in contract.outputs.items():
-            place = contract.places[name]
-            have, want = got.read(place)[..., 0, 0], wanted.read(place)[..., 0, 0]
-            if not (wrong := have != want).any():
-                continue
-            first = np.unravel_index(np.where(wrong, place.bit, np.inf).argmin(), wrong.shape)
-            byte, array = int(place.bit[first]) // 8, contract.arrays[place.file]
-            more = (
-                f" ({plural(int(wrong.sum()) - 1, 'more element')} wrong)"
-                if wrong.sum() > 1
-                else ""
-            )
-            if not (store := buffers.part(written.writes, array.name)[byte]):
-                yield Problem(f"{array.element_at(byte)}: no store writes it{more}", formula.loc)
-                continue
-            message = (
-                f"{array.element_at(byte)} is {spelled(have[first])}, wanted {spelled(want[first])}"
-            )
-            message += (
-                f": {term}" if (term := contract.explain(name, self.start, have - want)) else ""
-            )
-            yield self.dispatch.program.flow.ops[
-                int(position_of(store))
-            ].instruction.origin.problem(message + more)
+        for formula, wrong in contract.wrong_elements(self.start, got):
+            if store := buffers.part(written.writes, wrong.array.name)[wrong.byte]:
+                op = self.dispatch.program.flow.ops[int(position_of(store))]
+                yield op.instruction.origin.problem(str(wrong))
+            else:
+                element = wrong.array.element_at(wrong.byte)
+                yield Problem(f"{element}: no store writes it{wrong.others}", formula.loc)

@@ -92,9 +92,10 @@ class Program(dict[int, Action]):
         return [self[position] for position in self.flow.ops]
 
 
-def operand_words(target: Target, operand: Operand) -> range:
+def operand_words(target: Target, operand: Operand) -> list[int]:
     scale = words_per_register(target, operand.file or "")
-    return range(operand.number * scale, (operand.number + (operand.size or 1)) * scale)
+    numbers = operand.members or range(operand.number, operand.number + (operand.size or 1))
+    return [number * scale + word for number in numbers for word in range(scale)]
 
 
 def _prepare(op: Op, position: int, listing: Listing) -> Action:
@@ -114,8 +115,13 @@ def _prepare(op: Op, position: int, listing: Listing) -> Action:
         if not operand.file or operand.is_zero:
             constant = _constant(operand, place, spread.format, listing)
             return Access(value, spread, operand, None, constant, is_whole, negate.get(name))
-        first = operand.number * listing.target.register_bits(operand.file)
-        if is_whole:
+        width = listing.target.register_bits(operand.file)
+        first = operand.number * width
+        if operand.members:
+            member, bit = np.divmod(place.bit, width)
+            bit = np.asarray(np.array(operand.members)[member] * width + bit)
+            place = replace(place, file=operand.file, bit=bit)
+        elif is_whole:
             place, spread = _moved(place, operand.file, first), _moved(spread, "", operand.offset)
         else:
             place = _moved(place, operand.file, first + operand.offset)

@@ -86,10 +86,7 @@ class Emulator:
             raise Unmodelled(op.instruction.origin.problem(f"the row of {op.label} has no formula"))
         for operand in written:
             span = operand_words(self.listing.target, operand)
-            words = self.waves.state.words[operand.file or ""][span.start : span.stop]
-            random = np.random.default_rng([SEED, op.instruction.origin.loc.line, span.start])
-            np.copyto(
-                words,
-                random.integers(0, 1 << WORD, words.shape, np.uint32),
-                where=self.waves.active,
-            )
+            words = self.waves.state.words[operand.file or ""]
+            random = np.random.default_rng([SEED, op.instruction.origin.loc.line, span[0]])
+            noise = random.integers(0, 1 << WORD, words[span].shape, np.uint32)
+            words[span] = np.where(self.waves.active, noise, words[span])

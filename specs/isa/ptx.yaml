@@ -1,0 +1,75 @@
+# yaml-language-server: $schema=../../schema/isa.schema.json
+version: 1
+kind: isa
+doc: PTX's multiply-add instructions, and those that `pack` uses. ptxas sees to all waits.
+
+flags: [local]   # the registers that a block declares for itself, with .reg
+
+types:
+  b32: {bits: 32, signed: false}
+  b64: {bits: 64, signed: false}
+  s32: {bits: 32}
+  s64: {bits: 64}
+
+tables:
+  integers: [s32, u32, s64, u64]
+  unsigned: [b32, u32, b64, u64]
+  floats: [f32, f64]
+  halves: [f16, bf16]
+  byte_of: {s32: i8, u32: u8}
+
+instructions:
+  unary:   {operands: [D, A], type: "{{ type }}"}
+  binary:  {like: unary, operands: [D, A, B]}
+  ternary: {like: unary, operands: [D, A, B, C]}
+
+  neg.{type:floats}:    {like: unary, formula: d = -a}
+  fma.rn.{type:floats}: {like: ternary, formula: d = a * b + c}
+
+  dp4a.{of_a:byte_of}.{of_b:byte_of}:
+    like: ternary
+    for: {n: 4}
+    formula: d += a * b
+    values:
+      a: {type: "{{ byte_of[of_a] }}", slot: n}
+      b: {type: "{{ byte_of[of_b] }}", slot: n}
+      d: {type: u32, from: C}
+
+  # Four lanes share a row of A and of D, or a column of B.
+  mma.sync.aligned.m16n8k16.row.col.f32.{type:halves}.{same:halves}.f32:
+    like: ternary
+    for: {i: 16, j: 8, k: 16}
+    formula: d += a * b
+    values:
+      a: {lane: i % 8 * 4 + k % 8 // 2, slot: k // 8 * 4 + i // 8 * 2 + k % 2}
+      b: {lane: j * 4 + k % 8 // 2, slot: k // 8 * 2 + k % 2}
+      d: {type: f32, from: C, lane: i % 8 * 4 + j // 2, slot: i // 8 * 2 + j % 2}
+
+  mov.{type}:
+    like: unary
+    when: type in integers or type in unsigned or type in floats
+    type: u{{ bits[type] }}
+    formula: d = a
+  mov.b64 half:   # into {low, _} or {_, high}
+    {like: unary, modifiers: {kept: 0}, type: u32, formula: d = a, values: {a: {slot: kept}}}
+  cvt.{to:integers}.{type:integers}:
+    {like: unary, formula: d = a, values: {d: {type: "{{ to }}"}}}
+  add.{type:integers}: {like: binary, formula: d = a + b}
+  and.{type:unsigned}: {like: binary, formula: d = a & b}
+  or.{type:unsigned}:  {like: binary, formula: d = a | b}
+  shr.{type:unsigned}:
+    {like: binary, formula: "d = lsr(a, b & 63) if b < bits[type] else 0", values: {b: {type: u32}}}
+  bfind.{type:unsigned}:
+    like: unary
+    for: {n: "bits[type]"}
+    formula: d += (lsr(a, n) != 0) - (n == 0)
+    implicit: {Zero: "0"}
+    values: {d: {type: u32, from: Zero}}
+  bfi.{type:unsigned}:
+    operands: [D, A, B, Start, Width]
+    type: "{{ type }}"
+    with:
+      ones: (1 << (width & 63)) - 1 if width & 255 < 64 else -1
+      field: ones << (start & 63) if start & 255 < 64 else 0
+    formula: d = b & ~field | a << (start & 63) & field
+    values: {start: {type: u32}, width: {type: u32}}

@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=../../schema/target.schema.json
+version: 1
+kind: target
+doc: Hopper with the instructions that no later chip has, such as wgmma.
+extends: sm_90
+cpu: sm_90a
+features: {wgmma: true}
