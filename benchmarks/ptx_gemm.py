@@ -1,6 +1,7 @@
 """`ptx_gemm` beside cuBLAS on a Hopper GPU: in turn, on the same normally distributed arrays."""
 
 import ctypes
+import random
 import statistics
 import sys
 
@@ -57,6 +58,16 @@ class Cublas:
         return start
 
 
+def awkward(chance: random.Random) -> dict:
+    rows = chance.choice([64, 128, 256])
+    columns = chance.choice([n for n in (64, 128, 192, 256) if rows * n <= 128 * 256])
+    down, along = chance.choice([(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2)])
+    params = {"block_m": rows, "block_n": columns, "cluster_m": down, "cluster_n": along}
+    params |= {"type": chance.choice(["f16", "bf16"]), "band": chance.choice([1, 3, 8])}
+    params |= {"groups": chance.choice([8, 24, 132])} | chance.choice([{}, {"stages": 2}])
+    return params | {name: chance.randint(1, chance.choice([130, 900])) for name in "MNK"}
+
+
 def row(params: dict, rounds: int = ROUNDS) -> str:
     cublas = Cublas(params)
     report = gen.run("ptx_gemm", params=params, rounds=rounds, beside=cublas)
@@ -76,6 +87,11 @@ def main() -> None:
         print(gen.run("ptx_gemm", params={"M": 1, "N": 1, "K": 1}, rounds=1).device)
     except gen.SpecError as error:
         sys.exit(str(error))
+    chance = random.Random(1)
+    for params in (awkward(chance) for _ in range(40)):
+        if problems := gen.run("ptx_gemm", params=params, rounds=1).problems:
+            sys.exit(f"{params}\n{problems[0]}")
+    print("40 seeded choices of parameters and sizes are right")
     print("| M × N × K | Parameters | TFLOP/s | cuBLAS | Ratio | Quartiles | Same bits |")
     print("|---|---|---|---|---|---|---|")
     for params in SHAPES:

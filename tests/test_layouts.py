@@ -261,7 +261,13 @@ def test_packing_in_ptx(file, size):
     steps = """
     - pack: {layout: t.yaml, into: D, scratch: T, set: {wide: W, step: S, mode: 1}}
     - pack: {layout: t.yaml, into: D, scratch: T, update: {address: A, mode: 2}}"""
-    arrays = {"D": f"{file}, size: {size}", "T": f"{file}, clobbered: true", "W": "b64", "S": "b32", "A": "b32"}
+    arrays = {
+        "D": f"{file}, size: {size}",
+        "T": f"{file}, clobbered: true",
+        "W": "b64",
+        "S": "b32",
+        "A": "b32",
+    }
     head = ", ".join(f"{n}: {{file: {keys}, symbol: {n}}}" for n, keys in arrays.items())
     spec = block(steps, f"registers: {{{head}}}", name="user.yaml", target="sm_90")
     given = {"%W_0": 0xFFFFFF123456789A, "%S_0": 64, "%A_0": 0x12340}
