@@ -46,6 +46,8 @@ let:
 require:
   - that: accumulators == 'vgpr' or has('shared_vgprs')
     message: "{{ target.name }} cannot store from its AGPRs"
+  - that: one.order == sorted(one.order)
+    message: the stores do not follow the order of {{ target.name }}'s sums; take wave32
   - that: row_bytes >= slice and row_bytes & row_bytes - 1 == 0
     message: block_k must be a power of two, and at least {{ slice / bytes }}
   - that: block_m % (16 * waves[0]) == 0 and block_n % (16 * waves[1]) == 0
@@ -53,6 +55,7 @@ require:
 
 notes:
   - "Block:        {{ block_m }} x {{ block_n }} x {{ row_bytes / bytes }}, by {{ waves[0] }} x {{ waves[1] }} waves, with {{ one.op }}"
+  - "{{ one.fp8_note if type == 'fp8' else '' }}"
 
 kernel:
   args:

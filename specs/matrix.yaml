@@ -35,7 +35,7 @@ let:
   c_bits: max(matrix_unit.least_sum_bits, bits[type_c])
   run_a: min(K / k_groups, matrix_unit.runs[type_a] if type_a in matrix_unit.runs else K)
   run_b: run_a
-  run_c: matrix_unit.sum_runs[type_c]
+  run_c: min(matrix_unit.sum_runs[type_c], M / groups)
 
 require:
   - that: here
@@ -49,12 +49,13 @@ require:
 
 notes:
   - "Instruction:  {{ op }}"
+  - "{{ fp8_note if type_a in ['fp8', 'bf8'] else '' }}"
 
 computes:
   for: {m: tile_m, n: tile_n, step: unroll, i: M, j: M, k: K * steps_per_read}
   values:
     c:
-      lane: i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+      lane: i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
       slot: ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type]
 
 registers:

@@ -51,6 +51,9 @@ require:
       scale_a=scale_format_a, scale_b=scale_format_b, block=scale_block)
     message: "{{ target.name }} cannot take these scales: {{ matrix_unit.scale_rule }}"
 
+notes:
+  - "{{ fp8_note if format_a in ['fp8', 'bf8'] or format_b in ['fp8', 'bf8'] else '' }}"
+
 registers:
   SA:
     file: v

@@ -139,7 +139,7 @@ snippets:
         t: spelling[type_c]
       steps:
         - for: {step: unroll, n: tile_n, m: tile_m}
-          asm: "{{ op }} ({{ E }}|M0) {{ C[n, m] }}.0<1>:{{ t }} {{ C[n, m] }}.0<1;0>:{{ t }} {{ A[m, step] }}.0<1;0>:{{ ta }} {{ B[n // per_reg, step] }}.{{ n % per_reg }}<0>:{{ tb }}{{ wait if step > 0 and tile <= (12 if pipe == 'L' else 10) else '' }}"
+          asm: "{{ op }} ({{ E }}|M0) {{ C[n, m] }}.0<1>:{{ t }} {{ C[n, m] }}.0<1;0>:{{ t }} {{ A[m, step] }}.0<1;0>:{{ ta }} {{ B[n // per_reg, step] }}.{{ n % per_reg }}<0>:{{ tb }}{{ wait if step > 0 and tile <= target.isa.core.pipe_depth[pipe] else '' }}"
     - drain: drain
 
 patterns:

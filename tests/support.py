@@ -30,6 +30,7 @@ AMD = [
     "gfx1200",
     "gfx1250",
 ]
+SIBLINGS = ["gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1201"]
 XE = ["xelp", "xehp", "xehpg", "xelpg", "xehpc", "xe2", "xe3"]
 TILEGEN = [sys.executable, "-m", "gen"]  # as a process of its own
 PACKAGES = {
@@ -74,8 +75,16 @@ def run(*command, stdin="", cwd=None):
     return result.stdout
 
 
-def llvm_mc(text, cpu, *options, timeout=120):
-    command = [tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *options]
+def attributes(target):
+    """The cpu, and LLVM's attributes for the modes of a name such as gfx942:xnack+."""
+    cpu, *modes = target.split(":")
+    names = ["+wavefrontsize64" if m == "wave64" else m[-1] + m[:-1] for m in modes]
+    return cpu, [f"-mattr={name}" for name in names]
+
+
+def llvm_mc(text, target, *options, timeout=120):
+    cpu, more = attributes(target)
+    command = [tool("llvm-mc"), "-triple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", *more, *options]
     return subprocess.run(command, input=text, capture_output=True, text=True, timeout=timeout)
 
 

@@ -9,11 +9,13 @@ import pytest
 from compiling import compiled
 from emulating import chip
 from ruamel.yaml import YAML
-from support import AMD, block, llvm_mc, run, tool, write
+from support import AMD, SIBLINGS, block, llvm_mc, run, tool, write
 
 import gen
 
 pytestmark = pytest.mark.usefixtures("llvm")
+MODES = ["gfx90a:sramecc+:xnack-", "gfx942:xnack+", "gfx942:xnack-", "gfx906:xnack+"]
+MODES += ["gfx1030:wave64", "gfx1100:wave64", "gfx1200:wave64"]
 KERNEL = """
 kernel:
   args:
@@ -58,7 +60,7 @@ def settings(text, target):
     return descriptor, metadata
 
 
-@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("target", AMD + SIBLINGS + MODES)
 @pytest.mark.parametrize("vcc", [True, False])
 def test_the_descriptor_and_the_metadata_are_clangs(target, vcc):
     sizes = {"v": 41, "s": 71, "a": 9 * ("a" in chip(target).files), "vcc": vcc, "threads": (64, 4)}
@@ -75,7 +77,7 @@ def test_the_descriptor_and_the_metadata_are_clangs(target, vcc):
     assert metadata == wanted_metadata
 
 
-@pytest.mark.parametrize("target", AMD)
+@pytest.mark.parametrize("target", AMD + SIBLINGS + MODES[-3:])
 def test_waves_a_simd_are_llcs_occupancy(target):
     agprs = "a" in chip(target).files
     for v, s, a, lds, threads in [

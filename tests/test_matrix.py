@@ -55,7 +55,7 @@ def any_operands(target, mnemonic):
     file = "a" if target == "gfx908" else "v"
     lines = [
         f"{mnemonic} {file}[0:{d - 1}], v[32:{31 + n}], v[48:{47 + n}], {file}[0:{d - 1}]"
-        for d, n in product((4, 8, 16), (1, 2, 4, 8))
+        for d, n in product((2, 4, 8, 16), (1, 2, 4, 8))
     ]
     (line,) = code(llvm_mc("\n".join(lines), target).stdout)
     return line
@@ -75,7 +75,54 @@ def test_lane_layouts_match_the_calculator(row):
         for r, c, lane, offset in row[name]:
             bit, our_lane = access.place.at(tuple({"r": r, "c": c, "0": 0}[axis] for axis in axes))
             assert bit - 32 * access.operand.number == offset
-            assert lane in (our_lane, our_lane + access.place.copy)
+            assert lane - our_lane in (0, *access.place.copies)
+
+
+@pytest.mark.parametrize(
+    "row", reference("more_matrix_layouts")["wave64"], ids=lambda r: r["target"] + r["instruction"]
+)
+def test_wave64_layouts_match_the_calculator(row):
+    """The steps of k may be numbered otherwise, if A and B agree: the sum is then the same."""
+    (op,) = program_of(any_operands(row["target"], row["instruction"]), row["target"]).in_order()
+    output, a, b = op.assignments[0].output, op.inputs["a"], op.inputs["b"]
+    for r, c, lane, offset in row["D"]:
+        assert output.place.at((r, c, 0)) == (offset, lane)
+    steps = set()
+    for access, points in (a, row["A"]), (b, [(j, k, *rest) for k, j, *rest in row["B"]]):
+        for across, k, lane, offset in points:
+            i, j = (across, 0) if access is a else (0, across)
+            places = (access.spread.at((i, j, own)) for own in range(a.place.shape[2]))
+            (own,) = (
+                n
+                for n, (bit, first) in enumerate(places)
+                if bit == offset and lane - first in (0, *access.place.copies)
+            )
+            steps.add((k, own))
+    assert len(steps) == len(dict(steps)) == len({own for _, own in steps})
+
+
+@pytest.mark.parametrize("target", ["gfx1100:wave64", "gfx1200:wave64"])
+@pytest.mark.parametrize("types", ["f16 f32", "f16 f16", "i8 i32", "i4 i32"])
+def test_wave64(llvm, target, types):
+    params = dict(zip(("type_a", "type_c"), types.split(), strict=True)) | {"prefetch": True}
+    assert_passes(gen.check("matrix", target=target, params=params, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("spec", "target", "params", "kind"),
+    [
+        ("matrix", "gfx942", {"type_a": "bf8"}, "FNUZ"),
+        ("matrix", "gfx950", {"type_a": "fp8"}, "OCP"),
+        ("matrix", "gfx1201", {"type_a": "fp8"}, "OCP"),
+        ("matrix", "gfx942", {}, None),
+        ("sparse", "gfx942", {"type_a": "fp8"}, "FNUZ"),
+        ("mx", "gfx1250", {"format_a": "fp4", "format_b": "bf8"}, "OCP"),
+        ("gemm", "gfx942", {"type": "fp8"}, "FNUZ"),
+    ],
+)
+def test_the_header_says_which_fp8(spec, target, params, kind):
+    text = gen.generate(spec, target=target, params=params)
+    assert re.findall("FNUZ|OCP", text) == [kind] * bool(kind)
 
 
 @pytest.mark.parametrize(("target", "product_of_0x40s"), [("gfx942", 1.0), ("gfx950", 4.0)])

@@ -1,17 +1,20 @@
 """Intel Xe: oneDNN's choices, the scoreboard, and what iga64 lets through."""
 
+import random
 import re
 from pathlib import Path
 
 import numpy as np
 import pytest
-from emulating import chip, emulate
+from emulating import bare_listing, chip, emulate
 from hypothesis import assume, given, reject, settings
 from hypothesis import strategies as st
 from support import XE, assert_passes, check_text, code, messages, reference, run
 
 import gen
 from gen.errors import Refused
+from gen.sync import Binder, Origin, Queues, follow
+from gen.sync.xe import read_instruction
 
 ROWS = reference("xe_selection")["rows"]
 
@@ -172,7 +175,10 @@ def test_distances_match_iga(iga, target, pattern, type_a):
     for tile in range(1, 17):
         params = {"type_a": type_a, "tile_m": 1, "tile_n": tile, "unroll": 3, "drain": False}
         ours = code(gen.generate("xe_fma", target=target, pattern=pattern, params=params))
-        assert annotations(ours) == annotations(automatic(iga, ours, target))[: len(ours)], tile
+        wanted = annotations(automatic(iga, ours, target))[: len(ours)]
+        if type_a == "f64" and tile in (13, 14):  # as oneDNN and IGC have it
+            wanted = [""] * tile + ["{L@7}"] * 2 * tile
+        assert annotations(ours) == wanted, tile
 
 
 @pytest.mark.parametrize("target", ["xehp", "xehpg"])
@@ -270,3 +276,49 @@ def test_two_halves_of_a_register_do_not_wait_for_each_other(iga):
     text = "\n".join([*halves, "mov (16|M0) null<1>:f r6.0<1;1,0>:f {F@1}"])
     params = {"type_a": "f32", "simd": 16, "tile_m": 1, "tile_n": 1}
     assert_passes(check_text("xe_fma", text, params=params))
+
+
+def mixed(chance, target):
+    """Two instructions, often on one register, with others between. All of it assembles."""
+    f64 = ["df"] * chip(target).features["f64"]
+    integers, floats = ["w", "d", "ud", *["q", "uq"] * (target != "xelp")], ["hf", "f", *f64]
+
+    def line(registers, types=None):
+        mnemonic = chance.choice(["mov", "mov", "add", "mul"])
+        types = types or (
+            integers + floats if mnemonic == "mov" else chance.choice([integers, floats])
+        )
+        d, *sources = (f"r{chance.choice(registers)}.0<1>:{chance.choice(types)}" for _ in range(3))
+        sources = [source.replace("<1>", "<1;1,0>") for source in sources]
+        return f"{mnemonic} (4|M0) {d} {' '.join(sources[: 1 + (mnemonic != 'mov')])}"
+
+    first, count = line([10, 12]), chance.choice([0, 1, 3, 6, 8, 9, 10, 11, 12, 13, 14, 15])
+    same = re.sub(r"r\d+", "r100", first)
+    between = [same if chance.random() < 0.85 else line([100]) for _ in range(count)]
+    between = [text.replace("r100", f"r{20 + 2 * n}", 1) for n, text in enumerate(between)]
+    return [first, *between, line([10, 12])]
+
+
+def hazards_in(programs, target):
+    isa = bare_listing(target).isa
+    for lines in programs:
+        instructions = [read_instruction(line, Origin(chip(target).loc)) for line in lines]
+        queues = Queues(follow(Binder(bare_listing(target)), instructions, {}), isa)
+        queues.solve()
+        yield [problem.message for problem in queues.problems()]
+
+
+@pytest.mark.parametrize("target", ["xelp", "xehp", "xehpg", "xelpg", "xehpc"])
+def test_random_sequences_of_mixed_types_match_iga(iga, target):
+    """Its waits are enough for us. Without them, we ask for the very same."""
+    chance, waits = random.Random(target), set()
+    for _ in range(150):
+        lines = mixed(chance, target)
+        theirs = automatic(iga, lines, target)[: len(lines)]
+        with_waits, without = hazards_in([theirs, lines], target)
+        ours = [re.search(r"`(.*)`", message)[1] for message in without]
+        wanted = list(filter(None, annotations(theirs)))
+        is_beyond_igas_12 = target == "xehpc" and ours == ["{L@7}"] and len(lines) > 13
+        assert is_beyond_igas_12 or (ours, with_waits) == (wanted, []), "\n".join(theirs)
+        waits.update(wanted)
+    assert len(waits) > (3 if target == "xelp" else 8)

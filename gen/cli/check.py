@@ -128,7 +128,10 @@ def _print_text(results: Results, jobs: int) -> None:
         title = " ".join(filter(None, (report.verdict, report.spec, report.pattern)))
         groups.setdefault(f"{title} ({', '.join(report.checked)})", []).append(report)
     for title, group in groups.items():
-        targets = " ".join(dict.fromkeys(report.target for report in group)).strip()
+        own = dict.fromkeys(report.chips for report in group if report.target)
+        targets = " ".join(
+            chips for chips in own if not any(o.startswith(f"{chips}=") for o in own)
+        )
         tell(f"{title}: {targets}" if targets else title)
         for reason in dict.fromkeys(text for report in group for text in report.reasons()):
             tell(f"  {reason}")
@@ -147,8 +150,9 @@ def _print_text(results: Results, jobs: int) -> None:
 def print_report(report: Report, seen: set[object]) -> None:
     """A failure that an earlier report has shown in full takes one line."""
     tell(f"{report.verdict} {report.title}")
-    if report.problems and report.params:
-        tell(f"  {assignments({name: show(value) for name, value in report.params.items()})}")
+    settings = ({"cpu": report.cpu} if report.is_own_target else {}) | report.params
+    if report.problems and settings:
+        tell(f"  {assignments({name: show(value) for name, value in settings.items()})}")
     for line in [] if report.problems else report.details():
         tell(f"  {line}")
     for problem in report.problems:

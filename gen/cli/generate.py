@@ -56,7 +56,8 @@ class Writer:
             return Outcome("", f"skipped {spec.name}: {refusal.reason}", {})
         text = self.render.description(spec, selection)
         if text and self.render.chosen and isinstance(spec, Layout):
-            name = ".".join([spec.name, selection.target.name] if selection.target else [spec.name])
+            name = spec.name
+            name += f".{selection.target.name.replace(':', '-')}" if selection.target else ""
             summary = plural(len(spec.fields), "field")
             return Outcome(*self._put(name + tag + self.render.chosen.suffix, text, summary), {})
         return self._make_code(spec, selection, tag)
@@ -69,7 +70,7 @@ class Writer:
 
     def _make_code(self, spec: Spec, selection: Selection, tag: str) -> Outcome:
         target = (selection.target or choose_target(self.library, spec, selection).target).name
-        name = f"{spec.name}.{target}{tag}"
+        name = f"{spec.name}.{target.replace(':', '-')}{tag}"
         row: dict[str, Any] = {"spec": spec.name, "target": target, "pattern": selection.pattern}
         row |= {key: v if type(v) is int else show(v) for key, v in selection.params.items()}
         try:

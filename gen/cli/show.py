@@ -9,10 +9,10 @@ from gen.errors import SpecError, plural, short_path
 from gen.expand import Selection, choose_target, every_target
 from gen.lang import show
 from gen.model import Block, Layout, MemoryDecl, Target, load_spec, load_target
-from gen.model.load import shipped_targets
+from gen.model.load import known_targets
 from gen.passes import expand, expand_suitably
 from gen.render import Renderer, costs, printable, shipped_templates
-from gen.source import SHIPPED, Library, Ref, shipped
+from gen.source import SHIPPED, Library, Ref, own_target_files, shipped
 
 LAYOUT = SHIPPED / "templates/parts/show_layout.j2"
 
@@ -21,7 +21,8 @@ def run(args: Namespace, library: Library) -> int:
     if not args.spec:
         _show_library(library)
         return 0
-    if args.spec in shipped("target"):
+    chips = {path.stem for path in own_target_files(None)} - shipped("block").keys()
+    if args.spec.partition(":")[0] in {*shipped("target"), *chips}:
         _show_target(load_target(library, Ref(args.spec)))
         return 0
     spec = load_spec(library, args.spec)
@@ -50,12 +51,13 @@ def _section(title: str, rows: list[list[str]]) -> None:
 def _show_library(library: Library) -> None:
     specs = [load_spec(library, path) for path in shipped("block").values()]
     _section("Specs", [[s.name, type(s).__name__.lower(), s.doc.split("\n")[0]] for s in specs])
-    _section("Targets", [[t.name, t.instruction_set, t.doc] for t in shipped_targets(library)])
+    _section("Targets", [[t.name, t.instruction_set, t.doc] for t in known_targets(library)])
     _section("Templates", [[" ".join(shipped_templates())]])
 
 
 def _show_target(target: Target) -> None:
-    tell(f"{target.name}: {target.doc}\n{short_path(target.path)}")
+    tell(f"{target.name}: {printable(target.doc)}\n{short_path(target.path)}")
+    _section("Assembled as", [[" ".join([target.cpu, *target.facts["attributes"]])]])
     _section("Register files", [[name, show(file)] for name, file in target.facts["files"].items()])
     _section("Features", [[name] for name, present in target.features.items() if present])
 

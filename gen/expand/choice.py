@@ -11,7 +11,7 @@ from gen.expand.names import bind, bind_arrays, bind_names, own_targets
 from gen.expand.typos import typos
 from gen.lang import Monitor, Scope, describe, show
 from gen.model import Block, Pattern, Spec, Target, load_callee, load_target
-from gen.model.load import shipped_targets
+from gen.model.load import known_targets
 from gen.source import Library, Ref
 
 
@@ -62,9 +62,9 @@ def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> 
 
 
 def every_target(library: Library, block: Block) -> list[Target]:
-    """The shipped targets of its instruction set, and those that it names."""
-    shipped = shipped_targets(library, choose_target(library, block, Selection()).target)
-    return list({t.path: t for t in [*shipped, *own_targets(library, block)]}.values())
+    """The known targets of its instruction set, and those that it names."""
+    known = known_targets(library, choose_target(library, block, Selection()).target, block.path)
+    return list({(t.path, t.name): t for t in [*known, *own_targets(library, block)]}.values())
 
 
 def choose_pattern(variant: Variant, block: Block, explain: bool = True) -> Pattern:
@@ -119,6 +119,8 @@ def _refusal(variant: Variant, block: Block, patterns: list[Pattern], scope: Sco
     if facts:
         message += f" with {assignments(facts)}"
     message += ": " + "; ".join(f"{n} needs {c.source.strip()}" for n, c in conditions.items())
-    if able := [other.name for other in shipped_targets(variant.library, target) if applies(other)]:
+    if able := [
+        other.name for other in known_targets(variant.library, target, block.path) if applies(other)
+    ]:
         message += f". It would on {', '.join(able)}"
     return Refused(message, next(iter(conditions.values())).loc)

@@ -63,7 +63,7 @@ class Spread:
     format: Format
     slot: Table
     lane: Table | None  # None: each lane has its own
-    copy: int  # the same value lies again this many lanes on
+    copies: tuple[int, ...]  # the same value lies again this many lanes on
 
     @cached_property
     def bits(self) -> range:
@@ -76,12 +76,17 @@ def spread(value: ValueDecl, grid: Grid, isa: Isa, lanes: int) -> Spread:
     if not value.type:
         raise SpecError(f"value '{value.name}' needs 'type'", value.loc)
     form = value.type.converted(grid.scope, isa.format)
-    copy = value.copy.integer(grid.scope, "'copy'")
+    copies = value.copy.converted(grid.scope, _copies)
     slot = grid.tabulate(value.slot, lambda n: _below(n, "slot", limits.REGISTERS))
     if not value.lane:
-        return Spread(form, slot, None, copy)
-    lane = grid.tabulate(value.lane, lambda n: _below(n, "lane", lanes - copy))
-    return Spread(form, slot, lane, copy)
+        return Spread(form, slot, None, copies)
+    lane = grid.tabulate(value.lane, lambda n: _below(n, "lane", lanes - max(copies, default=0)))
+    return Spread(form, slot, lane, copies)
+
+
+def _copies(value: Any) -> tuple[int, ...]:
+    items = value if isinstance(value, list | range) else [value]
+    return tuple(filter(None, (as_integer(item, "'copy'") for item in items[: limits.ITEMS])))
 
 
 def _axis(name: str, over: Any) -> Sequence[int]:

@@ -38,7 +38,7 @@ def place_among(array: Array, others: list[Array], scope: Scope) -> None:
     )
     if start + array.span > available:
         raise _over_budget([*others, array], scope, available, array)
-    _pin(array, start, taken, available)
+    _pin(array, start, taken, scope)
     array.starts = [start]
     array.name_runs(scope)
 
@@ -50,9 +50,9 @@ def _place_in_file(arrays: list[Array], bases: Mapping[str, int], scope: Scope) 
     taken: dict[Array, range] = {}
     for array in arrays:
         if array.name in bases:
-            _pin(array, bases[array.name], taken, available)
+            _pin(array, bases[array.name], taken, scope)
         elif array.decl.base:
-            _pin(array, array.decl.base.integer(scope, "'base'"), taken, available)
+            _pin(array, array.decl.base.integer(scope, "'base'"), taken, scope)
     cursor = 0
     for array in arrays:
         if array not in taken:
@@ -74,7 +74,8 @@ def _first_gap(array: Array, start: int, taken: dict[Array, range]) -> int:
     return start
 
 
-def _pin(array: Array, start: int, taken: dict[Array, range], available: int) -> None:
+def _pin(array: Array, start: int, taken: dict[Array, range], scope: Scope) -> None:
+    available = budget(array.file, scope)
     file, loc = array.file.name, array.decl.loc
     here = f"{array.name} at {file}{start} to {file}{start + array.span - 1}"
     if start % array.align:
@@ -82,7 +83,8 @@ def _pin(array: Array, start: int, taken: dict[Array, range], available: int) ->
         raise Refused(f"{here} is misaligned: {message}", loc)
     if start < 0 or start + array.span > available:
         message = f"{array.target.name} has {file}0 to {file}{available - 1}"
-        raise Refused(f"{here} does not fit: {message}", loc)
+        hint = f"; {hint}" if start >= 0 and (hint := array.file.hint(scope)) else ""
+        raise Refused(f"{here} does not fit: {message}{hint}", loc)
     for other, span in taken.items():
         if start < span.stop and span.start < start + array.span:
             message = f"{here} overlaps {other.name} at {file}{span[0]} to {file}{span[-1]}"

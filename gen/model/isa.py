@@ -74,7 +74,7 @@ class Hazard:
     skips: tuple[str, ...] = ()  # such instructions give no wait state
     via: tuple[str, ...] = ()  # such an instruction must lie between
     ends_after: Any = None  # by tag, how many such instructions end it early
-    warn: bool = False
+    warn: Expr = FALSE
     padding: Padding | None = None
     cure: Text | None = None  # in words, for a rule that has no padding
 
@@ -202,10 +202,11 @@ class Isa:
 
     @cached_property
     def tables(self) -> dict[str, Any]:
-        """Those written, and the width of each type."""
+        """Those written, and the width and the dtype of each type."""
         bits = {name: form.width for name, form in self._formats.items()}
         widths = {"bits": bits, "bytes": {name: -(-n // 8) for name, n in bits.items()}}
-        return {**widths, **plain(self._data.section("tables"))}
+        dtypes = {name: data.get("dtype") for name, data in self._data.section("types").items()}
+        return {**widths, "dtypes": dtypes, **plain(self._data.section("tables"))}
 
     @cached_property
     def hazards(self) -> list[Hazard]:

@@ -1,6 +1,8 @@
 """From a name or a path to its model. A model is made once, while its files stay the same."""
 
+import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache, reduce
 from pathlib import Path
 
@@ -13,8 +15,19 @@ from gen.model.record import BUILT_IN
 from gen.model.spec import Spec
 from gen.model.step import read_snippets
 from gen.model.target import Packing, Target, read_target
-from gen.source import Document, Library, Map, Ref, differ, is_shipped, merge, shipped
+from gen.source import (
+    Document,
+    Library,
+    Map,
+    Ref,
+    differ,
+    is_shipped,
+    merge,
+    own_target_files,
+    shipped,
+)
 
+MODES = re.compile(r"(:[A-Za-z]\w*[+-]?)+$")
 _block = lru_cache(maxsize=64)(read_block)
 _target = lru_cache(maxsize=64)(read_target)
 
@@ -106,11 +119,37 @@ def _is_from_shipped(ref: Ref) -> bool:
 
 
 def load_target(library: Library, ref: Ref) -> Target:
-    return _target(library.open(ref, "target"))
+    """Modes follow the name, as in gfx942:xnack+."""
+    modes = found[0] if (found := MODES.search(ref.name)) else ""
+    document = library.open(Ref(ref.name.removesuffix(modes), ref.loc), "target")
+    target = _target(document, tuple(modes.split(":")[1:]), ref.loc if modes else None)
+    scope = new_scope({"target": target.facts}, has=target.has)
+    for rule in target.require:
+        if not rule.that.holds(scope):
+            problem = Problem(rule.message(scope), target.loc)
+            if not rule.warn:
+                raise SpecError([problem])
+            library.warn(problem)
+    return target
 
 
-def shipped_targets(library: Library, like: Target | None = None) -> list[Target]:
-    targets = (load_target(library, Ref(name)) for name in shipped("target"))
+def known_targets(
+    library: Library, like: Target | None = None, user: Path | None = None
+) -> list[Target]:
+    """The shipped ones, and then those of the project: the one round `user`, or else this one."""
+    targets = [load_target(library, Ref(name)) for name in shipped("target")]
+    for path in own_target_files(user):
+        try:
+            document = Library().open(Ref(str(path)))
+            if document.kind == "target" and "instruction_set" in document.data:
+                targets.append(load_target(library, Ref(str(path))))
+        except SpecError as error:  # nobody has asked for this one
+            library.warn(
+                *(
+                    replace(p, message=f"{p.message} (so {path.stem} is left out)")
+                    for p in error.problems
+                )
+            )
     return [t for t in targets if not like or t.instruction_set == like.instruction_set]
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 from gen.errors import Loc, SpecError, unknown
@@ -88,7 +88,7 @@ class Row:
 
 def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
     """`form` lies over the row, for a mnemonic that ends in its suffix."""
-    data = _merged(name, entries, ())
+    data = reduce(_laid_over, _lineage(name, entries, (), {}).values())
     data = _laid_over(data, form) if form else data
     row = read(Row, data, name, name=name, meaning=None, joins=_joins(data.section("joins"), name))
     operands = [*row.operands, *row.implicit]
@@ -119,16 +119,20 @@ def _joins(data: Map, name: str) -> list[Clause]:
     return [read(Clause, clause, f"'joins' of {name}") for clause in clauses]
 
 
-def _merged(name: str, entries: Map, chain: tuple[str, ...]) -> Map:
-    """The entry, over the one that it is `like`."""
+def _lineage(
+    name: str, entries: Map, chain: tuple[str, ...], found: dict[str, Map]
+) -> dict[str, Map]:
+    """The rows that it is `like`, each once and after its own; and then the row itself."""
     data: Map = entries[name]
-    if "like" not in data:
-        return data
-    if data["like"] not in entries:
-        raise SpecError(unknown("row", data["like"], entries), data.locs["like"])
     if name in chain:
         raise SpecError(f"'like' goes round in a cycle: {' → '.join(chain)}", data.locs["like"])
-    return _laid_over(_merged(data["like"], entries, (*chain, name)), data)
+    for parent in [data["like"]] if isinstance(data.get("like"), str) else data.get("like") or ():
+        if parent not in entries:
+            raise SpecError(unknown("row", parent, entries), data.locs["like"])
+        if parent not in found:
+            _lineage(parent, entries, (*chain, name), found)
+    found[name] = data
+    return found
 
 
 def _laid_over(base: Map, data: Map) -> Map:

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from gen.errors import Loc, SpecError, unknown
-from gen.lang import Expr, Text, as_integer, new_scope
+from gen.lang import Expr, Text, as_integer, index, new_scope
 from gen.model.params import Param, Requirement, read_params
-from gen.model.record import BUILT_IN, NO_TEXT, ONE, key, read, read_each
+from gen.model.record import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, key, read, read_each
 from gen.model.step import Step, read_snippets
-from gen.source import TARGETS, Document, Map, Ref, plain
+from gen.source import TARGETS, Document, Map, Ref, merge, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,16 @@ class TensorMaps:
     bytes: int
     align: int
     require: list[Requirement]
+
+
+@dataclass(frozen=True)
+class Mode:
+    """A way to run a chip. Its other keys lie over the target's."""
+
+    attributes: list[Ref]
+    when: Expr = TRUE
+    auto: Expr = FALSE
+    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -84,7 +94,13 @@ class Target:
     packing: Ref | None = None
     flags: dict[str, Any]  # mnemonics, or a key of `isa`
     assembler: str | None = None
+    triple: Ref = Ref("amdgcn-amd-amdhsa")  # format 1 had no other
     cpu: str
+    cpu_loc: Loc
+    attributes: list[Ref]
+    caveats: list[str]
+    require: list[Requirement]
+    essence: str  # all that it says, but for its names, its tables and the assembler's cpu
     stand_in: str = ""
     isa: dict[str, Ref]
     own_rows: Map  # its `instructions` and `types`, for `load_isa`
@@ -113,22 +129,52 @@ class Target:
         return self.features[feature]
 
 
-def read_target(document: Document) -> Target:
+def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None = None) -> Target:
+    """In the modes that are `named` at `loc`, and those that follow from its facts."""
     data, name = document.data, document.name
     if document.path.parent == TARGETS / "families":
         raise SpecError(f"{name} is a family; choose a chip, or extend it")
-    facts = {"name": name, "cpu": name, "lanes": 1, "features": {}, "files": {}}
-    facts |= data.only(*facts, "instruction_set")
+    section, modes = data.section("modes"), _modes(data, name, named, loc)
+    for mode in modes:
+        data = merge(data, section[mode].only("lanes", "features", "tables"))
+    plain_mode = read(Mode, data.only("attributes"), name)
+    attributes = [item for mode in (plain_mode, *modes.values()) for item in mode.attributes]
+    facts = _facts(data, name) | {
+        "modes": sorted(named),
+        "attributes": [a.name for a in attributes],
+    }
     return read(
         Target,
         data,
         "a target",
-        name=name,
+        name=":".join([name, *sorted(named)]),
         path=document.path,
         cpu=facts["cpu"],
-        facts=plain(data.section("tables") | facts),
+        cpu_loc=data.locs.get("cpu", data.loc),
+        attributes=attributes,
+        caveats=[mode.caveat for mode in modes.values() if mode.caveat],
+        facts=facts,
         params=read_params(data.section("params"), data.section("tables")),
         snippets=read_snippets(data),
         files=read_each(RegisterFile, data.section("files"), "register file"),
         own_rows=data.only("instructions", "types"),
+        essence=repr(plain(data.without("doc", "extends", "cpu", "tables"))),
     )
+
+
+def _facts(data: Map, name: str) -> dict[str, Any]:
+    facts = {"name": name, "cpu": name, "lanes": 1, "features": {}, "files": {}}
+    return dict(plain(data.section("tables") | facts | data.only(*facts, "instruction_set")))
+
+
+def _modes(data: Map, name: str, named: tuple[str, ...], loc: Loc | None) -> dict[str, Mode]:
+    facts = _facts(data, name)
+    scope = new_scope({"target": facts}, has=lambda feature: index(facts["features"], feature))
+    every = {key: read(Mode, mode, key) for key, mode in data.section("modes").items()}
+    offered = {key: mode for key, mode in every.items() if mode.when.holds(scope)}
+    for mode in named:
+        if mode not in offered:
+            raise SpecError(unknown(f"mode of {name}:", mode, offered), loc)
+    if len({key.rstrip("+-") for key in named}) < len(named):
+        raise SpecError(f"a mode of {name} is given twice: {', '.join(named)}", loc)
+    return {key: mode for key, mode in offered.items() if key in named or mode.auto.holds(scope)}

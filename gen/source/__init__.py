@@ -22,6 +22,7 @@ from gen.source.library import (
     Ref,
     differ,
     is_shipped,
+    own_target_files,
     ref_at,
     shipped,
     stamp,

@@ -1,5 +1,6 @@
 """Finds files by path or by shipped name, validates them and applies `extends`."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,6 +61,26 @@ def shipped(kind: str) -> dict[str, Path]:
     if kind == "target":  # within a family, 900 comes before 1030
         paths.sort(key=lambda path: (re.split(r"\d", path.stem)[0], len(path.stem)))
     return {path.stem: path for path in paths}
+
+
+def own_targets_folder(user: Path | None) -> Path | None:
+    """The nearest specs/targets, from a user's file upwards, or else from where they stand."""
+    starts = [user.parent] if user and not is_shipped(user) else []
+    folders = (
+        f / "specs/targets" for start in (*starts, Path.cwd()) for f in (start, *start.parents)
+    )
+    return next((folder for folder in folders if os.path.isdir(folder)), None)  # noqa: PTH112
+
+
+def own_target_files(user: Path | None) -> list[Path]:
+    """Without the plain copies of shipped ones."""
+    folder, originals = own_targets_folder(user), shipped("target")
+    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix in SUFFIXES) if folder else []
+    return [
+        p
+        for p in paths
+        if p.is_file() and (p.stem not in originals or differ(p, originals[p.stem]))
+    ]
 
 
 def is_shipped(path: Path) -> bool:
@@ -129,8 +150,17 @@ class Library:
                 self._mind_copies(found, loc)
                 return found
         nearby = [path.name for path in folder.glob("*.yaml") if path.stem == name]
-        what = "target" if kind == "target" else "spec"
-        raise SpecError(unknown(what, name, nearby or shipped(kind)), loc)
+        if kind != "target":
+            raise SpecError(unknown("spec", name, nearby or shipped(kind)), loc)
+        user = loc.source.path if loc else None
+        own = {path.stem: path for path in own_target_files(user)}
+        if name in own:
+            return self._existing(own[name], loc)
+        if (home := own_targets_folder(user)) and (
+            family := home / f"families/{name}.yaml"
+        ).is_file():
+            return self._existing(family, loc)
+        raise SpecError(_unknown_target(name, nearby or [*shipped(kind), *own]), loc)
 
     def _mind_copies(self, found: Path, loc: Loc | None) -> None:
         """The project has an edited copy, and yet its user's bare name means the shipped file."""
@@ -175,6 +205,19 @@ class Library:
             warnings.extend(dropped_rules(merged, pattern))
         sources = tuple(layer.loc.source for layer in chain.values())
         return Document(path, sources, merged, tuple(warnings))
+
+
+def _unknown_target(name: str, known: list[str]) -> str:
+    """A numbered chip's family is all but its last two characters: no other is suggested."""
+    is_numbered = re.fullmatch(r"([a-z_]+)\d+\w\w", name.lower())
+    if not is_numbered or not any(re.match(rf"{is_numbered[1]}\d", other) for other in known):
+        return unknown("target", name, known)
+    family = [k for k in known if k[:-2] == name.lower()[:-2] or k.startswith(name.lower())]
+    shared = {k: [a == b for a, b in zip(k, name.lower(), strict=False)] for k in family}
+    meant = (
+        f"did you mean '{max(family, key=shared.__getitem__)}'? (known: " if family else "known: "
+    )
+    return f"unknown target '{name}'; {meant}{', '.join(family or known)}{')' * bool(family)}"
 
 
 def differ(copy: Path, original: Path) -> bool:

@@ -27,6 +27,10 @@ class Shortfall:
     def missing(self) -> int:
         return self.needed - self.found
 
+    @property
+    def is_sure(self) -> bool:
+        return not self.rule.warn.holds(self.scope)
+
     def __str__(self) -> str:
         return f"{plural(self.missing, 'wait state')} before {self.rule.before}"
 
@@ -51,7 +55,7 @@ class Shortfall:
         )
         note = f"the wait starts at this {self.first.label}", self.first.instruction.origin
         problem = then.instruction.origin.problem(message, note)
-        return problem.as_warning() if self.rule.warn else problem
+        return problem if self.is_sure else problem.as_warning()
 
 
 class Hazards:
@@ -95,7 +99,7 @@ class Hazards:
                     for rule, longest in self.started[first]:
                         if id(rule) in ids and passed < longest:
                             found += _shortfalls(rule, self.flow.ops[first], then, passed, between)
-        return sorted(found, key=lambda shortfall: (shortfall.rule.warn, -shortfall.missing))
+        return sorted(found, key=lambda shortfall: (not shortfall.is_sure, -shortfall.missing))
 
     def _may_meet(self, at: int, then: Op, rules: list[Hazard]) -> bool:
         """False, quickly, where straight code before it shares no register that either writes."""
@@ -154,7 +158,7 @@ class Hazards:
 
     def owed(self) -> list[Shortfall]:
         """What the code after this must see to, once for each rule."""
-        sure = [shortfall for shortfall in self.before(OUT) if not shortfall.rule.warn]
+        sure = [shortfall for shortfall in self.before(OUT) if shortfall.is_sure]
         return list({s.rule.before: s for s in reversed(sure)}.values())[::-1]
 
 

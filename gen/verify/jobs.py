@@ -1,14 +1,18 @@
 """Decides which variants of a spec to check."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
-from gen.expand import Selection, every_target, makes_code
+from gen.errors import Source
+from gen.expand import Listing, Selection, every_target, makes_code
 from gen.model import Block, Case, Layout, Spec
 from gen.passes import expand, expand_case, expand_suitably
 from gen.render import Renderer
-from gen.source import Library
+from gen.render.promise import promise
+from gen.source import Library, is_shipped
 from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import Part, check_listing
 from gen.verify.report import Report
@@ -21,6 +25,7 @@ class Job:
     variant: Selection | Case
     asm: Path | None = None  # hand-written code, to check in place of the spec's own
     part: Part | None = None
+    stands_for: tuple[str, ...] = ()
 
     def run(self, library: Library, render: Renderer, strict: bool = False) -> Report | None:
         """None for a case that is left out."""
@@ -28,6 +33,7 @@ class Job:
             report = self._check(library, render)
         if report:
             report.warnings, report.strict = list(warnings.values()), strict
+            report.stands_for = list(self.stands_for)
         return report
 
     def _check(self, library: Library, render: Renderer) -> Report | None:
@@ -56,6 +62,26 @@ def every_job(library: Library, spec: Spec) -> Iterator[Job]:
         expand(library, spec, Selection())  # a spec that refuses its own defaults is a mistake
     if isinstance(spec, Block):
         for pattern in spec.patterns:
+            alike: dict[object, list[Listing]] = {}
             for target in every_target(library, spec):
                 if found := expand_suitably(library, spec, Selection(target, pattern)):
-                    yield Job(spec, found[1].selection)
+                    alike.setdefault(_all_that_counts(found[1]), []).append(found[1])
+            for first, *others in alike.values():
+                yield Job(spec, first.selection, stands_for=tuple(o.target.name for o in others))
+
+
+def _all_that_counts(listing: Listing) -> object:
+    """Shipped chips that agree in this are checked once. A test holds their assemblers alike."""
+    target, library = listing.target, listing.library
+    if not is_shipped(target.path) or target.assembler != "llvm-mc":
+        return target
+    files = [library.open(ref, "isa").sources for ref in target.isa.values()]
+    files += [tuple(map(library.read, spec.lineage)) for spec in (listing.spec, *listing.callees)]
+    asked = set[str]().union(*map(_facts_named, files)) if not listing.memory else set(target.facts)
+    facts = {name: target.facts.get(name) for name in sorted(asked - {"name", "cpu"})}
+    return target.essence, repr(facts), listing.code, *promise(listing)
+
+
+@lru_cache(maxsize=256)
+def _facts_named(sources: tuple[Source, ...]) -> set[str]:
+    return {name for source in sources for name in re.findall(r"target\.(\w+)", source.text)}

@@ -7,6 +7,7 @@ from gen.errors import Problem, SpecError, once_a_line, unknown
 from gen.expand import Listing
 from gen.model import WORD
 from gen.render import Renderer
+from gen.source import is_shipped
 from gen.sync import (
     Assembly,
     Binder,
@@ -42,7 +43,7 @@ def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
 def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
     text, origins = rendered(listing, render)
     assembly = assemble(text, listing.target, origins)
-    if assembly.instructions is None and not (assembly.problems or listing.memory):
+    if listing.target.assembler == "ptxas" and not (assembly.problems or listing.memory):
         written = read_listing(listing)
         assembly.instructions, assembly.labels = written.instructions, written.labels
         assembly.is_read_back = False
@@ -53,7 +54,8 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     """Of a `part`, only the waits can be checked."""
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
-    report.caveats += assembly.caveats
+    report.cpu, report.is_own_target = listing.target.cpu, not is_shipped(listing.target.path)
+    report.caveats += [*assembly.caveats, *listing.target.caveats]
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report

@@ -17,6 +17,9 @@ class Report:
     pattern: str | None
     params: dict[str, Any]
     case: str | None = None
+    cpu: str = ""
+    is_own_target: bool = False
+    stands_for: list[str] = field(default_factory=list)  # chips with the same code and rules
     checked: dict[str, str] = field(default_factory=dict)  # only steps that ran and passed
     caveats: list[str] = field(default_factory=list)  # what even a whole check cannot see
     partial: list[Problem] = field(default_factory=list)  # where a step stopped, and why
@@ -60,6 +63,11 @@ class Report:
         title = " ".join(filter(None, (self.spec, self.target, self.pattern)))
         return f"{title} (case {self.case})" if self.case else title
 
+    @property
+    def chips(self) -> str:
+        """With its cpu, where that may be a surprise."""
+        return "=".join([self.target, *self.stands_for]) + f" (as {self.cpu})" * self.is_own_target
+
     def reasons(self) -> list[str]:
         """Why it is partial."""
         return [f"{problem.loc}: not checked: {problem.message}" for problem in self.partial]
@@ -71,7 +79,8 @@ class Report:
         return [*lines, *self.reasons(), *(f"not checked: {text}" for text in self.caveats)]
 
     def as_json(self) -> dict[str, Any]:
-        plain = "spec target pattern params case checked not_checked afterwards counts ok verdict"
+        plain = "spec target cpu stands_for pattern params case checked not_checked afterwards"
+        plain += " counts ok verdict"
         lists = {"problems": self.problems, "partial": self.partial, "warnings": self.warnings}
         located = {name: list(map(problem_json, items)) for name, items in lists.items()}
         return {name: getattr(self, name) for name in plain.split()} | located

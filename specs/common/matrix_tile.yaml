@@ -22,6 +22,9 @@ let:
   bits: target.isa.numbers.bits
   M: 16 if shape == '16x16' else 32
   groups: target.lanes // M   # lanes that hold one row
+  order: matrix_unit.sum_order[groups] if groups > 1 else [0]   # in which they take C's runs
+  fp8_kind: "'FNUZ' if 'fp8' in matrix_unit.dtypes and 'fnuz' in matrix_unit.dtypes.fp8 else 'OCP'"
+  fp8_note: "fp8 and bf8:  the {{ fp8_kind }} kinds"
 
 registers:
   C:
@@ -49,15 +52,15 @@ computes:
       at: A[m, step]
       lane: i + M * (k // run_a % k_groups)
       slot: k // (run_a * k_groups) * run_a + k % run_a
-      copy: M * (groups - k_groups)
+      copy: range(M * k_groups, target.lanes, M)
     b:
       type: "{{ b_type }}"
       at: B[n, step]
       lane: j + M * (k // run_b % k_groups)
       slot: k // (run_b * k_groups) * run_b + k % run_b
-      copy: M * (groups - k_groups)
+      copy: range(M * k_groups, target.lanes, M)
     c:
       type: "{{ c_type }}"
       at: C[m, n]
-      lane: j + M * (i // run_c % groups)
+      lane: j + M * order[i // run_c % groups]
       slot: (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type]

@@ -36,6 +36,18 @@ tables:
     v_mfma_f32_32x32x8bf16_1k: null
     v_mfma_i32_16x16x16i8: null
     v_mfma_i32_32x32x8i8: null
+  has_sparse: true
+  sparse_runs_alike: false
+  index_modifier: abid
+  sparse_products:
+    v_smfmac_f32_16x16x32_f16:   {a: f16,  b: f16,  c: f32, shape: 16x16, k: 32}
+    v_smfmac_f32_32x32x16_f16:   {a: f16,  b: f16,  c: f32, shape: 32x32, k: 16}
+    v_smfmac_f32_16x16x32_bf16:  {a: bf16, b: bf16, c: f32, shape: 16x16, k: 32}
+    v_smfmac_f32_32x32x16_bf16:  {a: bf16, b: bf16, c: f32, shape: 32x32, k: 16}
+    v_smfmac_i32_16x16x64_i8:    {a: i8,   b: i8,   c: i32, shape: 16x16, k: 64}
+    v_smfmac_i32_32x32x32_i8:    {a: i8,   b: i8,   c: i32, shape: 32x32, k: 32}
+    v_smfmac_f32_16x16x64:       {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 64}
+    v_smfmac_f32_32x32x32:       {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 32x32, k: 32}
 
 instructions:
   mfma:
@@ -45,6 +57,12 @@ instructions:
       until_overlap: passes + (type != 'f32')
       until_factor: passes + 2 + (type != 'f32')
       until_c_is_free: 0 if type in ['f32', 'f64'] else passes - 1
+
+  smfmac:
+    modifiers: {cbsz: 0, abid: 0}
+    let: {index_set: "0 if cbsz else abid % (32 * groups / K)"}
+  v_smfmac_{type_d}_{M}x{N}x{K}_{type}:          {like: [one_type, sparse, smfmac]}
+  v_smfmac_{type_d}_{M}x{N}x{K}_{type}_{type_b}: {like: ["v_mfma_{type_d}_{M}x{N}x{K}_{type}_{type_b}", sparse, smfmac]}
 
 hazards:
   result_to_other_sum:

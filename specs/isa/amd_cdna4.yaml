@@ -18,6 +18,15 @@ tables:
     v_mfma_i32_32x32x32_i8:      {a: i8,   b: i8,   c: i32, shape: 32x32, k: 32}
     v_mfma_f32_16x16x8_xf32: null
     v_mfma_f32_32x32x4_xf32: null
+  sparse_products:
+    v_smfmac_f32_16x16x64_f16:   {a: f16,  b: f16,  c: f32, shape: 16x16, k: 64}
+    v_smfmac_f32_32x32x32_f16:   {a: f16,  b: f16,  c: f32, shape: 32x32, k: 32}
+    v_smfmac_f32_16x16x64_bf16:  {a: bf16, b: bf16, c: f32, shape: 16x16, k: 64}
+    v_smfmac_f32_32x32x32_bf16:  {a: bf16, b: bf16, c: f32, shape: 32x32, k: 32}
+    v_smfmac_i32_16x16x128_i8:   {a: i8,   b: i8,   c: i32, shape: 16x16, k: 128}
+    v_smfmac_i32_32x32x64_i8:    {a: i8,   b: i8,   c: i32, shape: 32x32, k: 64}
+    v_smfmac_f32_16x16x128:      {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 128}
+    v_smfmac_f32_32x32x64:       {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 32x32, k: 64}
   runs: {fp8: 16, bf8: 16, fp6: 32, bf6: 32, fp4: 32}
   formats: [fp8, bf8, fp6, bf6, fp4]   # by cbsz and blgp
   legal_scales:

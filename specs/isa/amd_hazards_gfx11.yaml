@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: The hazards of gfx11, in wave32.
+doc: The hazards of gfx11, without the two that only wave64 has.
 
 hazards:
   exec_to_permlane:

@@ -57,5 +57,5 @@ hazards:
     then: {is: [vmem]}
     when: then.stores or rewrites(then, 'vmem')
     any_registers: true
-    wait: 1
-    warn: true
+    wait: 0 if target.xnack == 'off' else 1
+    warn: target.xnack == 'any'

@@ -10,5 +10,5 @@ hazards:
     then: {is: [smem]}
     when: rewrites(then, 'smem')
     any_registers: true
-    wait: 1
-    warn: true
+    wait: 0 if target.xnack == 'off' else 1
+    warn: target.xnack == 'any'

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: gfx1200's WMMA, in wave32. For its hazards vector instructions count, and s_nop does not.
+doc: gfx1200's WMMA. For its hazards vector instructions count, and s_nop does not.
 extends: amd_matrix
 
 tables:
@@ -13,7 +13,19 @@ tables:
     v_wmma_i32_16x16x16_iu4:     {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 16}
     v_wmma_i32_16x16x32_iu4:     {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 32}
     v_wmma_f32_16x16x16:         {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 16}
+  sparse_products:
+    v_swmmac_f32_16x16x32_f16:   {a: f16,  b: f16,  c: f32, shape: 16x16, k: 32}
+    v_swmmac_f32_16x16x32_bf16:  {a: bf16, b: bf16, c: f32, shape: 16x16, k: 32}
+    v_swmmac_f16_16x16x32_f16:   {a: f16,  b: f16,  c: f16, shape: 16x16, k: 32}
+    v_swmmac_bf16_16x16x32_bf16: {a: bf16, b: bf16, c: bf16, shape: 16x16, k: 32}
+    v_swmmac_i32_16x16x32_iu8:   {a: [i8, u8], b: [i8, u8], c: i32, shape: 16x16, k: 32}
+    v_swmmac_i32_16x16x32_iu4:   {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 32}
+    v_swmmac_i32_16x16x64_iu4:   {a: [i4, u4], b: [i4, u4], c: i32, shape: 16x16, k: 64}
+    v_swmmac_f32_16x16x32:       {a: [fp8, bf8], b: [fp8, bf8], c: f32, shape: 16x16, k: 32}
+  has_sparse: true
+  index_modifier: index_key
   runs: {f16: 4, bf16: 4}
+  sum_order: {4: [0, 2, 1, 3]}
   sum_runs: {f32: 8, i32: 8, f16: 8, bf16: 8}
   until_factor: 1   # for a row that is tagged wmma, but is not `like` it
 
@@ -32,6 +44,14 @@ instructions:
       type_b: "{{ 'ui'[neg_lo[1]] }}{{ width }}"
   v_wmma_{type_d}_{M}x{N}x{K}_{type}:          {like: wmma, let: {type_a: type, type_b: type}}
   v_wmma_{type_d}_{M}x{N}x{K}_{type}_{type_b}: {like: wmma, let: {type_a: type}}
+
+  swmmac:
+    when: has_sparse and target.lanes == 32
+    modifiers: {index_key: 0}
+    let: {index_set: index_key}
+  v_swmmac_{type_d}_{M}x{N}x{K}_iu{width}:       {like: ["v_wmma_{type_d}_{M}x{N}x{K}_iu{width}", sparse, swmmac]}
+  v_swmmac_{type_d}_{M}x{N}x{K}_{type}:          {like: ["v_wmma_{type_d}_{M}x{N}x{K}_{type}", sparse, swmmac]}
+  v_swmmac_{type_d}_{M}x{N}x{K}_{type}_{type_b}: {like: ["v_wmma_{type_d}_{M}x{N}x{K}_{type}_{type_b}", sparse, swmmac]}
 
 hazards:
   result_to_factor:

@@ -21,6 +21,7 @@ tables:
     v_wmma_i32_16x16x16_iu4: null
     v_wmma_i32_16x16x32_iu4: null
     v_wmma_f32_16x16x16: null
+  has_sparse: false   # it has others, which have no rows yet
   runs: {f32: 2, f16: 8, bf16: 8, fp8: 16, bf8: 16, integer: 16, i8: 16, u8: 16, fp6: 32, bf6: 32, fp4: 32}
   until_factor: 9
   formats: {MATRIX_FMT_FP8: fp8, MATRIX_FMT_BF8: bf8, MATRIX_FMT_FP6: fp6, MATRIX_FMT_BF6: bf6, MATRIX_FMT_FP4: fp4}

@@ -20,13 +20,16 @@ types:
   df: {bits: 64, dtype: float64}
 
 tables:
-  pipe_of: {hf: F, bf: F, f: F, tf32: F, df: L, q: L, uq: L}   # the rest are I
+  pipe_of: {hf: F, bf: F, f: F, tf32: F, df: L}   # by the result's type; the rest are I
+  wide: [df, q, uq]
+  # A result this far back may still be on its way. For L, iga64 has 12 on Xe-HPC; oneDNN and IGC have 14.
+  pipe_depth: {"": 10, F: 10, I: 10, L: 14}
   factors: [tf32, hf, bf, b, ub, s4, u4, s2, u2]   # of a systolic instruction
 
 instructions:
   scoreboard:
     modifiers: {simd: 1, distance: 0, on_pipe: "", wait_dst: -1, wait_src: -1}
-    let: {pipe: ('A')}
+    let: {is_wide: false, pipe: ('A')}
     waits:
       distance:
         when: distance
@@ -53,7 +56,10 @@ instructions:
     operands: [D, A]
     modifiers: {token: -1}
     let:
-      pipe: ('' if not has('pipes') else pipe_of[D.type] if D.type in pipe_of else 'I')
+      is_wide: D.type in wide or A.type in wide
+      pipe: >
+        '' if not has('pipes') else 'L' if is_wide and has('wide_pipe')
+        else pipe_of[D.type] if D.type in pipe_of else 'I'
     joins: {queue: pipe, index: pipe}
     for: {n: simd}
     formula: d = a
@@ -70,6 +76,7 @@ instructions:
   add:
     like: mov
     operands: [D, A, B]
+    let: {is_wide: D.type in wide or A.type in wide or B.type in wide}
     formula: d = a + b
     values:
       b: {type: "{{ B.type }}", slot: n * B.stride}
@@ -88,6 +95,7 @@ instructions:
   three_sources:
     like: add
     operands: [D, C, A, B]
+    let: {is_wide: D.type in wide or C.type in wide or A.type in wide or B.type in wide}
     values:
       c: {type: "{{ C.type }}", slot: n * C.stride}
     require:
@@ -178,7 +186,7 @@ instructions:
 queues:
   pipe:
     what: instruction{{ ' of pipe ' + index if index else '' }}
-    depth: 12 if index == 'L' else 10   # as iga64 -Xauto-deps has it
+    depth: pipe_depth[index]
     holds_sources: true
     cure: "{{{ index }}@{{ min(leave + 1, 7) }}}"
   token:

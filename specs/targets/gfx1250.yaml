@@ -20,8 +20,9 @@ tables:
 # It assembles v_dual_dot2acc_f32_f16, but has no dot2.
 features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true, wave_size_flag: false, mx: true, tdm: true, split_waits: true}
 files:
-  v: {align: "min(size, 2)"}
-  s: {count: 104}
+  v:
+    align: min(size, 2)
+    hint: the chip has 1,024, in sets of 256, and tilegen does not yet switch between them
 snippets:
   wait_for_lds:
     - asm: s_wait_dscnt 0

@@ -7,4 +7,4 @@ cpu: 12p72
 let: {tokens: 32}
 files:
   r: {bits: 512}
-features: {dpas: true, tf32: true, f64: true, short_chains: true}
+features: {dpas: true, tf32: true, f64: true, wide_pipe: false, short_chains: true}

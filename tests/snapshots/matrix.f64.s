@@ -9,9 +9,9 @@
 // Instructions: 4
 // Instruction:  v_mfma_f64_16x16x4f64
 // Promises:     c += a * b, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 4
-//               a: f64 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
-//               b: f64 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: f64 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               a: f64 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
+//               b: f64 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
+//               c: f64 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               where M = 16, b_first = false, c_bits = 64, c_type = f64, groups = 4, k_groups = 4, run_a = 1, run_b = 1, run_c = 1
 // Leaves:       17 wait states before a matrix result is stored
 // Waves a SIMD: 8

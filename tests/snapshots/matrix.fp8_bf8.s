@@ -8,10 +8,11 @@
 // Parameters:   shape = 32x32, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, b_first = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_mfma_f32_32x32x16_fp8_bf8
+// fp8 and bf8:  the FNUZ kinds
 // Promises:     c += a * b, for m < 1, n < 2, step < 1, i < 32, j < 32, k < 16
-//               a: fp8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
-//               b: bf8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               a: fp8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
+//               b: bf8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               where M = 32, b_first = false, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 8, run_b = 8, run_c = 4
 // Leaves:       10 wait states before a matrix result is a matrix instruction's A or B
 // Waves a SIMD: 8

@@ -9,9 +9,9 @@
 // Instructions: 15
 // Instruction:  v_wmma_f32_16x16x32_bf16
 // Promises:     c += a * b, for m < 2, n < 2, step < 1, i < 16, j < 16, k < 32
-//               a: bf16 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
-//               b: bf16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               a: bf16 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
+//               b: bf16 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               where M = 16, b_first = false, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 8, run_b = 8, run_c = 8
 // Leaves:       5 wait states before a matrix result is a matrix instruction's A or B
 // Waves a SIMD: 9

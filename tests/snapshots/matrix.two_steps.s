@@ -8,10 +8,11 @@
 // Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, b_first = true, steps_per_read = 2, drain = true
 // Instructions: 7
 // Instruction:  v_mfma_f32_16x16x32_bf8_fp8
+// fp8 and bf8:  the FNUZ kinds
 // Promises:     c += a * b, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 64
-//               a: fp8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy M * (groups - k_groups)
-//               b: bf8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy M * (groups - k_groups)
-//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * (j // run_c % groups) if b_first else j + M * (i // run_c % groups)
+//               a: fp8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
+//               b: bf8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               where M = 16, b_first = true, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, run_a = 8, run_b = 8, run_c = 4
 // Waves a SIMD: 8
 // Registers:    8 a + 12 v

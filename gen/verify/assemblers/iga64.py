@@ -28,16 +28,17 @@ def _knows(program: str, platform: str) -> bool:
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     program = find()
-    platform, assembly = target.cpu, Assembly("iga64 -Wall, and its disassembly agrees")
+    platform, assembly = target.cpu, Assembly("")
     if not _knows(program, platform):
         platform = target.stand_in
         if not platform or not _knows(program, platform):
             raise SpecError(f"{program} does not know {target.name} (-p={target.cpu})")
-        assembly.summary += f", but as {platform}, not as {target.name}"
         assembly.caveats.append(
             f"that it assembles for {target.name}, which this iga64 does not know: the syntax was "
             f"checked as {platform}, and the other steps use {target.name}'s own rules"
         )
+    assembly.summary = f"iga64 -p={platform} -Wall, and its disassembly agrees"
+    assembly.summary += f", but as {platform}, not as {target.name}" * (platform != target.cpu)
     text = COMMENT.sub(lambda comment: " " + "\n" * comment[0].count("\n"), text)
     with tools.folder_with("block.asm", text) as folder:
         iga = partial(tools.run, program, f"-p={platform}", folder=folder)

@@ -7,14 +7,15 @@ from functools import cache
 from pathlib import Path
 
 from gen import limits
-from gen.errors import Problem, SpecError
+from gen.errors import Problem, SpecError, unknown
 from gen.model import Target
+from gen.source import is_shipped
 from gen.sync import Assembly, Origins
 from gen.sync.amdgpu import ENCODING_SUFFIX, read_line
 from gen.verify.assemblers import tools
 
-TRIPLE = "-triple=amdgcn-amd-amdhsa"
 NEEDED_VERSION = 22  # for all that is shipped
+LISTED = re.compile(r"^\s+(\S+)\s+- ", re.MULTILINE)
 UNKNOWN = "invalid instruction"
 TOO_LONG = f"check is limited to {limits.CHECKED:,} instructions"
 OVERLAP_GUARD = r'.error "\b overlaps \a"'  # the one string in our own files
@@ -42,22 +43,43 @@ QUIET = re.compile(
 )
 
 
-def find(cpu: str) -> str:
-    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
+def find(target: Target) -> str:
+    """Given a cpu or an attribute that it does not know, llvm-mc would go on, and exit with 0."""
+    rocm, triple = Path(os.environ.get("ROCM_PATH", "/opt/rocm")), target.triple
     found = tools.candidates("llvm-mc", [rocm / "llvm/bin", rocm / "lib/llvm/bin"])
     for program in found:
-        if cpu in _known_cpus(program):
+        if target.cpu in (known := _known(program, triple.name))["processor"]:
+            for attribute in target.attributes:
+                if attribute.name[1:] not in known["attribute"]:
+                    message = unknown("attribute", attribute.name[1:], known["attribute"])
+                    raise SpecError(f"for {triple.name}, {message}", attribute.loc)
             return program
+    if (
+        found
+        and not is_shipped(target.cpu_loc.source.path)
+        and _version(found[0]) >= NEEDED_VERSION
+    ):
+        if not (cpus := _known(found[0], triple.name)["processor"]):
+            raise SpecError(f"{found[0]} does not know the triple '{triple.name}'", triple.loc)
+        cure = "Give the 'cpu' and the 'triple' as LLVM has them"
+        message = unknown(f"cpu of {triple.name}:", target.cpu, cpus)
+        raise SpecError(f"{cure}; to {Path(found[0]).name}, this is an {message}", target.cpu_loc)
     tried = f"none of these does: {', '.join(found)}" if found else "there is none on PATH"
     remedy = f"on Debian, apt-get install llvm-{NEEDED_VERSION}, which knows every shipped target"
-    raise SpecError(tools.missing("llvm-mc", f"an llvm-mc that knows {cpu}, and {tried}", remedy))
+    needed = f"an llvm-mc that knows {target.cpu}, and {tried}"
+    raise SpecError(tools.missing("llvm-mc", needed, remedy))
 
 
 @cache
-def _known_cpus(program: str) -> set[str]:
-    # Given a CPU that it does not know, llvm-mc would go on, and exit with 0.
-    result = tools.run(program, TRIPLE, "-mcpu=help")
-    return set(re.findall(r"^\s+(\S+)\s+- Select", result.stdout + result.stderr, re.MULTILINE))
+def _known(program: str, triple: str) -> dict[str, list[str]]:
+    result = tools.run(program, f"-triple={triple}", "-mcpu=help")
+    cpus, _, attributes = (result.stdout + result.stderr).partition("Available features")
+    return {"processor": LISTED.findall(cpus), "attribute": LISTED.findall(attributes)}
+
+
+def _options(target: Target) -> list[str]:
+    attributes = ",".join(attribute.name for attribute in target.attributes)
+    return [f"-mcpu={target.cpu}", *[f"-mattr={attributes}"] * bool(attributes)]
 
 
 @cache
@@ -67,12 +89,12 @@ def _version(program: str) -> int:
 
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
-    program = find(target.cpu)
+    program = find(target)
     name = Path(program).name
     if problems := list(_preprocessor_lines(text, origins)):
         return Assembly(name, problems)
-    status, stderr, output = _run(program, target.cpu, LINE_MARKER.sub("", text))
-    assembly = Assembly(name)
+    status, stderr, output = _run(program, target, LINE_MARKER.sub("", text))
+    assembly = Assembly(" ".join([name, *_options(target)]))
     for message, line, mnemonic in _diagnostics(stderr):
         if re.match(r"Could not find (include|incbin) file", message):
             message = "check refuses .include and .incbin: the assembler may read no other file"
@@ -82,12 +104,12 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
             assembly.too_old_for[mnemonic] = f"{name} is of LLVM {version}"
     if status and not assembly.problems:
         assembly.problems.append(Problem(f"{name} failed: {stderr.strip()[:2000]}"))
-    if not status:
+    if not status and target.triple.name.startswith("amdgcn"):  # the one syntax that can be read
         _read_back(output, assembly, origins, target)
     return assembly
 
 
-def _run(program: str, cpu: str, text: str) -> tuple[int, str, str]:
+def _run(program: str, target: Target, text: str) -> tuple[int, str, str]:
     """No text can make it read another file, whatever its macros spell.
 
     It may have one file open. That is its output, which it opens before it reads a line. A script
@@ -98,7 +120,8 @@ def _run(program: str, cpu: str, text: str) -> tuple[int, str, str]:
         cure = f"set {tools.setting_for('llvm-mc')} to the program itself"
         raise SpecError(f'check refuses a " here, since it cannot confine {program}; {cure}')
     with tools.folder_with("block.s", text) as folder:
-        options = [TRIPLE, f"-mcpu={cpu}", "-g", "-show-encoding", "block.s", "-o", "listing.s"]
+        options = [f"-triple={target.triple.name}", *_options(target), "-g", "-show-encoding"]
+        options += ["block.s", "-o", "listing.s"]
         result = tools.run(program, *options, folder=folder, confined=can_confine)
         if result.returncode and "IO failure on output" in result.stderr:  # at its size limit
             raise SpecError(f"llvm-mc's listing is too long, or the disk is full; {TOO_LONG}")
@@ -110,7 +133,7 @@ def defined_among(symbols: list[str], text: str, target: Target) -> set[str]:
     """Those that the text sets. Asked with an error each, since the text may not assemble yet."""
     text = LINE_MARKER.sub("", text)
     asking = "".join(f"\n.ifdef {symbol}\n.err\n.endif" for symbol in symbols)
-    _, stderr, _ = _run(find(target.cpu), target.cpu, text + asking)
+    _, stderr, _ = _run(find(target), target, text + asking)
     lines, first = {line for _, line, _ in _diagnostics(stderr)}, text.count("\n") + 3
     return {symbol for n, symbol in enumerate(symbols) if first + 3 * n in lines}
 

@@ -31,4 +31,4 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     problems = problems_in(result.stderr, origins)
     if result.returncode and not problems:
         problems.append(Problem(f"ptxas failed: {result.stderr.strip()}"))
-    return Assembly("ptxas", problems)
+    return Assembly(f"ptxas -arch={target.cpu}", problems)

@@ -52,7 +52,7 @@ def _element(contract: BlockContract, name: str, point: Point, part: int) -> Ele
     bit, lane = place.at(tuple(min(p, n - 1) for p, n in zip(point, place.shape, strict=True)))
     form, bit = replace(place.format, complex=False), bit + part * place.format.bits
     lanes = None if place.lane is None else np.array(lane)
-    single = Place(form, place.file, np.array(bit), lanes, place.copy)
+    single = Place(form, place.file, np.array(bit), lanes, place.copies)
     return Element(contract.label(name, point, part), single)
 
 

@@ -28,7 +28,7 @@ class Place:
     file: str
     bit: Numbers  # counted from the start of the file
     lane: Numbers | None = None  # None: each lane has its own
-    copy: int = 0  # the same value lies again this many lanes on
+    copies: tuple[int, ...] = ()  # the same value lies again this many lanes on
 
     @cached_property
     def shape(self) -> tuple[int, ...]:
@@ -60,7 +60,7 @@ class Place:
     def parts(self) -> list["Place"]:
         """A complex value's two; and then those of any copy."""
         form, lanes = replace(self.format, complex=False), [self.lane]
-        lanes += [self.lane + self.copy] if self.copy and self.lane is not None else []
+        lanes += [] if self.lane is None else [self.lane + copy for copy in self.copies]
         bits = [np.asarray(self.bit + n * form.bits) for n in range(len(self.format.parts))]
         return [Place(form, self.file, bit, lane) for lane in lanes for bit in bits]
 
@@ -79,7 +79,7 @@ def place_of(spread: Spread) -> Place:
     """In a register at bit 0 of no file."""
     bit = np.asarray(as_array(spread.slot) * spread.format.width)
     lane = as_array(spread.lane) if spread.lane else None
-    return Place(spread.format, "", bit, lane, spread.copy)
+    return Place(spread.format, "", bit, lane, spread.copies)
 
 
 @lru_cache(maxsize=256)

@@ -132,15 +132,13 @@ class Values(dict[str, Any]):
                     np.where(where, state.read(at), 0) for at, where in self._indexed(access, place)
                 )
             )
-        if (
-            place.copy
-            and (state.read_bits(place) != state.read_bits(place.parts[-1]))[
-                ..., self.waves.active
-            ].any()
-        ):
-            assert access.operand
-            message = f"{access.operand.text} must repeat {place.copy} lanes on"
-            self.waves.problems.append(self.action.op.instruction.origin.problem(message))
+        step = len(place.format.parts)
+        copies = place.parts[step::step] if place.copies else ()
+        for distance, again in zip(place.copies, copies, strict=False):
+            if (state.read_bits(place) != state.read_bits(again))[..., self.waves.active].any():
+                assert access.operand
+                message = f"{access.operand.text} must repeat {distance} lanes on"
+                self.waves.problems.append(self.action.op.instruction.origin.problem(message))
         return state.read(place)
 
     def _indexed(self, access: Access, place: Place) -> list[tuple[Place, Numbers]]:

@@ -6,6 +6,7 @@ instruction_set: amdgpu
 template: amdgpu
 kernel_template: kernel
 assembler: llvm-mc
+triple: amdgcn-amd-amdhsa
 isa:
   numbers: numbers
   scalar: amd_scalar
@@ -43,6 +44,7 @@ tables:
   generation: 9
   lds_bytes: 65536   # the most that one workgroup can have
   most_lds_waits: 15
+  xnack: any           # whether an access may be replayed after a page fault: on, off or any
   no_sgpr: 0           # in the place of a buffer access's scalar offset
   entry: []            # what a kernel must begin with
   launch_sgprs: 5      # a launch sets no more than these: s0 and s1 point to the arguments
@@ -59,8 +61,10 @@ costs:
   v: max(v, 1 if has('packed_thread_ids') else thread_axes)
   agprs_start: ceil_div(v, 4) * 4
   vgprs: agprs_start + a if a and has('shared_vgprs') else max(v, a)
-  sgprs: s + max(target.hidden_sgprs, 2 * min(vcc, 1))
-  by_vgprs: target.simd.vgprs // (ceil_div(vgprs, target.simd.vgpr_step) * target.simd.vgpr_step)
+  sgprs: s + max(0 if target.xnack == 'off' and not has('scratch_by_hardware') else target.hidden_sgprs, 2 * min(vcc, 1))
+  by_vgprs: >
+    target.simd.vgprs // target.simd.vgpr_step
+    // ceil_div(vgprs * (target.lanes / 32 if target.generation > 9 else 1), target.simd.vgpr_step)
   by_sgprs: 99 if target.generation > 9 or sgprs <= 80 else 9 if sgprs <= 88 else 8 if sgprs <= 100 else 7
   group_waves: ceil_div(threads, target.lanes)
   groups: >
@@ -91,6 +95,24 @@ features:
   scratch_by_hardware: false  # a kernel needs no registers to find its scratch memory
   sram_ecc: false           # a load of 16 bits clears the other half
   waits_at_barriers: false  # no access may be in flight at one
+
+# `-t gfx942:xnack+` chooses one, as in ROCm.
+modes:
+  xnack+:   {when: &gfx9 target.generation == 9, attributes: [+xnack], tables: {xnack: "on"}}
+  xnack-:   {when: *gfx9, attributes: [-xnack], tables: {xnack: "off"}}
+  sramecc+: {when: &ecc target.generation == 9 and has('dot4'), attributes: [+sramecc], features: {sram_ecc: true}}
+  sramecc-: {when: *ecc, attributes: [-sramecc], features: {sram_ecc: false}}
+  wave64:
+    when: 10 <= target.generation <= 12
+    auto: target.lanes == 64
+    attributes: [+wavefrontsize64]
+    lanes: 64
+    features: {dual_issue: false, dual_dot2: false}
+
+require:
+  - that: target.lanes in ([64] if target.generation == 9 else [32] if target.generation > 12 else [32, 64])
+    message: this chip has no waves of {{ target.lanes }} lanes
+    warn: true
 
 snippets:
   wait_for_sgprs: []   # between a scalar instruction and one that reads its result

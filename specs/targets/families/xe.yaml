@@ -33,4 +33,5 @@ features:
   tf32: false
   f64: false
   pipes: true            # float, integer and 64-bit instructions have their own distances
+  wide_pipe: true        # any 64-bit operand selects that last pipe; otherwise only an f64 result does
   short_chains: false    # an {Atomic} chain may have a repeat count below 8

@@ -1,0 +1,6 @@
+# yaml-language-server: $schema=../../schema/target.schema.json
+version: 1
+kind: target
+doc: RDNA 4 (Radeon RX 9070).
+extends: gfx1200
+cpu: gfx1201
