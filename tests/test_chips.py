@@ -40,6 +40,17 @@ def test_another_architecture_is_assembled_and_partial(settings, prefix, line):
     assert messages(gen.check(on_other(settings, prefix, f"{line}, 7"))).startswith("t.yaml:9:")
 
 
+def test_the_architecture_of_the_docs():
+    page = (ROOT / "docs/targets.md").read_text().partition("## Another architecture")[2]
+    Path("specs/targets").mkdir(parents=True)
+    Path("specs/targets/n1.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    head = "registers: {A: {file: v}, B: {file: v}, C: {file: v, shape: {i: 2}}}"
+    line = re.search("`(fmla.*?)`", page)[1]
+    assert (
+        gen.check(block(f"- for: {{i: 2}}\n  asm: {line}", head, target="n1")).verdict == "partial"
+    )
+
+
 def test_the_cpu_and_the_attributes_decide():
     line = "sdot v0.4s, v1.16b, v2.16b"
     old = "triple: aarch64\ncpu: cortex-a53"
