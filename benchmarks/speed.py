@@ -1,5 +1,6 @@
 """Whole-process times of tilegen, each as a ratio to a yardstick from the same run."""
 
+import compileall
 import os
 import re
 import statistics
@@ -87,6 +88,7 @@ def watch_latency() -> float:
 
 
 def main() -> None:
+    compileall.compile_dir(ROOT / "gen", quiet=1)  # as an install does
     print("| Job, and its yardstick | Time | Yardstick | Ratio | Goal | Memory |")
     print("|---|---|---|---|---|---|")
     compare("One spec; importing the three libraries", ONE_SPEC, IMPORTS, "1.5×", 21)

@@ -6,6 +6,7 @@ import pytest
 from support import ROOT, block, code, llvm_mc, write
 
 import gen
+from gen.source.library import PARSED_QUICKLY
 from gen.source.reader import parse, parse_quickly, read_source
 
 ARRAYS = """
@@ -232,6 +233,6 @@ def test_the_quick_parser_reads_the_shipped_rows_as_the_exact_one_does():
             return [(key, data.locs[key], with_places(value)) for key, value in data.items()]
         return list(map(with_places, data)) if isinstance(data, list) else (type(data), data)
 
-    for path in (ROOT / "specs/isa").glob("*.yaml"):
+    for path in (path for folder in PARSED_QUICKLY for path in folder.glob("*.yaml")):
         exact, quick = (with_places(read(read_source(path))[0]) for read in (parse, parse_quickly))
         assert quick == exact, path

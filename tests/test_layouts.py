@@ -275,3 +275,33 @@ def test_packing_in_ptx(file, size):
     assert after["%D_0"] | after.get("%D_1", 0) << 32 == 0x85123456789A1234
     tool("ptxas")
     assert gen.check(spec, strict=True).ok
+
+
+@pytest.mark.parametrize("high", ["value: 2 * a", "default: 6"])
+def test_the_size_holds_every_bit_that_is_set(high):
+    spec = gen.load(layout(["a: {bits: 31:0}", f"b: {{bits: 63:32, {high}}}"], "words: [1, 2]"))
+    assert encode(spec, {"a": 3}) == [3, 6]
+
+
+def test_a_list_takes_no_range():
+    with pytest.warns(gen.SpecWarning, match="'max' has no effect"):
+        gen.load(layout(["a: {bits: 31:0, item_bits: 8, max: 9}"]))
+
+
+def test_an_update_cannot_leave_a_list_in_the_old_width():
+    fields = ["wide: {bits: 0}", "items: {bits: 63:32, item_bits: 8 << wide}"]
+    layout(fields, "unlisted: reserved")
+    steps = """
+    - pack: {layout: t.yaml, into: D, set: {items: [1, 2]}}
+    - pack: {layout: t.yaml, into: D, update: {wide: 1%s}}"""
+    head = "registers: {D: {file: s, size: 2}}"
+    with pytest.raises(gen.SpecError, match="how wide the items of items are"):
+        gen.generate(block(steps % "", head, "user.yaml"))
+    assert "0x20001" in gen.generate(block(steps % ", items: [1, 2]", head, "user.yaml"))
+
+
+def test_an_illegal_code_is_the_only_complaint():
+    fields = ["kind: {bits: 1:0, choices: {p: 1, q: 2}}", "n: {bits: 31:2, only_if: kind == 'p'}"]
+    assert decode(gen.load(layout(fields)), [0]).problems == [
+        "kind (bits 1:0) is 0, which is illegal: it must be p or q"
+    ]

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from emulating import emulate
 from random_layouts import RandomLayout
-from support import assert_passes, run, tool
+from support import assert_passes, run, tool, write
 
 import gen
 from gen.bits import decode, encode
@@ -126,3 +126,16 @@ def test_pack(llvm, iga, target, file, seed):
         after = emulate(gen.generate(layout, params=params), target, **{file: registers})[file]
         assert after[: len(words)] == words
         assert_passes(gen.check(layout, params=params))
+
+
+def test_reserved_bits_that_must_be_set():
+    fields = "fields: {a: {bits: 27:0}, ones: {bits: 31:28, reserved: true, value: 5}}"
+    layout = gen.load(write("t.yaml", fields, "layout"))
+    trial = "uint32_t d[1]; t_init(d); say(d[0]) say(t_check(d)) d[0] = 0; say(t_check(d))"
+    assert compiled(layout, [trial]) == [[5 << 28, 0, -1]]
+
+
+def test_a_rule_that_c_cannot_say():
+    rule = "require: [{that: len(hex(a)) < 5, message: no}]\nfields: {a: {bits: 31:0}}"
+    with pytest.warns(gen.SpecWarning, match="C cannot say this rule"):
+        gen.generate(write("t.yaml", rule, "layout"), template="c")

@@ -186,7 +186,7 @@ def test_a_bad_value(cli, command, fields, cause):
         ("tdm -D tile_dim0=v3", "registers such as s20"),
         ("tdm -D gather_index_bits=s20 -D gather_rows=[1]", "must be a constant"),
         ("tdm --base D=2", "multiple of 4"),
-        ("tdm --base D=96", "s103"),
+        ("tdm --base D=96", "s105"),
         ("tdm_store -D pad_interval=2 -D pad_amount=1", "loads only"),
         ("tdm_store -D workgroup_mask=1", "loads only"),
         ("tdm_load -D pad_interval=2 -D pad_amount=0", "1 to 128"),

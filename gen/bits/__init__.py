@@ -2,5 +2,4 @@
 
 from gen.bits.decode import decode
 from gen.bits.encode import Segment, encode, joined, segments, starting_point, words_needed
-from gen.bits.paste import PasteReader
 from gen.bits.pieces import cut_words

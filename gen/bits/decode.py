@@ -73,6 +73,8 @@ def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
         value, legal = item.decode(raw)
         scope[item.name] = result.fields[item.name] = value
         if not legal:
+            if item.type == "text" and item.codes:  # the others compare it with names
+                scope[item.name] = f"code {value}"
             result.blame(item, f"is {show(value)}, which is illegal: it must be {item.legal}")
 
 

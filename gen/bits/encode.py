@@ -150,14 +150,18 @@ def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:
 
 
 def words_needed(layout: Layout, given: Fields) -> int:
-    """The smallest legal size that holds every field given anything but its default."""
+    """The smallest legal size with every field given anything but its default, and every 1."""
     layout, given = layout.split(given)
+    if len(layout.sizes) == 1:
+        return layout.sizes[0]
     fields = [
         field
         for name, value in given.items()
         if (field := layout.fields.get(name)) and field.natural(value) != field.default
     ]
     least = max((max(field.high // WORD + 1, field.min_words) for field in fields), default=0)
+    with suppress(SpecError):  # whoever builds the words reports it
+        least = max(least, -(-_number(segments(layout, given)).bit_length() // WORD))
     return next((size for size in layout.sizes if size >= least), layout.sizes[-1])
 
 

@@ -5,12 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
+from gen import limits
 from gen.errors import SpecError
 from gen.model import WORD
 
 COMMENTS = re.compile(r"/\*(?s:.*?)\*/|//.*|#.*|^\(\w*gdb\).*|\ufeff", re.MULTILINE)
 # gdb's `info registers` gives a value twice, and its `print` shortens a run and names characters.
 REGISTER_LINE = re.compile(r"^(\$?[A-Za-z_]\w*)[ \t]+(0x[0-9a-f]+)(?:[ \t]+(-?\d+))?[ \t]*$", re.M)
+XXD_LINE = re.compile(r"^([0-9a-f]{8}):((?: [0-9a-f]{4}(?!\S))++)(?:  .*| ?)$", re.MULTILINE)
 REPEATS = re.compile(r"(?<![\w-])(-?\w+) <repeats (\d{1,4}) times>")
 DECLARATION = re.compile(r"\A\s*((?:[A-Za-z_][\w:<>,]*\s+)+)\w+\s*(?:\[\w*\]\s*)*=")
 TYPE_BITS = re.compile(r"(?:int|\b[ui])(8|16|32|64)(?:_t)?\b")
@@ -34,6 +36,18 @@ class Group:
 
     label: str
     numbers: list[re.Match[str]]
+    text: str
+
+    @property
+    def is_concatenation(self) -> bool:
+        return bool(re.search(r"(?<!')\{", self.text)) and all(n["size"] for n in self.numbers)
+
+    @property
+    def may_fall(self) -> bool:
+        """A Verilog array; or several numbers after a range such as [127:0]."""
+        ends = re.search(r"\[(\d{1,9}):(\d{1,9})\]", self.label)
+        is_falling = ends and int(ends[1]) > int(ends[2]) and not self.is_concatenation
+        return len(self.numbers) > 1 and ("'{" in self.text or bool(is_falling))
 
     @property
     def stem(self) -> str:
@@ -62,7 +76,12 @@ class PasteReader:
     doubt: Callable[[str], None]
 
     def read(self, text: str) -> list[int]:
-        text = REGISTER_LINE.sub(_as_label, COMMENTS.sub(" ", text.replace("\r", "")))
+        text = XXD_LINE.sub(_as_bytes, text.replace("\r", ""))
+        if not COMMENTS.sub("", text).strip():  # a simulator's transcript starts each line so
+            text = re.sub(r"(?m)^# ", "", text)
+        text = REGISTER_LINE.sub(_as_label, COMMENTS.sub(" ", text))
+        if _has_offsets(text):
+            self.doubt("each line seems to start with its offset; if so, put a : after that")
         text = REPEATS.sub(lambda run: f"{run[1]} " * min(int(run[2]), 1024), text, count=256)
         declaration = DECLARATION.match(text) if "{" in text else None
         is_decimal = declaration or re.match(r'\s*(\$\d+ =|\{\s*"words")', text)
@@ -74,17 +93,23 @@ class PasteReader:
         radix = self.radix or (10 if is_decimal else self._usual_radix(numbers, text))
         if len(numbers) == 1 and (words := self._one_number(numbers[0], radix)):
             return words
-        bits = self.bits or self._bits_each(groups, numbers, radix)
-        values = [_value(number, radix, bits) for number in numbers]
-        is_verilog = all(number["size"] for number in numbers) and "{" in text
-        if is_verilog and "'{" in text and not self.order:
-            self.doubt("a Verilog array may run either way; it was read with " + LOW_FIRST)
-        elif (self.order == "high") if self.order else is_verilog and not groups[0].label:
-            values.reverse()  # as a concatenation is
-        if len(values) * bits % WORD:
-            raise SpecError(f"{len(values)} numbers of {bits} bits are no whole words")
-        count = len(values) * bits // WORD
-        whole = sum(value << bits * n for n, value in enumerate(values))
+        if self.order:
+            numbers = numbers[::-1] if self.order == "high" else numbers
+        else:
+            numbers = [n for g in groups for n in g.numbers[:: -1 if g.is_concatenation else 1]]
+            if any(group.may_fall for group in groups):
+                self.doubt("a Verilog array may run either way; it was read with " + LOW_FIRST)
+        is_sized = not self.bits and numbers and all(number["size"] for number in numbers)
+        bits = WORD if is_sized else self.bits or self._bits_each(groups, numbers, radix)
+        whole = total = 0
+        for number in numbers:
+            width = int(number["size"]) if is_sized else bits
+            whole, total = whole | _value(number, radix, width) << total, total + width
+            if total > 2 * limits.LAYOUT_BITS:
+                raise SpecError(f"a layout is limited to {limits.LAYOUT_BITS:,} bits")
+        if total % WORD:
+            raise SpecError(f"these {len(numbers)} numbers have {total} bits: no whole words")
+        count = total // WORD
         is_padded = bits > WORD and count - 1 in self.sizes and not whole >> WORD * (count - 1)
         return _words(whole, count - (is_padded and count not in self.sizes))
 
@@ -110,11 +135,19 @@ class PasteReader:
     def _usual_radix(self, numbers: list[re.Match[str]], text: str) -> int:
         """Bare words are hexadecimal. Among commas, labels or prefixes, that is less sure."""
         bare = [n["digits"] for n in numbers if not (n["base"] or n["prefix"])]
+        for digits in (d for d in bare if re.fullmatch("0b[01]+", d) and len(d) != 8):
+            self.doubt(f"{digits} was read as hexadecimal; if it is binary, write 'b{digits[2:]}")
         if any(re.search(r"[a-fA-F_]|^0.", digits) for digits in bare):
             return 16
+        unsure = [digits for digits in bare if len(digits) > 1]
         if any(n["minus"] or n["suffix"] for n in numbers):
+            if unsure and not any(n["suffix"] for n in numbers):
+                cure = "--radix 10 says that this is right, and --radix 16 that it is not"
+                self.doubt(
+                    f"beside a negative number, {unsure[0][:40]} was read as decimal; {cure}"
+                )
             return 10
-        if (unsure := [d for d in bare if len(d) > 1]) and re.search(r"[^\d\s]", text):
+        if unsure and re.search(r"[^\d\s]", text):
             cure = "if it is decimal, give --radix 10; --radix 16 says that this is right"
             self.doubt(f"{unsure[0][:40]} was read as hexadecimal; {cure}")
         return 16
@@ -163,6 +196,24 @@ class PasteReader:
         return WORD
 
 
+def _as_bytes(line: re.Match[str]) -> str:
+    """xxd prints bytes in pairs, in the order of memory, and then as text."""
+    return f"{line[1]}: {' '.join(re.findall(r'[0-9a-f]{2}', line[2]))}"
+
+
+def _has_offsets(text: str) -> bool:
+    """As od prints them: in the first column, rising evenly from 0, with no colon."""
+    rows = [line.split() for line in text.splitlines() if len(line.split()) > 2]
+    if len(rows) < 2 or not all(re.fullmatch("(0x)?[0-9a-f]{1,16}", row[0]) for row in rows):
+        return False
+    words = len(rows[0]) - 1
+    spellings = {(step, form) for step in (words, 4 * words) for form in "xdo"}
+    firsts = [row[0].removeprefix("0x").lstrip("0") or "0" for row in rows]
+    return any(
+        firsts == [f"{n * step:{form}}" for n in range(len(rows))] for step, form in spellings
+    )
+
+
 def _as_label(line: re.Match[str]) -> str:
     name, value, again = line.groups()
     is_repeated = again is not None and (int(again[:30]) - int(value, 16)) % (1 << WORD) == 0
@@ -176,7 +227,7 @@ def _groups(text: str) -> list[Group]:
     for label, values in zip(parts[::2], parts[1::2], strict=True):
         tokens = re.findall(r"[^\s,;{}\[\]()\"]+", values.replace("'{", "{"))
         if tokens:
-            groups.append(Group(label.strip('"'), list(map(_number, tokens))))
+            groups.append(Group(label.strip('"'), list(map(_number, tokens)), values))
     return groups
 
 

@@ -5,7 +5,8 @@ import sys
 from argparse import Namespace
 
 from gen import limits
-from gen.bits import PasteReader, decode
+from gen.bits import decode
+from gen.bits.paste import PasteReader
 from gen.cli.encode import chosen_layout
 from gen.cli.terminal import say
 from gen.errors import Problem, SpecError, unknown

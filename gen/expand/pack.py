@@ -101,7 +101,10 @@ def _refuse_mixed_modes(packed: Packed, built: Built) -> None:
     elif key in built:
         fields = built[key][1]
         kept = {n: v for n, v in fields.items() if not layout.fields[n].depends_on & given.keys()}
-        segments(layout, {**kept, **given})
+        before = {part.field: part.span for part in segments(layout, fields)}
+        for field, span in {p.field: p.span for p in segments(layout, {**kept, **given})}.items():
+            if field.item_bits and field.name not in given and before.get(field, span) != span:
+                raise SpecError(f"this changes how wide the items of {field.name} are; give it too")
         fields |= given
 
 

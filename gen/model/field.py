@@ -202,6 +202,8 @@ def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
     field = _with_natural_values(read(Field, data, name, **known), data)
     if field.reserved and not field.value:
         field = replace(field, value=ZERO)
+    elif field.value and field.value.source != "0":  # its bits matter, as any fixed field's do
+        field = replace(field, reserved=False)
     _check_shape(field, data)
     _check_encoding(field, data)
     if field.item_bits:

@@ -128,7 +128,10 @@ def read_layout(document: Document, name: str = "", chosen: Settings = ()) -> La
         constants=constants,
         _document=document,
     )
-    return replace(layout, warnings=(*layout.warnings, *_never_equal(layout), *_circles(layout)))
+    return replace(
+        layout,
+        warnings=(*layout.warnings, *_never_equal(layout), *_circles(layout), *_unheeded(layout)),
+    )
 
 
 def settings_text(layout: Layout) -> str:
@@ -169,6 +172,13 @@ def _never_equal(layout: Layout) -> Iterator[Problem]:
         for name, value in expr.compares:
             if (legal := choices.get(name)) and value not in legal:
                 yield outside_choices(expr, name, value, legal)
+
+
+def _unheeded(layout: Layout) -> Iterator[Problem]:
+    for name, field in layout.fields.items():
+        keys = layout._document.data["fields"][name].only("min", "max", "choices", "encode")
+        for key in keys if field.item_bits else ():
+            yield Problem(f"{name} is a list, on which '{key}' has no effect", keys.key_locs[key])
 
 
 def _circles(layout: Layout) -> Iterator[Problem]:

@@ -152,6 +152,10 @@ class _Header:
         try:
             return self.dialect.of_fields(that, "v", {}).condition()
         except CannotSay:
+            if not that.asks:
+                self.warn(
+                    Problem("C cannot say this rule, so the header's check leaves it out", that.loc)
+                )
             return ""
 
 

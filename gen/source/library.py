@@ -24,6 +24,7 @@ FOLDERS = {
     "target": (TARGETS, TARGETS / "families"),
     "isa": (SPECS / "isa",),
 }
+PARSED_QUICKLY = (SPECS / "isa", SPECS / "common", TARGETS, TARGETS / "families")
 
 
 @dataclass(frozen=True)
@@ -227,7 +228,7 @@ def differ(copy: Path, original: Path) -> bool:
 
 @lru_cache(maxsize=256)
 def _valid(source: Source) -> Map:
-    data, problems = (parse_quickly if source.path.parent in FOLDERS["isa"] else parse)(source)
+    data, problems = (parse_quickly if source.path.parent in PARSED_QUICKLY else parse)(source)
     if problems and not {"version", "kind"} <= data.keys():
         raise SpecError(problems)
     kind_of(data)

@@ -40,7 +40,7 @@ def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
 
 def parse_quickly(source: Source) -> tuple[Map, list[Problem]]:
     """With a parser in C. It follows YAML 1.1, and so suits only files that we test it on."""
-    import yaml  # few runs need it
+    import yaml  # `encode` and `decode` start faster without it
 
     builder = _Builder(
         source, yaml.parse(source.text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
