@@ -45,9 +45,13 @@ let:
 
 require:
   - that: accumulators == 'vgpr' or has('shared_vgprs')
-    message: "{{ target.name }} cannot store from its AGPRs"
+    message: "{{ target.name }} has no AGPRs that it can store from"
+  - that: block_m % 16 == block_n % 16 == 0
+    message: block_m and block_n must be multiples of 16
+  - that: threads <= 1024
+    message: "{{ waves[0] }} x {{ waves[1] }} waves are {{ threads }} threads, and a workgroup has at most 1,024"
   - that: one.order == sorted(one.order)
-    message: the stores do not follow the order of {{ target.name }}'s sums; take wave32
+    message: the stores do not follow the order of {{ target.name }}'s sums in waves of 64 lanes
   - that: row_bytes >= slice and row_bytes & row_bytes - 1 == 0
     message: block_k must be a power of two, and at least {{ slice / bytes }}
   - that: block_m % (16 * waves[0]) == 0 and block_n % (16 * waves[1]) == 0

@@ -13,7 +13,7 @@ params:
   stages:    {type: integer, min: 2, doc: "Steps of k in shared memory; by default, all that fit"}
   cluster_m: {default: 2, choices: [1, 2, 4], doc: Workgroups down the rows that share each fetch of B}
   cluster_n: {default: 1, choices: [1, 2, 4], doc: "Those along the columns, which share A"}
-  band:      {default: 8, min: 1, doc: "The order of blocks: down this many clusters, then along"}
+  band:      {default: 8, min: 1, max: 128, doc: "The order of blocks: down this many clusters, then along"}
   groups:
     type: integer
     auto: target.resident[cluster_m * cluster_n > 2]

@@ -165,3 +165,9 @@ def test_calls_that_multiply_are_stopped():
         block(steps, name=f"b{depth}.yaml")
     with pytest.raises(gen.SpecError, match="a block is limited to 2 s"):
         gen.generate("b0.yaml")
+
+
+def test_a_misspelt_parameter_comes_before_what_follows_from_it():
+    steps = "- {call: f32, with: {tile_m: 1, tilen: 1}, bind: {C: Q, A: P, B: P}}"
+    with pytest.raises(gen.SpecError, match="'tilen'; did you mean 'tile_n'"):
+        gen.generate(block(steps, "registers: {P: {file: v}, Q: {file: v}}"))

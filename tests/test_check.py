@@ -144,7 +144,7 @@ def test_finding_the_assembler(cli, llvm, monkeypatch):
     monkeypatch.setenv("ROCM_PATH", str(Path("rocm").absolute()))
     monkeypatch.setenv("PATH", "bin")
     monkeypatch.delenv("TILEGEN_LLVM_MC", raising=False)
-    assert gen.check("f32").checked["assembled"] == "llvm-mc-10"
+    assert gen.check("f32").checked["assembled"] == "llvm-mc-10 -mcpu=gfx90a"
 
     monkeypatch.setenv("PATH", "nowhere")
     result = cli("check", "f32", "-t", "gfx942")

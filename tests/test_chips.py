@@ -100,8 +100,21 @@ def test_a_compiled_kernel(target):
     assert report.ok, messages(report)
 
 
+def test_a_modes_attribute_chooses_the_mode():
+    target = write("wide.yaml", "extends: gfx1100\nattributes: [+wavefrontsize64]", "target")
+    assert gen.check("gemm_vector", target=target, strict=True).ok
+    target = write("on.yaml", "extends: gfx942\nattributes: [+xnack]", "target")
+    assert '--gfx942:xnack+"' in gen.generate("gemm_vector", target=target)
+
+
+def test_an_edited_copy_of_a_shipped_chip(cli):
+    write("specs/targets/gfx942.yaml", "extends: gfx950", "target")
+    assert "means the shipped file" in cli("f32", "-t", "gfx942").err
+    assert "gfx942 (as gfx950)" in cli("check", "f64").out
+
+
 def test_lanes_that_the_chip_lacks():
-    with pytest.warns(gen.SpecWarning, match="no waves of 64 lanes"):
+    with pytest.warns(gen.SpecWarning, match="wide.yaml:4:.*no waves of 64 lanes"):
         gen.generate("f32", target=write("wide.yaml", "extends: gfx1250\nlanes: 64", "target"))
 
 

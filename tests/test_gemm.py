@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import AMD, ROOT, check_text, code, messages
+from support import AMD, ROOT, check_text, code, messages, write
 
 import gen
 
@@ -106,6 +106,8 @@ def test_a_lost_carry_in_the_pointers():
         ({"lda": 1 << 23}, "less than 1 GiB"),
         ({"block_k": 24}, "block_k must be a power of two, and at least 32"),
         ({"waves_m": 3}, "3 x 2 waves cannot share 128 x 128"),
+        ({"waves_m": 8, "waves_n": 8}, "4096 threads"),
+        ({"block_m": 100}, "multiples of 16"),
         ({"block_k": 128}, "needs 131,072 bytes of LDS"),
     ],
 )
@@ -132,3 +134,12 @@ def test_gemm_vector(block):
     for target in AMD:
         sizes = {"M": 4 * chance.randint(1, 12), "N": 4 * chance.randint(1, 12)}
         assert_ok("gemm_vector", target, block=block, K=chance.randint(1, 9), **sizes)
+
+
+def test_gemm_vector_takes_a_path_from_where_it_was_typed():
+    write("mine.yaml", "extends: f64")
+    assert_ok("gemm_vector", "gfx90a", block="mine.yaml")
+    write("deep/own.yaml", "extends: f64")
+    assert_ok(
+        write("deep/t.yaml", "extends: gemm_vector\nparams: {block: {default: own.yaml}}"), None
+    )

@@ -277,10 +277,11 @@ def test_packing_in_ptx(file, size):
     assert gen.check(spec, strict=True).ok
 
 
-@pytest.mark.parametrize("high", ["value: 2 * a", "default: 6"])
-def test_the_size_holds_every_bit_that_is_set(high):
+@pytest.mark.parametrize(("high", "words"), [("value: 2 * a", [3, 6]), ("default: 6", [3])])
+def test_the_size_holds_what_follows_from_the_fields_given(high, words):
     spec = gen.load(layout(["a: {bits: 31:0}", f"b: {{bits: 63:32, {high}}}"], "words: [1, 2]"))
-    assert encode(spec, {"a": 3}) == [3, 6]
+    assert encode(spec, {"a": 3}) == words
+    assert decode(spec, words).problems == []
 
 
 def test_a_list_takes_no_range():

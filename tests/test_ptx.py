@@ -47,8 +47,7 @@ def test_a_planted_fault(spec, right, wrong, finding):
         "mad.lo.s32 %C_0, %A_0, %B_0, %C_0;",
         "@%more dp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;",
         "dp4a.s32.s32 %C_0, %A_0, %thread, %C_0;",
-        "dp4a.s32.s32 %C_0, %A_0,\\n%B_0, %C_0;",
-        "/* \\ndp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;\\n */",
+        ".reg .pred p; setp.eq.u32 p, %A_0, 0;",
     ],
 )
 def test_what_has_no_row_is_partial(line):
@@ -56,6 +55,33 @@ def test_what_has_no_row_is_partial(line):
     spec = write("t.yaml", f'extends: ptx_i8x4\npatterns: {{own: {{steps: [asm: "{line}"]}}}}')
     report = gen.check(spec)
     assert (report.verdict, list(report.checked)) == ("partial", ["assembled"])
+
+
+COPY = """
+registers: {A: {file: b32}, B: {file: b32}, C: {file: b32}, P: {file: pred, clobbered: true}}
+computes: {formula: c = a, values: {a: {type: i32, at: A}, c: {type: i32, at: C}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("text", "finding"),
+    [
+        ("mov.b32 %C_0, /* B; */\\n  %A_0; // ; {", ""),
+        ("/* a\\nmov.b32 %B_0, 0;\\n*/ .reg .pred p; mov.b32 %C_0, %A_0;", ""),
+        (".reg .b32 t; mov.b32 t, %A_0;\\n{ .reg .b32 t; mov.b32 t, 0; }\\nmov.b32 %C_0, t;", ""),
+        (
+            ".reg .b32 t; mov.b32 t, 0;\\n{ .reg .b32 t; mov.b32 t, %A_0; }\\nmov.b32 %C_0, t;",
+            "is 0,",
+        ),
+        ("mov.b32 %C_0, %A_0; mov.b32 %B_0, 0;", "error: B changes"),
+        ("mov.b32 %C_0, %A_0", "t.yaml:7:.*Parsing error"),
+    ],
+)
+def test_comments_scopes_and_long_statements(text, finding):
+    tool("ptxas")
+    report = gen.check(block(f'- asm: "{text}"', COPY, target="sm_90"))
+    assert report.verdict == ("FAILED" if finding else "ok"), messages(report)
+    assert re.search(finding, messages(report))
 
 
 @pytest.mark.parametrize("parent", ["ptx_i8x4", "ptx_gemm"])
@@ -115,6 +141,8 @@ def test_the_launch_of_the_gemm():
         ("args: {MapA: {tensor_map: {swizzle: 64}}}", "no less than the bytes in a row"),
         ("args: {MapA: {tensor_map: {bounds: [K + 1, M]}}}", "pass A's shape"),
         ("cluster: 16", "limited to 8 workgroups"),
+        ("grid: [2, 70000]", "'grid' is limited"),
+        ("threads: [1, 1, 128]", "'threads' is limited"),
         ("grid: 3", "not made of whole clusters"),
     ],
 )
@@ -122,6 +150,9 @@ def test_a_launch_that_cannot_be(kernel, message):
     spec = write("t.yaml", f"extends: ptx_gemm\nkernel: {{{kernel}}}")
     with pytest.raises(gen.SpecError, match=message):
         gen.generate(spec, template="launch")
+    tool("ptxas")
+    with pytest.raises(gen.SpecError, match=message):
+        gen.check(spec, params={"block_n": 64})
 
 
 @pytest.mark.parametrize(

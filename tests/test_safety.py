@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from emulating import chip
 from support import ROOT, block, check_text, code, llvm_mc, messages, tool, write
 
 import gen
@@ -144,7 +145,9 @@ def test_no_text_makes_the_assembler_read_a_file(llvm):
         except subprocess.TimeoutExpired:  # a stray < under .altmacro hangs it
             continue
         unguarded += "MARKER_123" in plain.stdout + plain.stderr
-        assert "MARKER_123" not in "".join(map(str, assemblers.llvm_mc._run(llvm, "gfx90a", text)))
+        assert "MARKER_123" not in "".join(
+            map(str, assemblers.llvm_mc._run(llvm, chip("gfx90a"), text))
+        )
     assert unguarded > 20, "many of these should read the file, where nothing stops them"
 
 

@@ -29,7 +29,8 @@ def decode(layout: Layout, words: list[int]) -> Decoded:
         try:
             if not item.when or item.when.holds(scope):
                 unlisted &= ~item.place(-1)
-                _read_field(item, item.extract(number), scope, result)
+                if item.low < len(words) * WORD or not item.default:  # or else that stands
+                    _read_field(item, item.extract(number), scope, result)
         except SpecError as error:
             result.blame(item, f"cannot be read: {error.reason}")
     _blame_reserved(unlisted, result)

@@ -150,7 +150,7 @@ def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:
 
 
 def words_needed(layout: Layout, given: Fields) -> int:
-    """The smallest legal size with every field given anything but its default, and every 1."""
+    """The smallest legal size with every field that is, or follows from, more than a default."""
     layout, given = layout.split(given)
     if len(layout.sizes) == 1:
         return layout.sizes[0]
@@ -161,7 +161,10 @@ def words_needed(layout: Layout, given: Fields) -> int:
     ]
     least = max((max(field.high // WORD + 1, field.min_words) for field in fields), default=0)
     with suppress(SpecError):  # whoever builds the words reports it
-        least = max(least, -(-_number(segments(layout, given)).bit_length() // WORD))
+        number, usual = _number(segments(layout, given)), starting_point(layout)[1]
+        for field in layout.derived:
+            if field.extract(number) not in (0, usual.get(field.name)):
+                least = max(least, field.high // WORD + 1)
     return next((size for size in layout.sizes if size >= least), layout.sizes[-1])
 
 

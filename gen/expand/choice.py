@@ -1,6 +1,8 @@
 """Chooses a variant's target and pattern, and says why where there is none."""
 
+import os
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from gen import limits
@@ -12,7 +14,7 @@ from gen.expand.typos import typos
 from gen.lang import Monitor, Scope, describe, show
 from gen.model import Block, Pattern, Spec, Target, load_callee, load_target
 from gen.model.load import known_targets
-from gen.source import Library, Ref
+from gen.source import Library, Ref, is_shipped
 
 
 def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
@@ -39,7 +41,7 @@ def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> 
     if isinstance(name, Callee):  # the same again, with some parameters changed
         block, given = name.variant.spec, name.given | given
     elif isinstance(name, str):
-        block = load_callee(caller.library, Ref(name, loc), caller.spec.path)
+        block = load_callee(caller.library, _as_meant(name, loc, caller), caller.spec.path)
     else:
         raise SpecError(f"expected the name of a block, not {describe(name)}", loc)
     assert isinstance(block, Block)
@@ -54,11 +56,25 @@ def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> 
         raise SpecError(f"{block.name} is a whole kernel, so it cannot be called", loc)
     inherited = {n: v for n, v in caller.selection.params.items() if n in caller.target.params}
     params = inherited | {n: v for n, v in given.items() if n != "pattern" and v is not None}
+    bodies = [block.body, *(p.body for p in block.patterns.values() if "params" in p.overrides)]
+    known = [*(name for body in bodies for name in body.params), *caller.target.params]
+    for key in params.keys() - set(known):
+        raise SpecError(f"for {block.name}, {unknown('parameter', key, known)}", loc)
     selection = Selection(caller.target, given.get("pattern"), params)
     variant = replace(
         choose_target(caller.library, block, selection), monitor=caller.monitor, callers=callers
     )
     return Callee(variant, given, loc, lambda own: bind(own, block, choose_pattern(own, block)))
+
+
+def _as_meant(name: str, loc: Loc, caller: Variant) -> Ref:
+    """A path counts from where it was typed: on the command line, or in a shipped spec's child."""
+    if Path(name).suffix and name in caller.selection.params.values() and os.path.isfile(name):  # noqa: PTH113
+        return Ref(name)
+    if Path(name).suffix and is_shipped(loc.source.path):
+        folder = Path.cwd() if is_shipped(caller.spec.path) else caller.spec.path.parent
+        return Ref(str(folder / name), loc)
+    return Ref(name, loc)
 
 
 def every_target(library: Library, block: Block) -> list[Target]:

@@ -16,7 +16,7 @@ LDS_ALIGN = 16  # the widest access
 
 
 class Argument(Value):
-    """Its value is known only at run time, so any use but `.offset` or `.name` is a mistake."""
+    """Its value is known only at run time, so any use but of its place is a mistake."""
 
     def __init__(self, name: str, memory: "KernelMemory") -> None:
         self.name, self.memory = name, memory
@@ -29,9 +29,10 @@ class Argument(Value):
         )
 
     def member(self, name: str) -> Any:
-        if name not in ("offset", "name"):
+        if name not in ("offset", "size", "name"):
             self._refuse()
-        return self.memory.offsets()[self.name] if name == "offset" else self.name
+        facts = {"offset": self.memory.offsets(), "size": self.memory.sizes()}
+        return facts[name][self.name] if name in facts else self.name
 
     def _refuse(self, *_: object) -> NoReturn:
         raise SpecError(f"{self.name} is {self._cure}")
@@ -167,7 +168,14 @@ class KernelMemory:
         if prod(threads) > limits.THREADS:
             message = f"a workgroup is limited to {limits.THREADS:,} threads, not {prod(threads):,}"
             raise Refused(message, self.kernel.threads.loc)
-        return threads
+        return self._within("threads", threads, self.kernel.threads)
+
+    def _within(self, what: str, sizes: list[int], written: Expr) -> list[int]:
+        most = self.target.facts.get(f"largest_{what}", sizes)
+        if any(size > bound for size, bound in zip(sizes, most, strict=False)):
+            message = f"on {self.target.name}, '{what}' is limited to {most}, and this is {sizes}"
+            raise Refused(message, written.loc)
+        return sizes
 
     @property
     def cluster(self) -> list[int]:
@@ -201,6 +209,7 @@ class KernelMemory:
         arrays = {name: self._array(decl, scope) for name, decl in args.items() if decl.shape}
         numbers = {name: numbers[name] for name in self.kernel.numbers}
         grid = _dimensions(self.kernel.grid, scope, "'grid'")
+        self._within("grid", grid, self.kernel.grid)
         if any(size % group for size, group in zip([*grid, 1, 1], self.cluster, strict=False)):
             message = f"a grid of {grid} is not made of whole clusters of {self.cluster}"
             raise Refused(message, self.kernel.grid.loc)

@@ -76,6 +76,8 @@ class Array(Value):
     @property
     def where(self) -> str:
         file, first = self.file.name, self.starts[0]
+        if not self.target.has_numbered_registers:
+            return file
         return f"{file}{first}" + (f"-{file}{first + self.span - 1}" if self.span > 1 else "")
 
     @property
@@ -115,7 +117,7 @@ class Array(Value):
         return self.starts[run] + offset if self.length else 0
 
     def member(self, name: str) -> Any:
-        own = {"shape": self.shape, "size": self.size, "base": self.base, "file": self.file.name}
+        own = {"shape": self.shape, "size": self.size, "base": self.base}
         if name in own and name not in self.parts:
             return own[name]
         if self.shape:
@@ -201,7 +203,7 @@ class Register(Value):
             if part == name:
                 return self._part(f".{name}", offset, size)
             offset += size
-        own = {"number": self.number, "size": self.size, "file": self.array.file.name}
+        own = {"number": self.number, "size": self.size}
         if name not in own:
             raise SpecError(unknown(f"part of {self.label}:", name, [*parts, *own]))
         return own[name]

@@ -126,7 +126,8 @@ def load_target(library: Library, ref: Ref) -> Target:
     scope = new_scope({"target": target.facts}, has=target.has)
     for rule in target.require:
         if not rule.that.holds(scope):
-            problem = Problem(rule.message(scope), target.loc)
+            about = (loc for key, loc in target.locs.items() if f"target.{key}" in rule.that.source)
+            problem = Problem(rule.message(scope), next(about, target.loc))
             if not rule.warn:
                 raise SpecError([problem])
             library.warn(problem)

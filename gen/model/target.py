@@ -96,7 +96,7 @@ class Target:
     assembler: str | None = None
     triple: Ref = Ref("amdgcn-amd-amdhsa")  # format 1 had no other
     cpu: str
-    cpu_loc: Loc
+    locs: dict[str, Loc]  # of its keys
     attributes: list[Ref]
     caveats: list[str]
     require: list[Requirement]
@@ -138,9 +138,12 @@ def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None
     for mode in modes:
         data = merge(data, section[mode].only("lanes", "features", "tables"))
     plain_mode = read(Mode, data.only("attributes"), name)
-    attributes = [item for mode in (plain_mode, *modes.values()) for item in mode.attributes]
+    by_name = {
+        item.name: item for mode in (plain_mode, *modes.values()) for item in mode.attributes
+    }
+    attributes = list(by_name.values())
     facts = _facts(data, name) | {
-        "modes": sorted(named),
+        "modes": sorted(modes),
         "attributes": [a.name for a in attributes],
     }
     return read(
@@ -150,7 +153,7 @@ def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None
         name=":".join([name, *sorted(named)]),
         path=document.path,
         cpu=facts["cpu"],
-        cpu_loc=data.locs.get("cpu", data.loc),
+        locs=data.locs,
         attributes=attributes,
         caveats=[mode.caveat for mode in modes.values() if mode.caveat],
         facts=facts,
@@ -172,6 +175,9 @@ def _modes(data: Map, name: str, named: tuple[str, ...], loc: Loc | None) -> dic
     scope = new_scope({"target": facts}, has=lambda feature: index(facts["features"], feature))
     every = {key: read(Mode, mode, key) for key, mode in data.section("modes").items()}
     offered = {key: mode for key, mode in every.items() if mode.when.holds(scope)}
+    for title, offer in offered.items():  # its attributes, given by hand, are as good as its name
+        if offer.attributes and {a.name for a in offer.attributes} <= {*data.get("attributes", ())}:
+            named = tuple(dict.fromkeys([*named, title]))
     for mode in named:
         if mode not in offered:
             raise SpecError(unknown(f"mode of {name}:", mode, offered), loc)

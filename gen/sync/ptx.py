@@ -2,13 +2,17 @@
 
 import re
 import struct
+from collections import ChainMap
 from collections.abc import Iterator
 from typing import Any
 
+from gen import limits
 from gen.expand import Listing, Register
+from gen.model import WORD
 from gen.sync.instruction import Instruction, Operand, Origin
 
-DECLARATION = re.compile(r"\.reg\s+\.[bsuf](?:32|64)\s+([\w%$]+(?:\s*,\s*[\w%$]+)*)")
+DECLARATION = re.compile(r"\.reg\s+\.(\w+)\s+([\w%$]+(?:\s*,\s*[\w%$]+)*)")
+COMMENT = re.compile(r"//.*|/\*.*?\*/|(/\*).*")
 OPERANDS = re.compile(r"\{[^{}]*\}|\[[^\[\]]*\]|[^,\s][^,]*")
 INTEGER = re.compile(r"(-?)(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d*)U?")
 FLOAT_BITS = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})")
@@ -17,24 +21,35 @@ LOCAL = "local"  # the file of the registers that the code declares; each has ro
 
 class Reader:
     def __init__(self, listing: Listing) -> None:
-        self.registers: dict[str, tuple[str, int]] = {}
+        self.registers = ChainMap[str, tuple[str, int]]()  # one map for each { that is open
         for array in listing.arrays:
-            for position in range(array.length):
+            for position in range(0 if array.file.bits % WORD else array.length):
                 one = Register(array, (), "", *divmod(position, array.run_length), 1)
                 self.registers[one.text] = array.file.name, one.number
         self.locals = 0
+        self.unfinished = ""  # a statement, or a comment, that goes on in the next line
 
     def read_line(self, text: str, origin: Origin) -> Iterator[Instruction]:
-        *statements, rest = text.partition("//")[0].split(";")
-        for statement in (statement.lstrip("{} \t").strip() for statement in statements):
+        text, opens, _ = COMMENT.sub(r" \1", f"{self.unfinished} {text}").partition("/*")
+        *statements, rest = text.split(";")
+        for statement in map(self._past_braces, statements):
             if declared := DECLARATION.fullmatch(statement):
-                for name in declared[1].split(","):
-                    self.registers[name.strip()] = LOCAL, 2 * self.locals
+                for name in declared[2].split(","):
+                    file = LOCAL if declared[1][1:] in ("32", "64") else ""
+                    self.registers[name.strip()] = file, 2 * self.locals
                     self.locals += 1
             elif statement:
                 yield self._instruction(statement, origin)
-        if rest := rest.strip("{} \t"):  # it goes on in the next line
-            yield Instruction(f"'{rest}'", [], {}, origin)
+        self.unfinished = self._past_braces(rest)[: limits.TEXT] + opens
+
+    def _past_braces(self, text: str) -> str:
+        statement = text.lstrip("{} \t")
+        for brace in text[: len(text) - len(statement)]:
+            if brace == "{":
+                self.registers = self.registers.new_child()
+            elif brace == "}":
+                self.registers = self.registers.parents
+        return statement.strip()
 
     def _instruction(self, statement: str, origin: Origin) -> Instruction:
         modifiers: dict[str, Any] = {}

@@ -33,8 +33,9 @@ def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
     text, first_line = render.with_position(listing)
 
     def origins(number: int) -> Origin:
-        if 0 <= number - first_line < len(listing.lines):
-            return Origin.of(listing.lines[number - first_line])
+        if listing.lines and 0 <= number - first_line <= len(listing.lines):
+            # The line after the last is where an unfinished statement shows.
+            return Origin.of(listing.lines[min(number - first_line, len(listing.lines) - 1)])
         return Origin(listing.spec.loc)
 
     return text, origins
@@ -59,7 +60,9 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report
-    if assembly.instructions is None or any(a.file.bits % WORD for a in listing.arrays):
+    if listing.memory and not part:
+        report.params = report.params | listing.launch.numbers  # which enforces its rules
+    if assembly.instructions is None or not _has_whole_words(listing):
         message = (
             f"results, registers and hazards: this code for {listing.target.name} is only assembled"
         )
@@ -108,6 +111,15 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
         report.partial += once_a_line(stops)
     _check_waits(binder, flow, is_kernel, report)
     return report
+
+
+def _has_whole_words(listing: Listing) -> bool:
+    """The emulator has no others. PTX's reader leaves them out, so there only promises count."""
+    arrays, computes = listing.arrays, listing.body.computes
+    if listing.target.assembler == "ptxas":
+        named = {n for value in computes.values.values() for n in value.names} if computes else ()
+        arrays = [array for array in arrays if array.name in named]
+    return not any(array.file.bits % WORD for array in arrays)
 
 
 def _span(assembly: Assembly, part: Part) -> range:

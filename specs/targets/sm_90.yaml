@@ -16,6 +16,8 @@ tables:
   ptx_version: "8.0"
   lds_bytes: 232448
   largest_cluster: 8
+  largest_threads: [1024, 1024, 64]
+  largest_grid: [2147483647, 65535, 65535]
   resident: [132, 120]   # large workgroups at once on an H100 SXM or H200: in pairs; in larger clusters
   reserved: [_, WARP_SZ, function_name, inlined_at, done, lds]   # no kernel can be called so
 
@@ -45,7 +47,7 @@ tensor_maps:
 
 snippets:
   load_argument:
-    - asm: ld.param.{{ to.file }} {{ to }}, [arg_{{ argument.name }}];
+    - asm: ld.param.b{{ 8 * argument.size }} {{ to }}, [arg_{{ argument.name }}];
   # The generic address of a tensor map
   locate_argument:
     - asm: |

@@ -46,6 +46,7 @@ QUIET = re.compile(
 def find(target: Target) -> str:
     """Given a cpu or an attribute that it does not know, llvm-mc would go on, and exit with 0."""
     rocm, triple = Path(os.environ.get("ROCM_PATH", "/opt/rocm")), target.triple
+    cpu_loc = target.locs.get("cpu", target.loc)
     found = tools.candidates("llvm-mc", [rocm / "llvm/bin", rocm / "lib/llvm/bin"])
     for program in found:
         if target.cpu in (known := _known(program, triple.name))["processor"]:
@@ -54,16 +55,12 @@ def find(target: Target) -> str:
                     message = unknown("attribute", attribute.name[1:], known["attribute"])
                     raise SpecError(f"for {triple.name}, {message}", attribute.loc)
             return program
-    if (
-        found
-        and not is_shipped(target.cpu_loc.source.path)
-        and _version(found[0]) >= NEEDED_VERSION
-    ):
+    if found and not is_shipped(cpu_loc.source.path) and _version(found[0]) >= NEEDED_VERSION:
         if not (cpus := _known(found[0], triple.name)["processor"]):
             raise SpecError(f"{found[0]} does not know the triple '{triple.name}'", triple.loc)
         cure = "Give the 'cpu' and the 'triple' as LLVM has them"
         message = unknown(f"cpu of {triple.name}:", target.cpu, cpus)
-        raise SpecError(f"{cure}; to {Path(found[0]).name}, this is an {message}", target.cpu_loc)
+        raise SpecError(f"{cure}; to {Path(found[0]).name}, this is an {message}", cpu_loc)
     tried = f"none of these does: {', '.join(found)}" if found else "there is none on PATH"
     remedy = f"on Debian, apt-get install llvm-{NEEDED_VERSION}, which knows every shipped target"
     needed = f"an llvm-mc that knows {target.cpu}, and {tried}"

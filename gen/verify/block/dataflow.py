@@ -132,4 +132,8 @@ def _name(word: Word, listing: Listing) -> str:
         return next((name for name in names if name.startswith(file)), file)
     number = index // words_per_register(listing.target, file)
     owners = [a.name for a in listing.arrays if a.file.name == file and a.label_at(number)]
+    if owners and not listing.target.has_numbered_registers:
+        return next(
+            filter(None, (a.label_at(number) for a in listing.arrays if a.file.name == file))
+        )
     return f"{file}{number} (in {owners[0] if owners else 'no array'})"

@@ -24,7 +24,6 @@ OTHER_SIZES = "other sizes and data, caches, and the modes of floating point"
 
 def check_kernel(program: Program, settings: dict[str, int], report: Report) -> None:
     listing, dispatch = program.listing, Dispatch(program, settings)
-    report.params = report.params | dispatch.launch.numbers
     if problems := list(dispatch.problems()):
         report.problems += problems
         return
