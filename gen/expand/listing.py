@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import Any
 
 from gen.errors import Loc
-from gen.expand.memory import KernelMemory, Launch
+from gen.expand.launch import Launch, choose_launch
+from gen.expand.memory import KernelMemory
 from gen.expand.registers import Array, Register
 from gen.lang import Monitor, Scope, index, show
 from gen.model import Block, Body, Call, Head, Isa, Layout, Mark, Pattern, Spec, Step, Target
@@ -128,7 +129,7 @@ class Listing(Variant):
     @cached_property
     def launch(self) -> Launch:
         assert self.memory
-        return self.memory.launch(dict(self.selection.params))
+        return choose_launch(self.memory, dict(self.selection.params))
 
     @cached_property
     def isa(self) -> Isa:

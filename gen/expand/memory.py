@@ -1,15 +1,13 @@
-"""A kernel's arguments and LDS arrays, as its steps see them; and one launch of it."""
+"""A kernel's arguments and LDS arrays, as its steps see them."""
 
 from dataclasses import dataclass
-from itertools import accumulate
 from math import prod
-from operator import mul
 from typing import Any, NoReturn
 
 from gen import limits
 from gen.errors import Refused, SpecError, plural, unknown
-from gen.lang import Expr, Scope, Value, as_integer, new_scope
-from gen.model import Format, Isa, Kernel, MemoryDecl, Target, TensorMap
+from gen.lang import Expr, Scope, Value, as_integer
+from gen.model import Format, Isa, Kernel, MemoryDecl, Target
 
 POINTER_BYTES = 8
 LDS_ALIGN = 16  # the widest access
@@ -108,19 +106,6 @@ class MemoryArray(Value):
         return f"{self.name}[{','.join(key)}]"
 
 
-@dataclass(frozen=True)
-class Launch:
-    """A kernel with its numbers chosen."""
-
-    scope: Scope  # in which each argument is its number, or its array
-    numbers: dict[str, int]
-    arrays: dict[str, MemoryArray]
-    grid: list[int]
-    tensor_maps: dict[
-        str, dict[str, Any]
-    ]  # by argument: its array, bounds, strides, box and swizzle
-
-
 class KernelMemory:
     def __init__(self, kernel: Kernel, scope: Scope, isa: Isa, target: Target) -> None:
         """The arguments get their names at once, so that a `let` which misuses one is told."""
@@ -164,13 +149,13 @@ class KernelMemory:
 
     @property
     def threads(self) -> list[int]:
-        threads = _dimensions(self.kernel.threads, self.scope, "'threads'")
+        threads = dimensions(self.kernel.threads, self.scope, "'threads'")
         if prod(threads) > limits.THREADS:
             message = f"a workgroup is limited to {limits.THREADS:,} threads, not {prod(threads):,}"
             raise Refused(message, self.kernel.threads.loc)
-        return self._within("threads", threads, self.kernel.threads)
+        return self.within("threads", threads, self.kernel.threads)
 
-    def _within(self, what: str, sizes: list[int], written: Expr) -> list[int]:
+    def within(self, what: str, sizes: list[int], written: Expr) -> list[int]:
         most = self.target.facts.get(f"largest_{what}", sizes)
         if any(size > bound for size, bound in zip(sizes, most, strict=False)):
             message = f"on {self.target.name}, '{what}' is limited to {most}, and this is {sizes}"
@@ -179,7 +164,7 @@ class KernelMemory:
 
     @property
     def cluster(self) -> list[int]:
-        cluster = _dimensions(self.kernel.cluster, self.scope, "'cluster'")
+        cluster = dimensions(self.kernel.cluster, self.scope, "'cluster'")
         if prod(cluster) > (most := self.target.facts.get("largest_cluster", 1)):
             message = f"on {self.target.name}, a cluster is limited to {plural(most, 'workgroup')}"
             raise Refused(message, self.kernel.cluster.loc)
@@ -189,79 +174,19 @@ class KernelMemory:
         target, budget = self.target.name, self.target.facts.get("lds_bytes", 0)
         for decl in self.kernel.lds.values():
             align = decl.align.integer(self.scope, "'align'", 1) if decl.align else LDS_ALIGN
-            self.lds.append(self._array(decl, self.scope, self.lds_bytes + -self.lds_bytes % align))
+            self.lds.append(self.array(decl, self.scope, self.lds_bytes + -self.lds_bytes % align))
             self.scope[decl.name] = self.lds[-1]
         if budget and self.lds_bytes > budget:
             shares = ", ".join(f"{array.name} {array.bytes:,}" for array in self.lds)
             message = f"the kernel needs {self.lds_bytes:,} bytes of LDS ({shares})"
             raise Refused(f"{message}, and {target} has {budget:,}", self.lds[-1].decl.loc)
 
-    def launch(self, given: dict[str, Any]) -> Launch:
-        scope, args, numbers = dict(self.scope), self.kernel.args, {}
-        for name in sorted(self.kernel.numbers, key=lambda name: args[name].default is None):
-            decl = args[name]
-            usual = decl.auto(scope) if decl.auto and decl.default is None else decl.default
-            scope[name] = numbers[name] = self._fitting(decl, given.get(name, usual))
-        for requirement in self.kernel.require:
-            requirement.enforce(scope)
-        for name, value in self.kernel.lets.items():
-            scope[name] = value(scope)
-        arrays = {name: self._array(decl, scope) for name, decl in args.items() if decl.shape}
-        numbers = {name: numbers[name] for name in self.kernel.numbers}
-        grid = _dimensions(self.kernel.grid, scope, "'grid'")
-        self._within("grid", grid, self.kernel.grid)
-        if any(size % group for size, group in zip([*grid, 1, 1], self.cluster, strict=False)):
-            message = f"a grid of {grid} is not made of whole clusters of {self.cluster}"
-            raise Refused(message, self.kernel.grid.loc)
-        maps = {
-            n: self._tensor_map(a.tensor_map, arrays, scope)
-            for n, a in args.items()
-            if a.tensor_map
-        }
-        return Launch(scope | arrays, numbers, arrays, grid, maps)
-
-    def _tensor_map(
-        self, decl: TensorMap, arrays: dict[str, MemoryArray], scope: Scope
-    ) -> dict[str, Any]:
-        array, rules = arrays[decl.of.name], self.target.tensor_maps
-
-        def one_an_index(value: Any) -> list[int]:
-            if not isinstance(value, list) or len(value) != len(array.shape):
-                raise SpecError(f"expected a list with a size for {', '.join(array.decl.shape)}")
-            return [as_integer(item, "a size", 1) for item in value]
-
-        bounds = decl.bounds.converted(scope, one_an_index) if decl.bounds else array.shape
-        if any(bound > extent for bound, extent in zip(bounds, array.shape, strict=True)):
-            raise Refused(f"bounds of {bounds} pass {array.name}'s shape, {array.shape}", decl.loc)
-        facts = {
-            "of": array.name,
-            "bounds": bounds,
-            "strides": [n * array.format.width // 8 for n in accumulate(array.shape[:-1], mul)],
-            "box": decl.box.converted(scope, one_an_index),
-            "swizzle": decl.swizzle.integer(scope, "'swizzle'"),
-        }
-        own = new_scope(facts | {"bits": array.format.width})
-        for rule in rules.require if rules else ():
-            if not rule.that.holds(own):
-                raise Refused(f"the tensor map of {array.name}: {rule.message(own)}", decl.loc)
-        return facts
-
-    def _fitting(self, decl: MemoryDecl, value: Any) -> int:
-        form = self.format(decl)
-        least = -1 << form.bits - 1 if form.signed else 0
-        try:
-            if as_integer(value, decl.name, least) >= least + (1 << form.bits):
-                raise SpecError(f"{decl.name} is {form.name}, which cannot hold {value}")
-        except SpecError as error:
-            raise error.within(decl.loc) from None
-        return int(value)
-
-    def _array(self, decl: MemoryDecl, scope: Scope, offset: int = 0) -> MemoryArray:
+    def array(self, decl: MemoryDecl, scope: Scope, offset: int = 0) -> MemoryArray:
         shape = [e.integer(scope, f"the extent '{axis}'") for axis, e in decl.shape.items()]
         return MemoryArray(decl, self.format(decl), shape, offset)
 
 
-def _dimensions(expr: Expr, scope: Scope, what: str) -> list[int]:
+def dimensions(expr: Expr, scope: Scope, what: str) -> list[int]:
     def listed(value: Any) -> list[int]:
         items = value if isinstance(value, list) else [value]
         if not 1 <= len(items) <= 3:

@@ -14,17 +14,6 @@ from gen.source.data import (
     show,
 )
 from gen.source.extends import dropped_rules, extend, joined, merge, rules
-from gen.source.library import (
-    SUFFIXES,
-    TARGETS,
-    Document,
-    Library,
-    Ref,
-    differ,
-    is_shipped,
-    own_target_files,
-    ref_at,
-    shipped,
-    stamp,
-)
+from gen.source.folders import SUFFIXES, TARGETS, differ, is_shipped, own_target_files, shipped
+from gen.source.library import Document, Library, Ref, ref_at, stamp
 from gen.source.schema import SHIPPED

@@ -1,7 +1,5 @@
 """Finds files by path or by shipped name, validates them and applies `extends`."""
 
-import os
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,18 +10,22 @@ from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path, unknown
 from gen.source.data import Map
 from gen.source.extends import dropped_rules, extend
+from gen.source.folders import (
+    FOLDERS,
+    SPECS,
+    SUFFIXES,
+    TARGETS,
+    differ,
+    is_shipped,
+    own_target_files,
+    own_targets_folder,
+    shipped,
+    unknown_target,
+)
 from gen.source.reader import parse, parse_quickly, read_source
 from gen.source.schema import SHIPPED, kind_of, validate
 
 Stamp = tuple[int, int] | None
-SUFFIXES = (".yaml", ".yml")
-SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
-FOLDERS = {
-    "block": (SPECS, SPECS / "common"),
-    "layout": (SPECS, SPECS / "layouts"),
-    "target": (TARGETS, TARGETS / "families"),
-    "isa": (SPECS / "isa",),
-}
 PARSED_QUICKLY = (SPECS / "isa", SPECS / "common", TARGETS, TARGETS / "families")
 
 
@@ -55,37 +57,6 @@ class Document:
     @property
     def kind(self) -> str:
         return str(self.data["kind"])
-
-
-def shipped(kind: str) -> dict[str, Path]:
-    paths = sorted(FOLDERS[kind][0].glob("*.yaml"))
-    if kind == "target":  # within a family, 900 comes before 1030
-        paths.sort(key=lambda path: (re.split(r"\d", path.stem)[0], len(path.stem)))
-    return {path.stem: path for path in paths}
-
-
-def own_targets_folder(user: Path | None) -> Path | None:
-    """The nearest specs/targets, from a user's file upwards, or else from where they stand."""
-    starts = [user.parent] if user and not is_shipped(user) else []
-    folders = (
-        f / "specs/targets" for start in (*starts, Path.cwd()) for f in (start, *start.parents)
-    )
-    return next((folder for folder in folders if os.path.isdir(folder)), None)  # noqa: PTH112
-
-
-def own_target_files(user: Path | None) -> list[Path]:
-    """Without the plain copies of shipped ones."""
-    folder, originals = own_targets_folder(user), shipped("target")
-    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix in SUFFIXES) if folder else []
-    return [
-        p
-        for p in paths
-        if p.is_file() and (p.stem not in originals or differ(p, originals[p.stem]))
-    ]
-
-
-def is_shipped(path: Path) -> bool:
-    return path.is_relative_to(SPECS)
 
 
 def stamp(path: Path) -> Stamp:
@@ -161,7 +132,7 @@ class Library:
             family := home / f"families/{name}.yaml"
         ).is_file():
             return self._existing(family, loc)
-        raise SpecError(_unknown_target(name, nearby or [*shipped(kind), *own]), loc)
+        raise SpecError(unknown_target(name, nearby or [*shipped(kind), *own]), loc)
 
     def _mind_copies(self, found: Path, loc: Loc | None) -> None:
         """The project has an edited copy, and yet its user's bare name means the shipped file."""
@@ -206,24 +177,6 @@ class Library:
             warnings.extend(dropped_rules(merged, pattern))
         sources = tuple(layer.loc.source for layer in chain.values())
         return Document(path, sources, merged, tuple(warnings))
-
-
-def _unknown_target(name: str, known: list[str]) -> str:
-    """A numbered chip's family is all but its last two characters: no other is suggested."""
-    is_numbered = re.fullmatch(r"([a-z_]+)\d+\w\w", name.lower())
-    if not is_numbered or not any(re.match(rf"{is_numbered[1]}\d", other) for other in known):
-        return unknown("target", name, known)
-    family = [k for k in known if k[:-2] == name.lower()[:-2] or k.startswith(name.lower())]
-    shared = {k: [a == b for a, b in zip(k, name.lower(), strict=False)] for k in family}
-    meant = (
-        f"did you mean '{max(family, key=shared.__getitem__)}'? (known: " if family else "known: "
-    )
-    return f"unknown target '{name}'; {meant}{', '.join(family or known)}{')' * bool(family)}"
-
-
-def differ(copy: Path, original: Path) -> bool:
-    """Line ends aside."""
-    return copy.read_bytes().splitlines() != original.read_bytes().splitlines()
 
 
 @lru_cache(maxsize=256)

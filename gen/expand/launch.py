@@ -1,0 +1,85 @@
+"""One launch of a kernel: its numbers, and with them its arrays, grid and tensor maps."""
+
+from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
+from typing import Any
+
+from gen.errors import Refused, SpecError
+from gen.expand.memory import KernelMemory, MemoryArray, dimensions
+from gen.lang import Scope, as_integer, new_scope
+from gen.model import MemoryDecl, TensorMap
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A kernel with its numbers chosen."""
+
+    scope: Scope  # in which each argument is its number, or its array
+    numbers: dict[str, int]
+    arrays: dict[str, MemoryArray]
+    grid: list[int]
+    tensor_maps: dict[
+        str, dict[str, Any]
+    ]  # by argument: its array, bounds, strides, box and swizzle
+
+
+def choose_launch(memory: KernelMemory, given: dict[str, Any]) -> Launch:
+    scope, args, numbers = dict(memory.scope), memory.kernel.args, {}
+    for name in sorted(memory.kernel.numbers, key=lambda name: args[name].default is None):
+        decl = args[name]
+        usual = decl.auto(scope) if decl.auto and decl.default is None else decl.default
+        scope[name] = numbers[name] = _fitting(memory, decl, given.get(name, usual))
+    for requirement in memory.kernel.require:
+        requirement.enforce(scope)
+    for name, value in memory.kernel.lets.items():
+        scope[name] = value(scope)
+    arrays = {name: memory.array(decl, scope) for name, decl in args.items() if decl.shape}
+    numbers = {name: numbers[name] for name in memory.kernel.numbers}
+    grid = dimensions(memory.kernel.grid, scope, "'grid'")
+    memory.within("grid", grid, memory.kernel.grid)
+    if any(size % group for size, group in zip([*grid, 1, 1], memory.cluster, strict=False)):
+        message = f"a grid of {grid} is not made of whole clusters of {memory.cluster}"
+        raise Refused(message, memory.kernel.grid.loc)
+    maps = {
+        n: _tensor_map(memory, a.tensor_map, arrays, scope) for n, a in args.items() if a.tensor_map
+    }
+    return Launch(scope | arrays, numbers, arrays, grid, maps)
+
+
+def _tensor_map(
+    memory: KernelMemory, decl: TensorMap, arrays: dict[str, MemoryArray], scope: Scope
+) -> dict[str, Any]:
+    array, rules = arrays[decl.of.name], memory.target.tensor_maps
+
+    def one_an_index(value: Any) -> list[int]:
+        if not isinstance(value, list) or len(value) != len(array.shape):
+            raise SpecError(f"expected a list with a size for {', '.join(array.decl.shape)}")
+        return [as_integer(item, "a size", 1) for item in value]
+
+    bounds = decl.bounds.converted(scope, one_an_index) if decl.bounds else array.shape
+    if any(bound > extent for bound, extent in zip(bounds, array.shape, strict=True)):
+        raise Refused(f"bounds of {bounds} pass {array.name}'s shape, {array.shape}", decl.loc)
+    facts = {
+        "of": array.name,
+        "bounds": bounds,
+        "strides": [n * array.format.width // 8 for n in accumulate(array.shape[:-1], mul)],
+        "box": decl.box.converted(scope, one_an_index),
+        "swizzle": decl.swizzle.integer(scope, "'swizzle'"),
+    }
+    own = new_scope(facts | {"bits": array.format.width})
+    for rule in rules.require if rules else ():
+        if not rule.that.holds(own):
+            raise Refused(f"the tensor map of {array.name}: {rule.message(own)}", decl.loc)
+    return facts
+
+
+def _fitting(memory: KernelMemory, decl: MemoryDecl, value: Any) -> int:
+    form = memory.format(decl)
+    least = -1 << form.bits - 1 if form.signed else 0
+    try:
+        if as_integer(value, decl.name, least) >= least + (1 << form.bits):
+            raise SpecError(f"{decl.name} is {form.name}, which cannot hold {value}")
+    except SpecError as error:
+        raise error.within(decl.loc) from None
+    return int(value)
