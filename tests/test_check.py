@@ -156,7 +156,7 @@ def test_finding_the_assembler(cli, llvm, monkeypatch):
     Path("rocm/llvm/bin/llvm-mc").symlink_to(llvm)
     assert gen.check("f32").checked["assembled"] == "llvm-mc -mcpu=gfx90a"
     monkeypatch.setenv("TILEGEN_LLVM_MC", "bin/llvm-mc-9")
-    assert gen.check("f32").checked["assembled"] == "llvm-mc-9"
+    assert gen.check("f32").checked["assembled"] == "llvm-mc-9 -mcpu=gfx90a"
 
 
 @pytest.mark.parametrize("template", ["macro", "kernel"])
