@@ -1,6 +1,8 @@
 """Each limit is the one that the docs state, and input just past it is refused."""
 
+import gc
 import re
+import time
 from pathlib import Path
 
 import pytest
@@ -8,6 +10,7 @@ from support import ROOT, block, check_text, write
 
 import gen
 from gen import limits
+from gen.lang import Monitor
 from gen.sync import Operand
 
 ROW = re.compile(r"^\| .* \| ([\d,]+)( KiB)?[^|]* \| `(\w+)` \|$", re.MULTILINE)
@@ -143,3 +146,19 @@ BLOW_UPS = [
 def test_a_small_spec_cannot_ask_for_something_huge(cli, steps, head):
     result = cli(block(steps, head))
     assert (result.status, "limited to" in result.err) == (2, True)
+
+
+def test_a_pause_for_garbage_is_not_the_specs_time(monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(time, "thread_time", lambda: clock[0])
+
+    class Slow:
+        def __del__(self):
+            clock[0] += 100
+
+    with Monitor() as monitor:
+        cycle = [Slow()]
+        cycle.append(cycle)
+        del cycle
+        gc.collect()
+        assert (monitor.tick("on"), clock) == ("on", [100])

@@ -1,5 +1,6 @@
 """Watches expressions as they run: for typos that still give a value, and for endless work."""
 
+import gc
 import re
 import time
 from collections.abc import Callable, Sized
@@ -31,10 +32,16 @@ class Monitor:
 
     def __enter__(self) -> Self:
         self.deadline, self._next_look = time.thread_time() + limits.EXPAND_SECONDS, 0
+        gc.callbacks.append(self._stop_the_clock)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._next_look = float("inf")
+        gc.callbacks.remove(self._stop_the_clock)
+
+    def _stop_the_clock(self, phase: str, _: object) -> None:
+        """In a large program, collecting garbage can take seconds that are not the spec's."""
+        self.deadline += time.thread_time() * (-1 if phase == "start" else 1)
 
     def tick(self, value: T) -> T:
         """Refuse to go on, if the time has run out. Only the processor's time counts."""
