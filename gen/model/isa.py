@@ -234,8 +234,9 @@ class Isa:
     def _named(self, spelling: str, form: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
         if spelling in self._data.section("instructions"):
             yield self._row(spelling, form), {}
-        for name, start in self._families.items():
-            if spelling.startswith(start) and (match := self._pattern(name).fullmatch(spelling)):
+        for name, (start, *rest) in self._families.items():
+            may_fit = spelling.startswith(start) and all(part in spelling for part in rest)
+            if may_fit and (match := self._pattern(name).fullmatch(spelling)):
                 parts = match.groupdict().items()
                 yield self._row(name, form), {k: int(v) if v.isdigit() else v for k, v in parts}
 
@@ -244,10 +245,10 @@ class Isa:
         return read_row(name, self._data["instructions"], self._data.section("forms").get(form))
 
     @cached_property
-    def _families(self) -> dict[str, str]:
-        """The names that are more than a mnemonic, and how each starts."""
+    def _families(self) -> dict[str, list[str]]:
+        """The names that are more than a mnemonic, and the text round their placeholders."""
         return {
-            name: re.split("[{ ]", name)[0]
+            name: re.split(r"\{.*?\}", name.partition(" ")[0])
             for name in map(str, self._data.section("instructions"))
             if ("{" in name or " " in name)
             and len(set(found := re.findall(r"\{(\w+)", name))) == len(found)

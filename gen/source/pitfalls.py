@@ -28,9 +28,9 @@ SYNTAX_TRAPS = [
 ]
 
 
-def is_a(event: Any, *kinds: str) -> bool:
+def is_a(event: Any, kind: str) -> bool:
     """By name, since each parser has its own classes."""
-    return type(event).__name__.removesuffix("Event") in kinds
+    return type(event).__name__.startswith(kind)
 
 
 def explain_syntax(error: MarkedYAMLError, source: Source) -> Problem:

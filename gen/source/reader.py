@@ -81,8 +81,8 @@ class _Builder:
         roots = []
         for event in self.stream:
             if (
-                is_a(event, "Scalar", "MappingStart", "SequenceStart", "Alias")
-                and (root := self.node(event, 0)) is not None
+                hasattr(event, "anchor")  # it starts a value
+                and (root := self.node(event, self.loc(event), 0)) is not None
             ):
                 roots.append((root, self.loc(event)))
         if len(roots) > 1:
@@ -104,8 +104,7 @@ class _Builder:
             message = f"a file is limited to {limits.NODES:,} values, with aliases written out"
             raise SpecError(message, loc)
 
-    def node(self, event: Any, depth: int) -> Any:
-        loc = self.loc(event)
+    def node(self, event: Any, loc: Loc, depth: int) -> Any:
         if is_a(event, "Alias"):
             if event.anchor not in self.anchors:
                 raise SpecError(f"no finished &{event.anchor} comes before this alias", loc)
@@ -130,8 +129,8 @@ class _Builder:
     def sequence(self, loc: Loc, depth: int) -> Seq:
         items = Seq(loc)
         while not is_a(event := next(self.stream), "SequenceEnd"):
-            items.append(self.node(event, depth))
-            items.locs.append(self.loc(event))
+            items.append(self.node(event, item_loc := self.loc(event), depth))
+            items.locs.append(item_loc)
         return items
 
     def mapping(self, loc: Loc, depth: int, flow: bool) -> Map:
@@ -139,18 +138,20 @@ class _Builder:
         while not is_a(key_event := next(self.stream), "MappingEnd"):
             if is_a(key_event, "MappingStart"):
                 raise SpecError(pitfalls.LEADING_BRACE, loc)
-            key, key_loc = self.node(key_event, depth), self.loc(key_event)
+            key = self.node(key_event, key_loc := self.loc(key_event), depth)
             if isinstance(key, Map | Seq):
                 raise SpecError(pitfalls.KEY_IS_A_COLLECTION, key_loc)
             self.keys.append(key)
-            value = self.node(event := next(self.stream), depth)
+            event = next(self.stream)
+            value = self.node(event, value_loc := self.loc(event), depth)
             self.keys.pop()
+            value_loc = key_loc if value is None else value_loc
             if trap := pitfalls.in_entry(key, event, flow, self.source):
-                raise SpecError(trap, key_loc if value is None else self.loc(event))
+                raise SpecError(trap, value_loc)
             if key in entries:
                 first = (("the first is here", entries.key_locs[key]),)
                 self.problems.append(Problem(f"'{key}' is given twice", key_loc, related=first))
-            entries.put(key, value, key_loc, key_loc if value is None else self.loc(event))
+            entries.put(key, value, key_loc, value_loc)
         return self.with_merge_key(entries) if "<<" in entries else entries
 
     def with_merge_key(self, entries: Map) -> Map:

@@ -58,6 +58,28 @@ class Shortfall:
         return problem if self.is_sure else problem.as_warning()
 
 
+class _Way:
+    """Rules that count wait states alike, so that one look back serves them all."""
+
+    def __init__(self, rules: list[Hazard], horizon: int) -> None:
+        self.like, self.ids, self.horizon = rules[0], set(map(id, rules)), horizon
+        self.any_registers = any(rule.any_registers for rule in rules)
+        self.counts_all = not self.like.counts and not self.like.skips
+        self.needs_a_write = all(
+            ["write"] in (list(rule.first.roles), list(rule.then.roles)) for rule in rules
+        )
+
+    def worth(self, op: Op) -> int:
+        is_counted = not self.like.counts or not op.tags.isdisjoint(self.like.counts)
+        return op.wait_states if is_counted and op.tags.isdisjoint(self.like.skips) else 0
+
+    def is_ended(self, between: tuple[Op, ...]) -> bool:
+        return bool(self.like.ends_after) and any(
+            sum(tag in op.tags and not op.instruction.with_next for op in between) >= count
+            for tag, count in self.like.ends_after.items()
+        )
+
+
 class Hazards:
     """Looks back from each instruction, along every path, as far as any rule can reach."""
 
@@ -73,7 +95,7 @@ class Hazards:
                 by_twin[first] = [(rule, n) for rule in rules if (n := self._longest(rule, first))]
             self.started[at] = by_twin[first]
         self.rules = [rule for rule in rules if id(rule) in self.horizon]
-        self._ways: dict[frozenset[str] | None, list[list[Hazard]]] = {}
+        self._ways: dict[frozenset[str] | None, list[_Way]] = {}
 
     def _longest(self, rule: Hazard, op: Op) -> int:
         if not op.is_a(rule.first) or (
@@ -89,67 +111,60 @@ class Hazards:
         """The worst first. With `whatever`, for any instruction that might stand there."""
         then = None if whatever else self.flow.ops.get(at)
         found: list[Shortfall] = []
-        for rules in self._by_way_of_counting(then):
-            anywhere = not then or any(rule.any_registers for rule in rules)
-            ids = set(map(id, rules))
-            if then and not anywhere and not self._may_meet(at, then, rules):
+        for way in self._ways_of_counting(then):
+            anywhere = not then or way.any_registers
+            if then and not anywhere and not self._may_meet(at, then, way):
                 continue
-            for first, passed, between in self._back(at, rules):
+            for first, passed, between in self._back(at, way):
                 if anywhere or (then and then.registers & self.flow.ops[first].registers):
                     for rule, longest in self.started[first]:
-                        if id(rule) in ids and passed < longest:
+                        if id(rule) in way.ids and passed < longest:
                             found += _shortfalls(rule, self.flow.ops[first], then, passed, between)
         return sorted(found, key=lambda shortfall: (not shortfall.is_sure, -shortfall.missing))
 
-    def _may_meet(self, at: int, then: Op, rules: list[Hazard]) -> bool:
+    def _may_meet(self, at: int, then: Op, way: _Way) -> bool:
         """False, quickly, where straight code before it shares no register that either writes."""
-        ops, before, like = self.flow.ops, self.flow.before, rules[0]
-        if (
-            like.counts
-            or like.skips
-            or any(["write"] not in (list(r.first.roles), list(r.then.roles)) for r in rules)
-        ):
+        if not (way.counts_all and way.needs_a_write):
             return True
-        passed, horizon = 0, max(self.horizon[id(rule)] for rule in rules)
-        while passed < horizon and at in before:
+        ops, before, passed = self.flow.ops, self.flow.before, 0
+        while passed < way.horizon and at in before:
             if before[at] != [at - 1]:
                 return True
             first = ops[at := at - 1]
-            if first.registers & then.registers and (
-                first.registers & then.written or first.written & then.registers
-            ):
+            if first.registers & then.written or first.written & then.registers:
                 return True
             passed += first.wait_states
         return False
 
-    def _by_way_of_counting(self, then: Op | None) -> list[list[Hazard]]:
+    def _ways_of_counting(self, then: Op | None) -> list[_Way]:
         if (tags := then.tags if then else None) not in self._ways:
             groups: dict[object, list[Hazard]] = {}
             for rule in self.rules:
                 if not then or then.is_a(rule.then):
-                    groups.setdefault(
-                        (*rule.counts, "", *rule.skips, repr(rule.ends_after)), []
-                    ).append(rule)
-            self._ways[tags] = list(groups.values())
+                    way = *rule.counts, "", *rule.skips, repr(rule.ends_after)
+                    groups.setdefault(way, []).append(rule)
+            self._ways[tags] = [
+                _Way(rules, max(self.horizon[id(rule)] for rule in rules))
+                for rules in groups.values()
+            ]
         return self._ways[tags]
 
-    def _back(self, at: int, rules: list[Hazard]) -> Iterator[tuple[int, int, tuple[Op, ...]]]:
+    def _back(self, at: int, way: _Way) -> Iterator[tuple[int, int, tuple[Op, ...]]]:
         """Each earlier instruction, the wait states since, and the instructions between."""
-        flow, like, horizon = self.flow, rules[0], max(self.horizon[id(rule)] for rule in rules)
         least: dict[int, int] = {}
         waiting: list[tuple[int, int, tuple[Op, ...]]] = [(at, 0, ())]
         while waiting:
             here, passed, between = waiting.pop()
             for padding in self.padded.get(here, ()):
-                passed, between = passed + _worth(like, padding), (*between, padding)
-            if passed >= horizon or _is_ended(like, between):
+                passed, between = passed + way.worth(padding), (*between, padding)
+            if passed >= way.horizon or way.is_ended(between):
                 continue
-            for earlier in flow.before.get(here, ()):
-                if passed < least.get(earlier, horizon):
-                    least[earlier], op = passed, flow.ops[earlier]
+            for earlier in self.flow.before.get(here, ()):
+                if passed < least.get(earlier, way.horizon):
+                    least[earlier], op = passed, self.flow.ops[earlier]
                     if between or not op.instruction.with_next:  # halves of a pair issue together
                         yield earlier, passed, between
-                    waiting.append((earlier, passed + _worth(like, op), (*between[-63:], op)))
+                    waiting.append((earlier, passed + way.worth(op), (*between[-63:], op)))
 
     def problems(self) -> Iterator[Problem]:
         for at, op in self.flow.ops.items():
@@ -160,18 +175,6 @@ class Hazards:
         """What the code after this must see to, once for each rule."""
         sure = [shortfall for shortfall in self.before(OUT) if shortfall.is_sure]
         return list({s.rule.before: s for s in reversed(sure)}.values())[::-1]
-
-
-def _worth(rule: Hazard, op: Op) -> int:
-    is_counted = not rule.counts or not op.tags.isdisjoint(rule.counts)
-    return op.wait_states if is_counted and op.tags.isdisjoint(rule.skips) else 0
-
-
-def _is_ended(rule: Hazard, between: tuple[Op, ...]) -> bool:
-    return any(
-        sum(tag in op.tags and not op.instruction.with_next for op in between) >= count
-        for tag, count in (rule.ends_after or {}).items()
-    )
 
 
 def _shortfalls(

@@ -76,12 +76,12 @@ class Queues:
 
     def solve(self) -> Point:
         """Fills in `needs`. Returns what is in flight where the code ends."""
-        return self.flow.settle(Point(), self._through, Point.worse).get(OUT, Point())
+        return self.flow.settle(Point(), self.through, Point.worse).get(OUT, Point())
 
     def problems(self) -> list[Problem]:
         return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
 
-    def _through(self, stretch: list[int], point: Point) -> Point:
+    def through(self, stretch: list[int], point: Point) -> Point:
         queues, armed = (
             {key: summary.members() for key, summary in point.queues.items()},
             set(point.armed),
@@ -166,7 +166,8 @@ class Queues:
         op, kind = self.flow.ops[at], self.kinds[key[0]]
         has_one_way = sum(self.kinds[name].holds_results for name, _ in op.joins) <= 1
         in_order = op.joins.get(key) and has_one_way and not kind.overtakes.holds(op.scope)
-        for use in op.uses_for(kind.stops) if kind.stops else op.uses:
+        uses = op.uses_for(kind.stops) if kind.stops else op.uses
+        for use in uses if op.registers & members.registers else ():
             for hold in _clashes(use, members):
                 if use.role == "write" and op.joins.get(key) and not kind.holds_results:
                     members.leave(members.behind(hold))  # its write comes after that one is done

@@ -15,7 +15,7 @@ from gen.sync.instruction import Instruction, Origin
 COMMENT = re.compile(r"/\*.*?\*/|//.*|;(?![\d,]+>).*")  # a ; in a region of Intel's is none
 ASSIGNMENT = re.compile(r"(?:\.(?:set|equ)\s+([\w.$]+)\s*,|([\w.$]+)\s*=)(.*)")
 HARMLESS = re.compile(r"#|\.(p2align|align|balign)\s+\d+$")
-BRACKETS = re.compile(r"(?<=[a-z])\[([^\]]*)\]")
+BRACKETS = re.compile(r"(?<=[a-z])\[(?![1-9]\d*:[1-9]\d*\])([^\]]*)\]")  # with sums to work out
 ARITHMETIC: dict[type, Callable[[int, int], int]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
