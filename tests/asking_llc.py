@@ -2,7 +2,7 @@
 
 import re
 
-from support import reference, run, tool
+from support import attributes, reference, run, tool
 
 PASSES = "si-insert-waitcnts,post-RA-hazard-rec,amdgpu-wait-sgpr-hazards"
 REGISTER = re.compile(r"\{([vsa])(\d+)\}")
@@ -40,8 +40,9 @@ def with_waits(target, programs):
         + "...\n"
         for n, lines in enumerate(programs)
     ]
-    options = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={target}", f"-run-pass={PASSES}", "-x", "mir"]
-    output = run(tool("llc"), *options, "-o", "-", stdin="".join(functions))
+    cpu, modes = attributes(target)
+    options = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", f"-run-pass={PASSES}", "-x", "mir"]
+    output = run(tool("llc"), *options, *modes, "-o", "-", stdin="".join(functions))
     bodies = [part.split("\n...")[0] for part in output.split("\nbody:")[1:]]
     return [[line.strip() for line in body.split("\n")[2:] if line.strip()] for body in bodies]
 

@@ -90,10 +90,11 @@ def test_64_lanes_select_wave64(parent):
     dual = gen.generate("f32", target="gfx1100")
     assert "v_dual" in dual
     assert "llvm-mc" in messages(check_text("f32", dual, target=target))
-    assert any("wave64" in text for text in report.not_checked) == (parent == "gfx1100")
 
 
-@pytest.mark.parametrize("target", ["gfx1030:wave64", "gfx1200:wave64", "gfx1151", "gfx90a:xnack+"])
+@pytest.mark.parametrize(
+    "target", ["gfx1030:wave64", "gfx1100:wave64", "gfx1200:wave64", "gfx1151", "gfx90a:xnack+"]
+)
 def test_a_compiled_kernel(target):
     text = compiled(source_of("tiled_gemm"), target)
     report = check_text(KERNELS / "tiled_gemm.yaml", text, target=target, strict=True)

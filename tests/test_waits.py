@@ -38,9 +38,7 @@ def foremost(waits):
     return {name: n for name, n in counters.items() if name != "replay"} or counters or waits
 
 
-def disagreements(target, count, seed):
-    chance = random.Random(f"{target} {seed}")
-    programs = [[instruction(target, chance) for _ in range(6)] for _ in range(count)]
+def disagreements(target, programs):
     answers = with_waits(target, [[mir for _, mir in program] for program in programs])
     flows = flows_of(["\n".join(asm for asm, _ in program) for program in programs], target)
     isa = bare_listing(target).isa
@@ -68,9 +66,61 @@ def known_difference(target, program, ours, theirs):
 
 @pytest.mark.parametrize("target", TARGETS)
 def test_the_first_missing_wait_is_the_one_that_llc_adds(target):
-    found = list(disagreements(target, 400, seed=1))
+    chance = random.Random(f"{target} 1")
+    programs = [[instruction(target, chance) for _ in range(6)] for _ in range(400)]
+    found = list(disagreements(target, programs))
     assert [case for case in found if not known_difference(target, *case)] == []
     assert len(found) < 15
+
+
+def round_a_change_of_exec(chance):
+    d, a, b, c = (chance.randrange(4) for _ in range(4))
+    forms = {
+        (f"v_mov_b32 v{d}, 0", f"$vgpr{d} = V_MOV_B32_e32 0, implicit $exec"): 6,
+        ("v_mov_b32 v9, 0", "$vgpr9 = V_MOV_B32_e32 0, implicit $exec"): 4,
+        (
+            f"v_or_b32 v{d}, v{a}, v{b}",
+            f"$vgpr{d} = V_OR_B32_e32 $vgpr{a}, $vgpr{b}, implicit $exec",
+        ): 3,
+        (
+            f"v_or3_b32 v9, v{a}, v{b}, v{c}",
+            f"$vgpr9 = V_OR3_B32_e64 $vgpr{a}, $vgpr{b}, $vgpr{c}, implicit $exec",
+        ): 2,
+        ("s_mov_b64 exec, s[0:1]", "$exec = S_MOV_B64 $sgpr0_sgpr1"): 3,
+        ("s_mov_b32 s2, 0", "$sgpr2 = S_MOV_B32 0"): 1,
+        ("ds_write_b32 v8, v8", "DS_WRITE_B32_gfx9 $vgpr8, $vgpr8, 0, 0, implicit $exec"): 0.5,
+    }
+    return chance.choices(list(forms), list(forms.values()))
+
+
+def round_a_mask(chance):
+    """A read follows each write, since llc waits after a write and tilegen before a read."""
+    pairs = [("vcc", "$vcc", "vcc_hi", "$vcc_hi"), ("s[0:1]", "$sgpr0_sgpr1", "s0", "$sgpr0")]
+    pairs += [("s[2:3]", "$sgpr2_sgpr3", "s3", "$sgpr3")]
+    (pair, mir_pair, one, mir_one), (mask, mir_mask, *_) = chance.choices(pairs, k=2)
+    read = f"v_mov_b32 v1, {one}", f"$vgpr1 = V_MOV_B32_e32 {mir_one}, implicit $exec"
+    select = f"$vgpr1 = V_CNDMASK_B32_e64 0, 0, 0, 1, {mir_mask}, implicit $exec"
+    carry = f"$vgpr1, {mir_pair} = V_ADDC_U32_e64 0, 1, {mir_mask}, 0, implicit $exec"
+    compare = f"{mir_pair} = V_CMP_LT_U32_e64 0, $vgpr0, implicit $exec"
+    return chance.choice(
+        [
+            [read],
+            [(f"v_cndmask_b32 v1, 0, 1, {mask}", select)],
+            [(f"v_add_co_ci_u32 v1, {pair}, 0, 1, {mask}", carry), read],
+            [(f"v_cmp_lt_u32 {pair}, 0, v0", compare), read],
+            [(f"s_mov_b64 {pair}, 0", f"{mir_pair} = S_MOV_B64 0"), read],
+            [(f"s_mov_b32 {one}, 0", f"{mir_one} = S_MOV_B32 0"), read],
+        ]
+    )
+
+
+@pytest.mark.parametrize(("piece", "length"), [(round_a_change_of_exec, 14), (round_a_mask, 5)])
+def test_the_hazards_of_wave64_are_those_of_llc(piece, length):
+    chance, target = random.Random(1), "gfx1100:wave64"
+    programs = [[line for _ in range(length) for line in piece(chance)] for _ in range(400)]
+    assert list(disagreements(target, programs)) == []
+    answers = with_waits(target, [[mir for _, mir in program] for program in programs])
+    assert 40 < sum(bool(added(answer)) for answer in answers) < 360
 
 
 ANY_REGISTERS = """
@@ -139,6 +189,18 @@ UNSAFE = [
         "s_waitcnt_depctr depctr_va_vdst(0)",
     ),
     (
+        "gfx1100:wave64",  # only on the longer path
+        "v_mov_b32 v0, 0; s_and_saveexec_b64 s[0:1], s[2:3]; s_cbranch_execz skip; v_mov_b32 v1, 1;"
+        "skip:; s_or_b64 exec, exec, s[0:1]; @; v_add_f32 v2, v0, v1",
+        "s_waitcnt_depctr depctr_va_vdst(0)",
+    ),
+    (
+        "gfx1151:wave64",  # from the last pass, after the first write
+        "top:; s_mov_b64 vcc, 0; @; v_cndmask_b32 v0, v1, v2, vcc; s_cmp_eq_u32 s0, 0;"
+        "s_cbranch_scc1 top",
+        "s_waitcnt_depctr depctr_sa_sdst(0)",
+    ),
+    (
         "gfx1100",
         "global_store_b32 v[0:1], v2, off; @; s_barrier; global_load_b32 v3, v[4:5], off",
         "s_waitcnt_vscnt null, 0",
@@ -153,6 +215,13 @@ UNSAFE = [
         "ds_store_b32 v0, v1; @; s_barrier_signal -1; s_barrier_wait -1; ds_load_b32 v2, v3",
         "s_wait_dscnt 0",
     ),
+    ("gfx1250", "v_nop; @; s_setreg_b32 hwreg(HW_REG_WAVE_MODE, 0, 1), s0", "v_nop"),
+    (
+        "gfx1250",
+        "s_wait_alu depctr_va_vdst(0); @; s_getreg_b32 s0, hwreg(HW_REG_WAVE_STATUS)",
+        "s_wait_alu 0",
+    ),
+    ("gfx1250", "@; s_getreg_b32 s0, hwreg(HW_REG_WAVE_EXCP_FLAG_USER, 0, 4)", "s_wait_alu 0"),
     ("gfx1250", TRANSFER * 11 + "@;" + TRANSFER, "s_wait_tensorcnt 10"),
     ("gfx1250", TRANSFER + "@; ds_load_b32 v0, v1", "s_wait_tensorcnt 0"),
     ("gfx1250", "ds_store_b32 v0, v1; @; tensor_store_from_lds s[0:3], s[4:11]", "s_wait_dscnt 0"),

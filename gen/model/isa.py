@@ -63,6 +63,14 @@ class Padding:
 
 
 @dataclass(frozen=True)
+class Earlier:
+    """Another instruction like a hazard's first, which shares another register with its second."""
+
+    within: int  # fewer wait states than this lie between it and the first
+    via: Side
+
+
+@dataclass(frozen=True)
 class Hazard:
     before: str
     first: Side
@@ -73,6 +81,7 @@ class Hazard:
     any_registers: bool = False
     skips: tuple[str, ...] = ()  # such instructions give no wait state
     via: tuple[str, ...] = ()  # such an instruction must lie between
+    earlier: Earlier | None = None
     ends_after: Any = None  # by tag, how many such instructions end it early
     warn: Expr = FALSE
     padding: Padding | None = None
@@ -96,6 +105,7 @@ class Queue:
     stops: Side | None = None  # the only uses that must wait
     finished_by: Side | None = None  # a use that waits by itself
     armed_by: Side | None = None  # it holds a pair of registers only after such a use of one
+    armed_once: bool = False  # and then only for each one's next write, by a later instruction
 
 
 @dataclass(frozen=True)

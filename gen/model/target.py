@@ -52,7 +52,6 @@ class Mode:
     attributes: list[Ref]
     when: Expr = TRUE
     auto: Expr = FALSE
-    caveat: str = ""
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,6 @@ class Target:
     cpu: str
     locs: dict[str, Loc]  # of its keys
     attributes: list[Ref]
-    caveats: list[str]
     require: list[Requirement]
     essence: str  # all that it says, but for its names, its tables and the assembler's cpu
     stand_in: str = ""
@@ -155,7 +153,6 @@ def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None
         cpu=facts["cpu"],
         locs=data.locs,
         attributes=attributes,
-        caveats=[mode.caveat for mode in modes.values() if mode.caveat],
         facts=facts,
         params=read_params(data.section("params"), data.section("tables")),
         snippets=read_snippets(data),

@@ -118,9 +118,32 @@ class Hazards:
             for first, passed, between in self._back(at, way):
                 if anywhere or (then and then.registers & self.flow.ops[first].registers):
                     for rule, longest in self.started[first]:
-                        if id(rule) in way.ids and passed < longest:
+                        applies = id(rule) in way.ids and passed < longest
+                        if applies and self._has_earlier(rule, first, between, then, way):
                             found += _shortfalls(rule, self.flow.ops[first], then, passed, between)
         return sorted(found, key=lambda shortfall: (not shortfall.is_sure, -shortfall.missing))
+
+    def _has_earlier(
+        self, rule: Hazard, first: int, later: tuple[Op, ...], then: Op | None, way: _Way
+    ) -> bool:
+        """True also if the rule asks for none. Only the last use of each register counts."""
+        if not (earlier := rule.earlier):
+            return True
+
+        def shared(*ops: Op) -> set[object]:
+            held = [use for op in ops for use in op.uses_for(rule.first)]
+            if not then:
+                return {use.operand.text for use in held}
+            used = then.uses_for(rule.then)
+            return {u.name for u in used for h in held if u.operand.overlaps(h.operand)}
+
+        ops = self.flow.ops
+        return not (then and shared(*later)) and any(
+            passed < earlier.within
+            and any(op.uses_for(earlier.via) for op in between)
+            and shared(ops[other]) - shared(ops[first], *between)
+            for other, passed, between in self._back(first, way)
+        )
 
     def _may_meet(self, at: int, then: Op, way: _Way) -> bool:
         """False, quickly, where straight code before it shares no register that either writes."""

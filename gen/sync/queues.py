@@ -94,12 +94,10 @@ class Queues:
                     members.leave(0)
             self.meet_needs(at, queues)
             apply(queues, [wait for wait in op.waits if wait.clause.afterwards])
-            for name, side in self.arming.items():
-                armed.update(
-                    (name, pair) for use in op.uses_for(side) for pair in _pairs(use.operand)
-                )
+            self._arm(op, armed, once=False)
             for key, ordered in op.joins.items():
                 self._join(op, key, ordered, queues.setdefault(key, Members()), armed)
+            self._arm(op, armed, once=True)
         live = {key: queue for key, queue in queues.items() if queue.complete < queue.count}
         return Point(
             {k: q.summary(self.kinds[k[0]].most) for k, q in live.items()}, frozenset(armed)
@@ -123,12 +121,20 @@ class Queues:
             else []
         )
 
+    def _arm(self, op: Op, armed: set[Any], once: bool) -> None:
+        for name, side in self.arming.items():
+            if self.kinds[name].armed_once == once:
+                for use in op.uses if once and armed else ():
+                    if use.role == "write":
+                        armed -= {(name, cell) for cell in _cells(use.operand)}
+                armed |= {(name, cell) for use in op.uses_for(side) for cell in _pairs(use.operand)}
+
     def _finishes(self, op: Op, name: str, members: Members, armed: set[Any]) -> bool:
         side = self.kinds[name].finished_by
         return any(
             not self.is_whole
             or any(_clashes(use, members))
-            or any((name, pair) in armed for pair in _pairs(use.operand))
+            or any((name, cell) in armed for cell in _cells(use.operand))
             for use in (op.uses_for(side) if side else ())
         )
 
@@ -141,9 +147,9 @@ class Queues:
                 kind.files or [operand.file]
             ):
                 is_sure = not kind.armed_by or any(
-                    (key[0], pair) in armed for pair in _pairs(operand)
+                    (key[0], cell) in armed for cell in _cells(operand)
                 )
-                if is_sure or self.assumes_armed:
+                if is_sure or (self.assumes_armed and not kind.armed_once):
                     way = writes, operand.bits, operand.number, operand.size, is_sure
                     holds += [
                         (cell, way, Hold(hold.position, op, use, is_sure))
@@ -257,7 +263,7 @@ def _cells(operand: Operand) -> list[Cell]:
 
 
 def _pairs(operand: Operand) -> set[Cell]:
-    return {(file, number // 2) for file, number in _cells(operand)}
+    return {(file, n) for file, number in _cells(operand) for n in (number, number ^ 1)}
 
 
 def _clashes(use: Use, members: Members) -> Iterator[Hold]:

@@ -56,7 +56,7 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
     report.cpu, report.is_own_target = listing.target.cpu, not is_shipped(listing.target.path)
-    report.caveats += [*assembly.caveats, *listing.target.caveats]
+    report.caveats += assembly.caveats
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 1
 kind: isa
-doc: The hazards of gfx11, without the two that only wave64 has.
+doc: The hazards of gfx11.
 
 hazards:
   exec_to_permlane:
@@ -41,3 +41,54 @@ hazards:
     when: then.partner and then.partner.mnemonic != 'v_dual_mov_b32' and (then.B.number + then.partner.B.number) % 2 == 0
     wait: 1
     padding: *drain
+
+  partial_forwarding:
+    before: a vector instruction reads new results from both sides of a change of EXEC
+    first: {is: [valu, wmma], uses: [write], files: [v]}
+    then: {is: [valu, wmma], uses: [read, accumulate]}
+    earlier: {within: 3, via: {is: [salu], uses: [write], files: [exec]}}
+    counts: [valu, wmma]
+    ends_after: {memory: 1, drains_valu: 1}
+    wait: 5 if target.lanes == 64 else 0
+    padding: *drain
+
+# In wave64, once SGPRs have been read as a mask, nothing holds back a reader of their next value.
+queues:
+  salu_to_sgpr:
+    what: &scalar scalar write
+    files: [s]
+    armed_by: &mask {is: [takes_mask], operands: [C], files: [s]}
+    armed_once: true
+    stops: &any_reader {is: [valu, salu, control], uses: [read, accumulate]}
+    cure: &sa_sdst s_waitcnt_depctr depctr_sa_sdst(0)
+  salu_to_vcc:
+    what: *scalar
+    files: [vcc]
+    armed_by: &vcc_mask {is: [takes_mask, div_fmas], operands: [C, VCC], files: [vcc]}
+    armed_once: true
+    stops: *any_reader
+    cure: *sa_sdst
+  valu_to_sgpr:
+    what: &vector vector instruction's write
+    files: [s]
+    armed_by: *mask
+    armed_once: true
+    stops: &vector_reader {is: [valu], uses: [read]}
+    cure: s_waitcnt_depctr depctr_va_sdst(0)
+  valu_to_vcc:
+    what: *vector
+    files: [vcc]
+    armed_by: *vcc_mask
+    armed_once: true
+    stops: *vector_reader
+    cure: s_waitcnt_depctr depctr_va_vcc(0)
+
+instructions:
+  salu:  {joins: {sgpr: {queue: salu_to_sgpr, when: &wave64 target.lanes == 64}, vcc: {queue: salu_to_vcc, when: *wave64}}}
+  unary: {joins: {sgpr: {queue: valu_to_sgpr, when: *wave64}, vcc: {queue: valu_to_vcc, when: *wave64}}}
+  s_wait_alu:
+    waits:
+      salu_to_sgpr: {queue: salu_to_sgpr, when: sa_sdst == 0}
+      salu_to_vcc:  {queue: salu_to_vcc, when: sa_sdst == 0}
+      valu_to_sgpr: {queue: valu_to_sgpr, when: va_sdst == 0}
+      valu_to_vcc:  {queue: valu_to_vcc, when: va_vcc == 0}

@@ -51,6 +51,19 @@ instructions:
   s_wait_loadcnt:       {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant, unless: store}}}
   s_wait_loadcnt_dscnt: {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant >> 8 & 63, unless: store}}}
 
+  s_setreg_imm32_b32:
+    require:
+      - that: >
+          join(hwreg) != 'HW_REG_WAVE_MODE, 0, 1'
+          or previous and previous.previous and previous.mnemonic == previous.previous.mnemonic == 'v_nop'
+        message: put 2 × `v_nop` just before a change of this mode
+  s_getreg_b32:
+    when: join(hwreg) != 'HW_REG_IB_STS2, 6, 4'
+    require:
+      - that: >
+          not ('WAVE_STAT' in join(hwreg) or 'WAVE_EXCP_FLAG' in join(hwreg))
+          or previous and previous.mnemonic == 's_wait_alu'
+          and previous.sa_sdst == previous.va_vcc == previous.va_sdst == previous.va_vdst == 0
+        message: the ALUs must be idle when a wave reads its status; put `s_wait_alu 0` just before
   # Compilers ask this whether the launch has clusters. A check's has none.
-  s_getreg_b32: {when: "join(hwreg) != 'HW_REG_IB_STS2, 6, 4'"}
   s_getreg_b32 cluster: {like: s_getreg_b32, when: true, writes: [], type: u32, formula: d = 0}

@@ -96,7 +96,7 @@ instructions:
     implicit: {EXEC: exec}
     formula: d = holds; exec = holds
     values: {exec: {type: mask}}
-  v_cndmask_b32: {like: ternary, formula: d = b if c else a, values: {c: {type: mask}}}
+  v_cndmask_b32: {like: ternary, formula: d = b if c else a, values: {c: {type: mask}}, tags: &takes_mask {takes_mask: true}}
   # People may leave VCC unwritten.
   v_cndmask_b32 vcc: {like: v_cndmask_b32, operands: [D, A, B], implicit: {C: vcc}}
   v_cmp_{test:tests}_{kind} vcc: {like: "v_cmp_{test:tests}_{kind}", operands: [A, B], implicit: {D: vcc}}
@@ -131,7 +131,7 @@ instructions:
   v_sad_u32:       {like: ternary, formula: d = abs(a - b) + c}
 
   carries:          {like: binary, operands: [D, Carry, A, B], formula: d = r; carry = r >> 32, values: {carry: {type: mask}}}
-  carries_on:       {like: carries, operands: [D, Carry, A, B, C], values: {c: {type: mask}}}
+  carries_on:       {like: carries, operands: [D, Carry, A, B, C], values: {c: {type: mask}}, tags: *takes_mask}
   v_add_co_u32:     {like: carries, with: {r: a + b}}
   v_sub_co_u32:     {like: carries, with: {r: a - b}}
   v_subrev_co_u32:  {like: carries, with: {r: b - a}}
@@ -251,7 +251,7 @@ instructions:
   v_or_b16:      {like: v_add_u16, formula: d = a | b}
   v_xor_b16:     {like: v_add_u16, formula: d = a ^ b}
   v_bitop3_b16:  {like: v_mad_u16, modifiers: {bitop3: 0}, formula: *lookup}
-  v_cndmask_b16: {like: v_mad_u16, formula: d = b if c else a, values: {c: {type: mask, slot: 0}}}
+  v_cndmask_b16: {like: v_mad_u16, formula: d = b if c else a, values: {c: {type: mask, slot: 0}}, tags: *takes_mask}
 
   # Conversions
   v_cvt_f16_f32: {like: old_half, operands: [D, A], formula: d = a, values: {a: {type: f32}}}

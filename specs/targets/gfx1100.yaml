@@ -9,9 +9,7 @@ isa: {hazards: amd_hazards_gfx11, matrix: amd_wmma11}
 tables: {lds_bytes: 65536, matrix: gfx1100, launch_sgprs: 16, least_launch_sgprs: 16}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true}
 modes:
-  wave64:
-    tables: {least_launch_sgprs: 0}
-    caveat: "gfx11's two hazards of wave64: a mask that is overwritten, and partial forwarding"
+  wave64: {tables: {least_launch_sgprs: 0}}
 snippets:
   dot2_f16:
     - asm: v_dot2acc_f32_f16 {{ c }}, {{ a }}, {{ b }}
