@@ -41,6 +41,16 @@ def compiled(layout, trials):
     return [list(map(int, line.split())) for line in run("./main").splitlines()]
 
 
+def test_clang_has_no_warning_for_a_lone_comparison(llvm):
+    fields = """fields:
+  m: {bits: "1:0"}
+  a: {bits: "15:2", when: m == 1}
+  b: {bits: "15:2", when: m != 1}
+  l: {bits: "31:16", item_bits: 4, only_if: "m in [2]"}"""
+    Path("t.h").write_text(gen.generate(write("t.yaml", fields, "layout"), template="c"))
+    run(tool("clang"), *STRICT_C, "-fsyntax-only", "-x", "c", "-", stdin='#include "t.h"\n')
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_encode_decode_and_the_c_header(seed):
     made = RandomLayout(chance := random.Random(seed))
