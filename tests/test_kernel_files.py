@@ -226,3 +226,12 @@ def test_a_template_reads_let_names_but_no_objects():
     spec = write("t.yaml", "extends: matrix\nlet: {unit: \"callee('f32')\"}")
     Path("k.txt.j2").write_text("{{ let.K }} {{ let.op }} {{ 'unit' in let }}")
     assert gen.generate(spec, template="k.txt.j2") == "16 v_mfma_f32_16x16x16_f16 False"
+
+
+@pytest.mark.parametrize("target", ["gfx908", "gfx942", "gfx1200"])
+@pytest.mark.parametrize(("snippet", "file"), [("group_id", "s"), ("thread_id", "v")])
+def test_an_id_on_a_fourth_axis_is_named_at_its_use(target, snippet, file):
+    head = f"kernel: {{threads: 64, grid: [1, 1, 1]}}\nregisters: {{Id: {{file: {file}}}}}"
+    spec = block(f"- {{use: {snippet}, with: {{to: Id, axis: 3}}}}", head, target=target)
+    with pytest.raises(gen.SpecError, match=r"(?s)out of range.*used here\n[^\n]*axis: 3"):
+        gen.generate(spec)

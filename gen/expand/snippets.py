@@ -37,7 +37,10 @@ def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, .
                 chain = (*using, step.name)
                 if step.name in using:
                     raise SpecError(f"'use' goes round in a cycle: {' → '.join(chain)}", step.loc)
-                own = write_out(snippets[step.name], chain, depth + 1)
+                own = tuple(
+                    replace(inner, used_at=(*inner.used_at, step.loc))
+                    for inner in write_out(snippets[step.name], chain, depth + 1)
+                )
                 result += [Mark(step.loc, own, "labels")] if _may_have_labels(own) else own
             elif step.body:
                 result.append(replace(step, body=write_out(step.body, using, depth + 1)))

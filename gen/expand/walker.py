@@ -40,7 +40,10 @@ class Walker:
             try:
                 _ACTIONS[type(step)](self, step, scope, point)
             except SpecError as error:
-                raise error.within(step.loc, loop_values(point)) from None
+                error.within(step.loc, loop_values(point))
+                for loc in step.used_at:
+                    error.noting("used here", loc)
+                raise
 
     def _for(self, step: For, scope: Scope, point: Point) -> None:
         items = step.over.converted(scope, loop_items)

@@ -9,7 +9,7 @@ from fractions import Fraction
 from typing import Any
 
 from gen import limits
-from gen.errors import SpecError, unknown
+from gen.errors import SpecError, plural, unknown
 from gen.source import Spelled, describe, show
 
 
@@ -71,7 +71,7 @@ def index(value: Any, key: Any) -> Any:
         bounds = (key.start, key.stop - 1) if isinstance(key, range) else (key, key)
         if not 0 <= bounds[0] <= bounds[1] < len(value):
             wrong = bounds[0] if bounds[0] < 0 else bounds[1]
-            raise SpecError(f"index {wrong} is out of range for {len(value)} items")
+            raise SpecError(f"index {wrong} is out of range for {plural(len(value), 'item')}")
         key = slice(key.start, key.stop) if isinstance(key, range) else key
     return value[key]
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from gen.errors import Loc, SpecError
@@ -36,6 +36,7 @@ def read_head(text: str) -> Head:
 class Step:
     loc: Loc
     body: tuple["Step", ...]
+    used_at: tuple[Loc, ...] = field(default=(), kw_only=True)  # each `use` that put it here
 
 
 @dataclass(frozen=True, eq=False)

@@ -124,14 +124,14 @@ snippets:
     - asm: s_load_dword{{ 'x' + join(to.size) if to.size > 1 else '' }} {{ to }}, s[0:1], {{ argument.offset }}
   group_id:
     - when: target.generation < 12
-      asm: s_mov_b32 {{ to }}, s{{ max(2, target.least_launch_sgprs - grid_axes) + axis }}
+      asm: s_mov_b32 {{ to }}, s{{ max(2, target.least_launch_sgprs - grid_axes) + range(grid_axes)[axis] }}
     - when: target.generation >= 12
       asm: "{{ ['s_mov_b32', 's_and_b32', 's_lshr_b32'][axis] }} {{ to }}, {{ ['ttmp9', 'ttmp7, 0xffff', 'ttmp7, 16'][axis] }}"
   thread_id:
     - when: has('packed_thread_ids')
-      asm: v_bfe_u32 {{ to }}, v0, {{ 10 * axis }}, 10
+      asm: v_bfe_u32 {{ to }}, v0, {{ [0, 10, 20][axis] }}, 10
     - when: not has('packed_thread_ids')
-      asm: v_mov_b32 {{ to }}, v{{ axis }}
+      asm: v_mov_b32 {{ to }}, {{ ['v0', 'v1', 'v2'][axis] }}
   barrier:
     - when: not has('split_waits')
       asm: s_barrier
