@@ -136,6 +136,34 @@ def test_random_programs(target):
         assert not extra, "\n".join(lines)
 
 
+def test_a_wait_for_loads_does_not_count_again_after_the_wait_that_follows_it():
+    """With a store in flight, it says nothing of the load's address."""
+    lines = [
+        "b0:",
+        "ds_load_b128 v[4:7], v0",
+        "flat_load_dword v9, v[8:9]",
+        "v_pk_fma_f16 v3, v2, v3, v9",
+        "v_cndmask_b32 v9, v1, v10, s11",
+        "b1:",
+        "global_store_dword v[2:3], v10, off",
+        "v_rcp_f32 v5, v0",
+        "s_cbranch_scc1 b0",
+    ]
+    result = completed(lines, "gfx1250")
+    assert result[result.index("v_cndmask_b32 v9, v1, v10, s11") - 1] == "s_wait_xcnt 0"
+    assert all(passes([result], "gfx1250"))
+
+
+def test_a_written_wait_ends_a_run_of_loads():
+    first, second, third = (
+        "s_load_dwordx2 s[6:7], s[8:9], 0",
+        "s_load_dword s7, s[4:5], 0",
+        "s_load_dword s9, s[2:3], 0",  # overwrites an input of the first
+    )
+    result = completed([first, second, third], "gfx950")
+    assert result == [first, "s_waitcnt lgkmcnt(0)", second, third]
+
+
 def xe_line(chance):
     d, a, b = (f"r{chance.randrange(10, 50, 8)}" for _ in range(3))
     if chance.random() < 0.3 and d not in (a, b):

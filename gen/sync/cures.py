@@ -42,15 +42,15 @@ class QueueCures(Queues):
         self.assumes_armed, self.sites = True, sites
         self.cures: dict[int, list[Cure]] = {}
         self.earlier: dict[int, list[Cure]] = {}
-        self.solved: dict[int, tuple[Point, Point, dict[int, list[Cure]]]] = {}  # by stretch
+        self.only_grows = False
         self.order = {name: n for n, name in enumerate(self.kinds)}
         self.has_unknown = any(not op.row.name and op.label for op in flow.ops.values())
 
     def solve(self) -> Point:
         for round_ in count():
-            self.cures = {}
+            self.cures, self.only_grows = {}, round_ >= ROUNDS
             end = super().solve()
-            if round_ >= ROUNDS:
+            if self.only_grows:
                 both = self.earlier.keys() | self.cures.keys()
                 self.cures = {
                     at: list(dict.fromkeys(self.earlier.get(at, []) + self.cures.get(at, [])))
@@ -61,22 +61,12 @@ class QueueCures(Queues):
             self.earlier = self.cures
         return end
 
-    def through(self, stretch: list[int], point: Point) -> Point:
-        """A stretch that starts as it did, and has the waits that it chose, ends as it did."""
-        earlier = _within(stretch, self.earlier)
-        start, end, chosen = self.solved.get(stretch[0], (None, point, {}))
-        if start == point and chosen == earlier:
-            for at in stretch:
-                self.cures.pop(at, None)
-            self.cures |= chosen
-            return end
-        end, chosen = super().through(stretch, point), _within(stretch, self.cures)
-        if earlier in ({}, chosen):
-            self.solved[stretch[0]] = point, end, chosen
-        return end
-
     def meet_needs(self, at: int, queues: dict[Key, Members]) -> None:
+        """Each cure acts once, in the order of writing: one may do more after another."""
         cures: dict[Key, Cure] = {}
+        earlier = self.earlier.get(at, [])
+        for cure in earlier if self.only_grows else ():
+            apply(queues, cure.op.waits)
         keys = sorted(queues, key=lambda key: self.order[key[0]])
         for member in self.sites.groups.get(at, ()):
             own = self.flow.ops[member].waits if member != at else []
@@ -100,8 +90,9 @@ class QueueCures(Queues):
         self.cures.pop(at, None)
         if cures:
             self.cures[at] = list(cures.values())
-        for cure in self.earlier.get(at, ()):
-            apply(queues, cure.op.waits)
+        for cure in () if self.only_grows else earlier:
+            if cure not in cures.values():
+                apply(queues, cure.op.waits)
 
     def _drained(self, at: int, key: Key, members: Members) -> list[Need]:
         names = self.sites.drains.get(at)
@@ -111,10 +102,6 @@ class QueueCures(Queues):
             Need(key, 0, last.op, "what follows may depend on the last {}")
             for last in members.holding(ANY)
         ]
-
-
-def _within(stretch: list[int], cures: dict[int, list[Cure]]) -> dict[int, list[Cure]]:
-    return {at: cures[at] for at in stretch if at in cures}
 
 
 def joined(cures: list[Cure], isa: Isa, sites: Sites) -> list[Cure]:
@@ -164,6 +151,7 @@ def pad(
                 for line in lines
             ]
             own += [cure.op for cure in chosen[-len(lines) :]]
+        hazards.flow.ops[at].scope["previous"] = own[-1] if own else hazards.flow.ops.get(at - 1)
         return chosen
 
     padding |= {at: choose(at) for at in sites.groups}

@@ -69,19 +69,21 @@ class Queues:
 
     def __init__(self, flow: Flow, isa: Isa, is_whole: bool = False, guesses: bool = True) -> None:
         self.flow, self.kinds, self.is_whole, self.guesses = flow, isa.queues, is_whole, guesses
-        self.arming = {name: kind.armed_by for name, kind in self.kinds.items() if kind.armed_by}
+        in_use = {name: self.kinds[name] for op in flow.ops.values() for name, _ in op.joins}
+        self.arming = {name: kind.armed_by for name, kind in in_use.items() if kind.armed_by}
+        self.can_finish = any(kind.finished_by for kind in in_use.values())
         self.assumes_armed = not is_whole
         self.needs: dict[int, list[Need]] = {}
         self._beyond: dict[int, set[Touch]] = {}
 
     def solve(self) -> Point:
         """Fills in `needs`. Returns what is in flight where the code ends."""
-        return self.flow.settle(Point(), self.through, Point.worse).get(OUT, Point())
+        return self.flow.settle(Point(), self._through, Point.worse).get(OUT, Point())
 
     def problems(self) -> list[Problem]:
         return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
 
-    def through(self, stretch: list[int], point: Point) -> Point:
+    def _through(self, stretch: list[int], point: Point) -> Point:
         queues, armed = (
             {key: summary.members() for key, summary in point.queues.items()},
             set(point.armed),
@@ -89,7 +91,7 @@ class Queues:
         for at in stretch:
             op = self.flow.ops[at]
             apply(queues, [wait for wait in op.waits if not wait.clause.afterwards])
-            for key, members in queues.items() if self.arming else ():
+            for key, members in queues.items() if self.can_finish else ():
                 if self._finishes(op, key[0], members, armed):
                     members.leave(0)
             self.meet_needs(at, queues)
