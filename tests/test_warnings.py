@@ -160,3 +160,10 @@ def test_every_command_takes_strict(cli, llvm, command):
 
 def test_no_shipped_spec_warns(cli):
     assert cli(ROOT / "specs", "--strict").status == 0
+
+
+def test_an_empty_file_has_no_pasted_character(cli):
+    Path("t.yaml").touch()
+    message = cli("t.yaml").err
+    assert "expected a mapping" in message
+    assert "U+" not in message

@@ -43,7 +43,7 @@ class Walker:
                 error.within(step.loc, loop_values(point))
                 for loc in step.used_at:
                     error.noting("used here", loc)
-                raise
+                raise error from None
 
     def _for(self, step: For, scope: Scope, point: Point) -> None:
         items = step.over.converted(scope, loop_items)

@@ -88,7 +88,7 @@ class _Builder:
         if len(roots) > 1:
             raise SpecError("a second document starts here; a file holds one", roots[1][1])
         if not roots or not isinstance(roots[0][0], Map):
-            message = "expected a mapping that starts with 'version: 1' and 'kind: …'"
+            message = "expected a mapping that starts with 'version: 1' and 'kind: ...'"
             raise SpecError(message, Loc(self.source, 1))
         return roots[0][0]
 
