@@ -43,6 +43,7 @@ class QueueCures(Queues):
         self.cures: dict[int, list[Cure]] = {}
         self.earlier: dict[int, list[Cure]] = {}
         self.only_grows = False
+        self.solved: dict[int, tuple[Point, Point, dict[int, list[Cure]]]] = {}  # by stretch
         self.order = {name: n for n, name in enumerate(self.kinds)}
         self.has_unknown = any(not op.row.name and op.label for op in flow.ops.values())
 
@@ -59,6 +60,20 @@ class QueueCures(Queues):
             if self.cures == self.earlier or not self.flow.has_loop:
                 break
             self.earlier = self.cures
+        return end
+
+    def through(self, stretch: list[int], point: Point) -> Point:
+        """A stretch that starts as it did, and has the waits that it chose, ends as it did."""
+        earlier = _within(stretch, self.earlier)
+        start, end, chosen = self.solved.get(stretch[0], (None, point, {}))
+        if start == point and chosen == earlier:
+            for at in stretch:
+                self.cures.pop(at, None)
+            self.cures |= chosen
+            return end
+        end, chosen = super().through(stretch, point), _within(stretch, self.cures)
+        if earlier in ({}, chosen):
+            self.solved[stretch[0]] = point, end, chosen
         return end
 
     def meet_needs(self, at: int, queues: dict[Key, Members]) -> None:
@@ -102,6 +117,10 @@ class QueueCures(Queues):
             Need(key, 0, last.op, "what follows may depend on the last {}")
             for last in members.holding(ANY)
         ]
+
+
+def _within(stretch: list[int], cures: dict[int, list[Cure]]) -> dict[int, list[Cure]]:
+    return {at: cures[at] for at in stretch if at in cures}
 
 
 def joined(cures: list[Cure], isa: Isa, sites: Sites) -> list[Cure]:

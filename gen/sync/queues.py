@@ -78,12 +78,12 @@ class Queues:
 
     def solve(self) -> Point:
         """Fills in `needs`. Returns what is in flight where the code ends."""
-        return self.flow.settle(Point(), self._through, Point.worse).get(OUT, Point())
+        return self.flow.settle(Point(), self.through, Point.worse).get(OUT, Point())
 
     def problems(self) -> list[Problem]:
         return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
 
-    def _through(self, stretch: list[int], point: Point) -> Point:
+    def through(self, stretch: list[int], point: Point) -> Point:
         queues, armed = (
             {key: summary.members() for key, summary in point.queues.items()},
             set(point.armed),
