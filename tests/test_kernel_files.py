@@ -235,3 +235,11 @@ def test_an_id_on_a_fourth_axis_is_named_at_its_use(target, snippet, file):
     spec = block(f"- {{use: {snippet}, with: {{to: Id, axis: 3}}}}", head, target=target)
     with pytest.raises(gen.SpecError, match=r"(?s)out of range.*used here\n[^\n]*axis: 3"):
         gen.generate(spec)
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1200", "gfx1250"])
+def test_a_group_id_needs_its_axis_in_the_grid(target):
+    head = "kernel: {threads: 64, grid: [4]}\nregisters: {Id: {file: s}}"
+    spec = block("- {use: group_id, with: {to: Id, axis: 1}}", head, target=target)
+    with pytest.raises(gen.SpecError, match=r"(?s)out of range.*used here\n[^\n]*axis: 1"):
+        gen.generate(spec)

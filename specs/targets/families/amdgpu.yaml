@@ -126,7 +126,7 @@ snippets:
     - when: target.generation < 12
       asm: s_mov_b32 {{ to }}, s{{ max(2, target.least_launch_sgprs - grid_axes) + range(grid_axes)[axis] }}
     - when: target.generation >= 12
-      asm: "{{ ['s_mov_b32', 's_and_b32', 's_lshr_b32'][axis] }} {{ to }}, {{ ['ttmp9', 'ttmp7, 0xffff', 'ttmp7, 16'][axis] }}"
+      asm: "{{ ['s_mov_b32', 's_and_b32', 's_lshr_b32'][0:grid_axes][axis] }} {{ to }}, {{ ['ttmp9', 'ttmp7, 0xffff', 'ttmp7, 16'][axis] }}"
   thread_id:
     - when: has('packed_thread_ids')
       asm: v_bfe_u32 {{ to }}, v0, {{ [0, 10, 20][axis] }}, 10
