@@ -164,6 +164,20 @@ def test_a_written_wait_ends_a_run_of_loads():
     assert result == [first, "s_waitcnt lgkmcnt(0)", second, third]
 
 
+def test_padding_in_a_run_of_loads_counts_for_what_follows_the_loop():
+    lines = [
+        "b0:",
+        "v_mfma_f32_16x16x16f16 a[4:7], v[0:1], v[2:3], a[4:7]",
+        "global_load_dwordx2 v[8:9], v9, s[10:11]",
+        "global_load_dwordx2 v[10:11], v7, s[4:5]",
+        "s_cbranch_scc1 b0",
+        "v_mfma_f64_16x16x4f64 a[0:7], v[0:1], v[2:3], a[0:7]",
+    ]
+    between = completed(lines, "gfx90a")[2:-1]
+    # Nine states must pass between the two MFMAs, and five instructions give one each.
+    assert between == ["s_waitcnt vmcnt(1)", lines[2], "s_nop 0", *lines[3:5], "s_nop 3"]
+
+
 def xe_line(chance):
     d, a, b = (f"r{chance.randrange(10, 50, 8)}" for _ in range(3))
     if chance.random() < 0.3 and d not in (a, b):

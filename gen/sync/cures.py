@@ -151,11 +151,13 @@ def pad(
 ) -> dict[int, list[Cure]]:
     """Wait states, where the `waits` do not give them already."""
     padding: dict[int, list[Cure]] = {}
-    hazards.padded = {at: [cure.op for cure in cures] for at, cures in waits.items()}
+    for at, cures in waits.items():
+        hazards.put_before(at, [cure.op for cure in cures])
 
     def choose(at: int) -> list[Cure]:
         chosen: list[Cure] = []
-        own = hazards.padded[at] = [cure.op for cure in waits.get(at, ())]
+        own = [cure.op for cure in waits.get(at, ())]
+        hazards.put_before(at, own)
         is_drain = sites.drains.get(at) is True
         while found := [s for member in sites.groups[at] for s in hazards.before(member, is_drain)]:
             # A cure of its own kind, such as v_nop, may well give the other rules what they need.
@@ -169,8 +171,7 @@ def pad(
                 )
                 for line in lines
             ]
-            own += [cure.op for cure in chosen[-len(lines) :]]
-        hazards.flow.ops[at].scope["previous"] = own[-1] if own else hazards.flow.ops.get(at - 1)
+            hazards.put_before(at, own + [cure.op for cure in chosen])
         return chosen
 
     padding |= {at: choose(at) for at in sites.groups}

@@ -107,6 +107,10 @@ class Hazards:
             self.horizon[id(rule)] = max(longest, self.horizon.get(id(rule), 0))
         return longest
 
+    def put_before(self, at: int, written: list[Op]) -> None:
+        self.padded[at] = written
+        self.flow.ops[at].scope["previous"] = written[-1] if written else self.flow.ops.get(at - 1)
+
     def before(self, at: int, whatever: bool = False) -> list[Shortfall]:
         """The worst first. With `whatever`, for any instruction that might stand there."""
         then = None if whatever else self.flow.ops.get(at)
