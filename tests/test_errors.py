@@ -89,6 +89,8 @@ def test_all_schema_errors_come_at_once(cli):
         ("i8_hap", "did you mean 'i8_hpa'"),
         ("chek i8_hpa", "did you mean 'check'"),
         ("nowhere.yaml", "cannot find nowhere.yaml"),
+        ("specs/i8_hpa.yaml", "for the shipped one, write just 'i8_hpa'"),
+        ("i8_hpa -t gfx942.yaml", "for the shipped one, write just 'gfx942'"),
         ("i8_hpa -D tilem=2", "did you mean 'tile_m'"),
         ("i8_hpa -t gfx90", "did you mean 'gfx90"),
         ("i8_hpa -t amdgpu", "is a family"),

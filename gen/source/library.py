@@ -149,6 +149,8 @@ class Library:
             self.files[path] = None
             nearby = sorted(p.name for p in path.parent.glob("*.y*ml"))
             hint = f": {unknown('file', path.name, nearby)}" if nearby else ""
+            if "did you mean" not in hint and any(path.stem in shipped(kind) for kind in FOLDERS):
+                hint = f"; for the shipped one, write just '{path.stem}'"
             raise SpecError(f"cannot find {short_path(path)}{hint}", loc)
         if path.resolve().suffix.lower() not in SUFFIXES:
             raise SpecError(f"{short_path(path)} is not a .yaml or .yml file", loc)
