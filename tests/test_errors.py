@@ -91,6 +91,7 @@ def test_all_schema_errors_come_at_once(cli):
         ("nowhere.yaml", "cannot find nowhere.yaml"),
         ("specs/i8_hpa.yaml", "for the shipped one, write just 'i8_hpa'"),
         ("i8_hpa -t gfx942.yaml", "for the shipped one, write just 'gfx942'"),
+        ("gfx942.yaml", "cannot find gfx942.yaml\n"),  # a target is no spec
         ("i8_hpa -D tilem=2", "did you mean 'tile_m'"),
         ("i8_hpa -t gfx90", "did you mean 'gfx90"),
         ("i8_hpa -t amdgpu", "is a family"),

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from gen import limits
-from gen.errors import Loc, Problem, Source, SpecError, short_path, unknown
+from gen.errors import Loc, Problem, Source, SpecError, closest, short_path, unknown
 from gen.source.data import Map
 from gen.source.extends import dropped_rules, extend
 from gen.source.folders import (
@@ -112,11 +112,11 @@ class Library:
         if "\0" in name or len(name) > limits.TEXT:
             raise SpecError("this is not a file name", loc)
         if Path(name).name != name or Path(name).suffix:
-            return self._existing(folder / name, loc)
+            return self._existing(folder / name, kind, loc)
         for neighbour in filter(None, (user, loc.source.path if loc else None)):
             copy = neighbour.with_name(f"{name}.yaml")
             if copy != neighbour and copy.is_file():
-                return self._existing(copy, loc)
+                return self._existing(copy, kind, loc)
         for shipped_folder in FOLDERS[kind]:
             if (found := shipped_folder / f"{name}.yaml").is_file():
                 self._mind_copies(found, loc)
@@ -127,11 +127,11 @@ class Library:
         user = loc.source.path if loc else None
         own = {path.stem: path for path in own_target_files(user)}
         if name in own:
-            return self._existing(own[name], loc)
+            return self._existing(own[name], kind, loc)
         if (home := own_targets_folder(user)) and (
             family := home / f"families/{name}.yaml"
         ).is_file():
-            return self._existing(family, loc)
+            return self._existing(family, kind, loc)
         raise SpecError(unknown_target(name, nearby or [*shipped(kind), *own]), loc)
 
     def _mind_copies(self, found: Path, loc: Loc | None) -> None:
@@ -144,12 +144,12 @@ class Library:
                 message = f"'{found.stem}' means the shipped file, not {copy}, which differs"
                 self.warn(Problem(f"{message}; to use yours, give its path", loc))
 
-    def _existing(self, path: Path, loc: Loc | None) -> Path:
+    def _existing(self, path: Path, kind: str, loc: Loc | None) -> Path:
         if not path.is_file():
             self.files[path] = None
             nearby = sorted(p.name for p in path.parent.glob("*.y*ml"))
             hint = f": {unknown('file', path.name, nearby)}" if nearby else ""
-            if "did you mean" not in hint and any(path.stem in shipped(kind) for kind in FOLDERS):
+            if path.stem in shipped(kind) and not closest(path.name, nearby):
                 hint = f"; for the shipped one, write just '{path.stem}'"
             raise SpecError(f"cannot find {short_path(path)}{hint}", loc)
         if path.resolve().suffix.lower() not in SUFFIXES:
