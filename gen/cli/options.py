@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from gen.errors import SpecError, unknown
+from gen.errors import SpecError, closest, unknown
 
 COMMANDS = {
     "generate": "write assembly (the default: `tilegen SPEC` means `tilegen generate SPEC`)",
@@ -136,8 +136,7 @@ def parse(words: list[str]) -> argparse.Namespace:
     if not words or words[0] in ("-h", "--help", "--version"):
         return parser.parse_args(words[:1] or ["--help"])
     name, rest = (words[0], words[1:]) if words[0] in commands else ("generate", words)
-    if rest is words and words[0].isalpha():
-        message = unknown("command", words[0], COMMANDS)
-        if "did you mean" in message and not Path(words[0]).exists():
-            raise SpecError(message)
+    may_be_a_command = rest is words and words[0].isalpha()
+    if may_be_a_command and closest(words[0], COMMANDS) and not Path(words[0]).exists():
+        raise SpecError(unknown("command", words[0], COMMANDS))
     return commands[name].parse_intermixed_args(rest, argparse.Namespace(command=name))
