@@ -14,7 +14,7 @@ from gen.source import Library, Ref
 from gen.verify.report import Report
 
 if TYPE_CHECKING:
-    from gen.verify.gpu import Rival, RunReport
+    from gen.gpu import Rival, RunReport
 
 
 def load(spec: str | Path, *, strict: bool = False) -> Spec:
@@ -90,7 +90,7 @@ def run(
     `beside(addresses, stream)` returns a function that queues one launch of a rival, on the same
     arrays. The two are timed in turn. Raises SpecError where there is no GPU.
     """
-    from gen.verify.gpu import Gpu, run_on  # numpy is slow to import
+    from gen.gpu import Gpu, run_on  # numpy is slow to import
 
     library, spec, selection = _open(spec, target, pattern, params, bases)
     report = run_on(

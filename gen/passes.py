@@ -22,7 +22,7 @@ def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
     if "labels" in listing.marks:
         separate_labels(listing.lines)
     if "waits" in listing.marks:
-        from gen.sync.auto import write_waits  # most blocks start faster without it
+        from gen.analysis.insert_waits import write_waits  # most blocks start faster without it
 
         write_waits(listing)
     return listing

@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 
 import gen
+from gen.analysis import Binder, Origin, follow
 from gen.expand.listing import Selection, Variant
 from gen.expand.names import bind
 from gen.lang import Monitor
 from gen.model.load import load_target
 from gen.source.library import Library, Ref
-from gen.sync import Binder, Origin, follow
 from gen.verify.assemblers import assemble
 from gen.verify.machine import Program, Runner, State
 

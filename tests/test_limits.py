@@ -10,8 +10,8 @@ from support import ROOT, block, check_text, write
 
 import gen
 from gen import limits
+from gen.analysis import Operand
 from gen.lang import Monitor
-from gen.sync import Operand
 
 ROW = re.compile(r"^\| .* \| ([\d,]+)( KiB)?[^|]* \| `(\w+)` \|$", re.MULTILINE)
 STATED = {

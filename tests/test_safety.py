@@ -176,4 +176,4 @@ def test_generating_imports_no_checker():
     )
     modules = result.stdout.split()
     assert "gen.expand" in modules
-    assert not {"numpy", "gen.verify.machine", "gen.sync"} & set(modules)
+    assert not {"numpy", "gen.verify.machine", "gen.analysis"} & set(modules)

@@ -11,12 +11,12 @@ from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import columns, progress, say, tell
 from gen.errors import Refused, SpecError, assignments, plural
 from gen.expand import Selection
+from gen.gpu import Gpu, RunReport, run_on
 from gen.lang import show
 from gen.model import load_spec
 from gen.passes import expand
 from gen.render import escapes
 from gen.source import Library
-from gen.verify.gpu import Gpu, RunReport, run_on
 
 FIGURES = ("verdict", "microseconds", "fastest", "slowest", "tera_ops", "device", "reason")
 

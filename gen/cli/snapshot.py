@@ -12,11 +12,11 @@ from gen.errors import SpecError, plural
 from gen.expand import makes_code
 from gen.passes import expand_case
 from gen.render import escapes
+from gen.review.coverage import unreached
+from gen.review.history import against
+from gen.review.pages import code_pages, table_pages
+from gen.review.snapshots import FIGURES, Snapshot, compare, figures
 from gen.source import Library
-from gen.verify.coverage import unreached
-from gen.verify.history import against
-from gen.verify.pages import code_pages, table_pages
-from gen.verify.snapshots import FIGURES, Snapshot, compare, figures
 
 DEFAULT_SPECS = "specs/"
 SINCE_A_COMMIT = {"missing": "added", "orphaned": "removed"}

@@ -16,7 +16,7 @@ def costs(listing: Listing, as_kernel: bool = False) -> dict[str, Any]:
             used.get(array.file.name, 0), array.starts[-1] + array.run_length
         )
     if (memory or as_kernel) and target.costs:
-        from gen.sync.written import named_registers  # a block starts faster without it
+        from gen.analysis.written import named_registers  # a block starts faster without it
 
         for file, end in named_registers(listing, target.facts.get("entry", [])).items():
             used[file] = max(end, used.get(file, 0))

@@ -10,11 +10,11 @@ from gen.expand import Array, Grid, Listing, Register, Selection, calls_to, loop
 from gen.lang import show
 from gen.model import Layout, Spec
 from gen.render.c_header import for_header
+from gen.render.contract import promise
 from gen.render.costs import costs
 from gen.render.escapes import comment, printable
 from gen.render.kernel import launch, signature, symbol
 from gen.render.layout import claimer, describe
-from gen.render.promise import promise
 from gen.source import Library
 
 

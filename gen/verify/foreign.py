@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from gen import limits
+from gen.analysis import Assembly, Origin
 from gen.errors import Loc, Problem, Source, SpecError
 from gen.expand import Listing, Selection, bind, budget, choose_pattern, choose_target
 from gen.model import Block, Spec
 from gen.source import Library
-from gen.sync import Assembly, Origin
 from gen.verify.assemblers import assemble, llvm_mc
 from gen.verify.pipeline import Part, check_assembly
 from gen.verify.report import Report

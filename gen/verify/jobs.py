@@ -11,7 +11,7 @@ from gen.expand import Listing, Selection, every_target, makes_code
 from gen.model import Block, Case, Layout, Spec
 from gen.passes import expand, expand_case, expand_suitably
 from gen.render import Renderer
-from gen.render.promise import promise
+from gen.render.contract import promise
 from gen.source import Library, is_shipped
 from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import Part, check_listing

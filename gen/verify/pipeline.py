@@ -3,12 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gen.errors import Problem, SpecError, once_a_line, unknown
-from gen.expand import Listing
-from gen.model import WORD
-from gen.render import Renderer
-from gen.source import is_shipped
-from gen.sync import (
+from gen.analysis import (
     Assembly,
     Binder,
     Flow,
@@ -19,7 +14,12 @@ from gen.sync import (
     follow,
     unfinished,
 )
-from gen.sync.written import read_listing
+from gen.analysis.written import read_listing
+from gen.errors import Problem, SpecError, once_a_line, unknown
+from gen.expand import Listing
+from gen.model import WORD
+from gen.render import Renderer
+from gen.source import is_shipped
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
 from gen.verify.kernel import check_kernel, find_kernel

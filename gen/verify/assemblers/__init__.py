@@ -1,8 +1,8 @@
 """One module for each outside assembler: run it, and read back what it resolved."""
 
+from gen.analysis import Assembly, Origins
 from gen.errors import SpecError
 from gen.model import Target
-from gen.sync import Assembly, Origins
 from gen.verify.assemblers import iga64, llvm_mc, ptxas
 
 ASSEMBLERS = {"llvm-mc": llvm_mc.assemble, "iga64": iga64.assemble, "ptxas": ptxas.assemble}

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from functools import cache, partial
 
+from gen.analysis import Assembly, Instruction, Origin, Origins
+from gen.analysis.syntax.xe import join_chains, read_instruction
 from gen.errors import Problem, SpecError
 from gen.model import Target
-from gen.sync import Assembly, Instruction, Origin, Origins
-from gen.sync.xe import join_chains, read_instruction
 from gen.verify.assemblers import tools
 
 COMMENT = re.compile(r"/\*(?s:.*?)\*/|//.*")

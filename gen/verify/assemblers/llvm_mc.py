@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from gen import limits
+from gen.analysis import Assembly, Origins
+from gen.analysis.syntax.amdgpu import ENCODING_SUFFIX, read_line
 from gen.errors import Problem, SpecError, unknown
 from gen.model import Target
 from gen.source import is_shipped
-from gen.sync import Assembly, Origins
-from gen.sync.amdgpu import ENCODING_SUFFIX, read_line
 from gen.verify.assemblers import tools
 
 NEEDED_VERSION = 22  # for all that is shipped

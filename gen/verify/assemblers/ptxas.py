@@ -4,9 +4,9 @@ import re
 import sysconfig
 from pathlib import Path
 
+from gen.analysis import Assembly, Origins
 from gen.errors import Problem
 from gen.model import Target
-from gen.sync import Assembly, Origins
 from gen.verify.assemblers import tools
 
 DIAGNOSTIC = re.compile(r"line (\d+); (?:error|fatal|warning)\s*: (.*)")

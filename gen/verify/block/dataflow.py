@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from gen.analysis import Instruction
 from gen.errors import Problem
 from gen.expand import Array, Listing, Packed, size_in_bits
-from gen.sync import Instruction
 from gen.verify.block.contract import BlockContract
 from gen.verify.machine import WORD, Action, Program, State, operand_words, words_per_register
 

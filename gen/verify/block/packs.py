@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from gen.analysis import Origin
 from gen.bits import joined, segments
 from gen.errors import Problem
 from gen.expand import Listing, Packed, Register, size_in_bits
 from gen.model import Field
-from gen.sync import Origin
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.dataflow import words_of_pack, words_used
 from gen.verify.machine import (

@@ -6,8 +6,8 @@ from itertools import islice, product
 
 import numpy as np
 
+from gen.analysis import Origin
 from gen.errors import Loc, Problem, plural
-from gen.sync import Origin
 from gen.verify.block.contract import BlockContract
 from gen.verify.machine import Fault, Place, Program, Runner, State, operand_words, words_of
 from gen.verify.machine.numbers import spelled

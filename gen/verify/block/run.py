@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gen.analysis import Flow
 from gen.errors import Problem, plural
-from gen.sync import Flow
-from gen.verify.block import dataflow, packs, promises
+from gen.verify.block import dataflow, packs, strength
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.results import wrong_results
 from gen.verify.machine import Fault, Program, random_state
@@ -19,7 +19,7 @@ TRIALS_ACROSS_LANES = 2, 2  # one such trial already fills hundreds of elements
 
 def check_block(program: Program, report: Report) -> None:
     listing = program.listing
-    listing.library.warn(*promises.narrowed(listing))
+    listing.library.warn(*strength.narrowed(listing))
     report.problems += _dead_code(program.flow)
     if not (listing.body.computes or listing.packs):
         _without_promise(program, report)
@@ -88,7 +88,7 @@ def _run(program: Program, report: Report) -> None:
         faults += wrong_results(contract, program, state, wanted)
         kept.append(contract.meaning.text)
         report.caveats.append(BLIND_SPOTS)
-        listing.library.warn(*promises.gaps(contract, start, wanted))
+        listing.library.warn(*strength.gaps(contract, start, wanted))
     if listing.packs:
         kept.append(f"{plural(len(listing.packs), 'pack')} against encode")
         report.caveats.append("what the hardware does with a descriptor")

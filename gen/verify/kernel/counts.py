@@ -4,10 +4,10 @@ from collections import Counter
 
 import numpy as np
 
+from gen.analysis import Flow, Op
 from gen.errors import plural
 from gen.lang import new_scope
 from gen.model import Banks
-from gen.sync import Flow, Op
 from gen.verify.machine import Request, compiled
 
 

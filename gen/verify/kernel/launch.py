@@ -7,11 +7,11 @@ from math import prod
 import numpy as np
 
 from gen import limits
+from gen.analysis import Assembly
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
 from gen.lang import new_scope
 from gen.render.kernel import symbol
-from gen.sync import Assembly
 from gen.verify.kernel.memory import address_of
 from gen.verify.machine import WORD, Numbers, Program, State, compiled, numbers, random_state
 

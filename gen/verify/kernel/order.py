@@ -5,7 +5,7 @@ Time counts the steps of a batch. An access is over for a wave if its time is be
 
 import numpy as np
 
-from gen.sync import Flow, Key, Op
+from gen.analysis import Flow, Key, Op
 from gen.verify.machine import Numbers
 
 RING = 256  # more than any wait can leave in flight

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gen.sync import Flow, Need
+from gen.analysis import Flow, Need
 from gen.verify.kernel.order import Order
 from gen.verify.machine import Fault, Numbers, Request
 

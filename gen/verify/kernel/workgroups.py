@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gen.sync import OUT
+from gen.analysis import OUT
 from gen.verify.kernel.memory import Memory
 from gen.verify.machine import Action, Fault, Numbers, Program, Runner, State
 from gen.verify.machine.values import Values

@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from gen.analysis import Flow, Op, Operand, Plan
 from gen.errors import Loc
 from gen.expand import Listing
 from gen.lang import Expr, Scope, new_scope
 from gen.model import WORD, Format, Formula, Target, ValueDecl
-from gen.sync import Flow, Op, Operand, Plan
 from gen.verify.machine import numbers
 from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes

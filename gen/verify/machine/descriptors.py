@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from gen.analysis import Op
 from gen.bits import decode
 from gen.errors import SpecError
 from gen.expand import Listing
 from gen.model import Layout, load_layout
 from gen.model.load import overlaid
-from gen.sync import Op
 from gen.verify.machine.actions import operand_words
 from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.state import State

@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from gen.analysis import Op
 from gen.expand import budget
-from gen.sync import Op
 from gen.verify.machine.actions import Access, Action, Program, operand_words
 from gen.verify.machine.formula import compiled
 from gen.verify.machine.outside import Memory, Unmodelled

@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from gen import limits
+from gen.analysis import OUT
 from gen.model import Branch
-from gen.sync import OUT
 from gen.verify.machine.actions import CODE_ADDRESS, Action, Program
 from gen.verify.machine.emulator import Emulator
 from gen.verify.machine.numbers import Numbers

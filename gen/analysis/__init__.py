@@ -1,0 +1,8 @@
+"""What each instruction uses, and which waits are missing. No numpy."""
+
+from gen.analysis.binder import Binder
+from gen.analysis.cfg import OUT, Flow, follow
+from gen.analysis.hazards import Hazards
+from gen.analysis.instruction import Assembly, Instruction, Operand, Origin, Origins
+from gen.analysis.ops import Key, Op, Plan
+from gen.analysis.scoreboard import Need, Queues, unfinished

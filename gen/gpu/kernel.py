@@ -1,0 +1,150 @@
+"""A kernel on the GPU: its arrays, its arguments, and which of its results are compared."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from gen import limits
+from gen.errors import Problem, SpecError, plural
+from gen.expand import Listing, MemoryArray
+from gen.gpu.driver import Gpu, Start
+from gen.lang import Expr, loop_items
+from gen.model import Meaning
+from gen.render.kernel import launch
+from gen.verify.kernel.contract import KernelContract
+from gen.verify.machine import SEED, Numbers, State, numbers
+from gen.verify.report import Report
+from gen.verify.trials import fill, narrowed_inputs, wide_inputs
+
+MARGIN = 4096  # bytes on each side of an array, where a stray store shows
+POOL = 1_000_003  # random elements, which then repeat; a prime, so that no two rows are alike
+MOST_COMPARED = 1 << 20
+
+
+class KernelOnGpu:
+    def __init__(self, listing: Listing, gpu: Gpu, function: Any) -> None:
+        self.listing, self.gpu, self.arrays = listing, gpu, listing.launch.arrays
+        if (total := sum(array.bytes for array in self.arrays.values())) > limits.GPU_BYTES:
+            limit = f"a run is limited to {limits.GPU_BYTES >> 30} GiB of arrays"
+            raise SpecError(f"{limit}, and this has {total:,} bytes", listing.spec.loc)
+        self.usual = {name: _usual(a, n) for n, (name, a) in enumerate(self.arrays.items())}
+        self.addresses = {n: gpu.allocate(data.nbytes) + MARGIN for n, data in self.usual.items()}
+        self.start = gpu.starter(function, list(self._arguments()), launch(listing) or {})
+        self.contract, self.points, self.is_sample = None, 0, False
+        if meaning := listing.body.computes:
+            self.contract, self.points = _sampled(listing, meaning)
+            self.is_sample = prod(self.contract.grid.shape) < self.points
+
+    def _arguments(self) -> Iterator[bytes]:
+        chosen, memory = self.listing.launch, self.listing.memory
+        assert memory
+        for (name, decl), size in zip(
+            memory.kernel.args.items(), memory.sizes().values(), strict=True
+        ):
+            form = memory.format(decl)
+            if decl.tensor_map:
+                address = self.addresses[decl.tensor_map.of.name]
+                yield self.gpu.tensor_map(address, form, chosen.tensor_maps[name])
+            elif decl.shape:
+                yield self.addresses[name].to_bytes(size, "little")
+            else:
+                yield int(numbers.encode(form, chosen.numbers[name])).to_bytes(size, "little")
+
+    def compare(self, report: Report) -> None:
+        if not (contract := self.contract):
+            return
+        kinds = [(0, 0)] + [(1, 0)] * bool(wide_inputs(contract))
+        kinds += [(0, 1)] * bool(narrowed_inputs(contract))
+        for wide, rounding in kinds:
+            before = {name: data.copy() for name, data in self.usual.items()}
+            fill(contract, _state(before), wide, rounding, extremes=False)
+            self._upload(before)
+            self.gpu.seconds(self.start)
+            after = {n: self.gpu.read(self.addresses[n] - MARGIN, d) for n, d in before.items()}
+            for formula, wrong in contract.wrong_elements(_state(before), _state(after)):
+                report.problems.append(Problem(str(wrong), formula.loc))
+            report.problems += self._stray_stores(contract, before, after)
+            if report.problems:
+                return
+        compared = sum(contract.places[name].bit.size for name in contract.outputs)
+        which = f"{'a sample of' if self.is_sample else 'all'} {plural(compared, 'element')}"
+        how = f"exactly, at {which}, in {plural(len(kinds), 'trial')}"
+        report.step("results", f"{contract.meaning.text}, {how}")
+        kept = (
+            "inputs, and the bytes round each array, stay"
+            if self.is_sample
+            else "only outputs change"
+        )
+        report.step("memory", kept)
+
+    def _upload(self, contents: dict[str, Numbers]) -> None:
+        for name, data in contents.items():
+            self.gpu.write(self.addresses[name] - MARGIN, data)
+
+    def _stray_stores(
+        self, contract: KernelContract, before: dict[str, Numbers], after: dict[str, Numbers]
+    ) -> Iterator[Problem]:
+        changed = {name: before[name] != after[name] for name in before}
+        for name, cells in contract.output_bytes():
+            inside = changed[name][MARGIN:][: self.arrays[name].bytes]
+            inside[slice(None) if self.is_sample else cells] = False
+        for name, array in self.arrays.items():
+            if array.decl.clobbered.holds(contract.scope):
+                changed[name][MARGIN:][: array.bytes] = False
+            if changed[name].any():
+                byte = int(changed[name].argmax()) - MARGIN
+                what = f"byte {byte:,} of {name}, which has {array.bytes:,}"
+                if 0 <= byte < array.bytes:
+                    what = f"{array.element_at(byte)}, which is neither an output nor clobbered"
+                yield Problem(f"the kernel changes {what}", array.decl.loc)
+
+    def to_time(self) -> tuple[Start, int]:
+        """A launch, and the points of `computes` that it does."""
+        self._upload(self.usual)
+        return self.start, self.points
+
+
+def _usual(array: MemoryArray, seed: int) -> Numbers:
+    """Bytes, with both margins. A chip draws less power on plain data, so floats are normal."""
+    random, form = np.random.default_rng([SEED, seed]), array.format
+    count = min(POOL, array.bytes + 2 * MARGIN)
+    if form.dtype and form.bits % 8 == 0:
+        pool = numbers.encode(form, random.standard_normal(count)).astype(f"<u{form.bits // 8}")
+    else:
+        pool = random.integers(0, 256, count, np.uint8)
+    return np.resize(pool.view(np.uint8), -(-array.bytes // 8) * 8 + 2 * MARGIN)
+
+
+def _state(contents: dict[str, Numbers]) -> State:
+    """A view."""
+    return State(
+        {name: data[MARGIN:].view("<u4")[:, None, None] for name, data in contents.items()}
+    )
+
+
+def _sampled(listing: Listing, meaning: Meaning) -> tuple[KernelContract, int]:
+    """The contract for some values of each index that is not summed over; and all its points."""
+    scope = listing.launch.scope
+    axes = {name: over.converted(scope, loop_items) for name, over in meaning.loops.items()}
+    counts = {name: len(items) for name, items in axes.items()}
+    points, outputs = prod(counts.values()), list(map(meaning.output, meaning.formulas))
+    free = [name for name in axes if all(name in output.names for output in outputs)]
+    while (
+        prod(counts.values()) > limits.POINTS or prod(map(counts.__getitem__, free)) > MOST_COMPARED
+    ):
+        largest = max(free, key=counts.__getitem__, default="")
+        if counts.get(largest, 0) <= 2:
+            break
+        counts[largest] = counts[largest] * 9 // 10
+    random, loops, samples = np.random.default_rng(SEED), dict(meaning.loops), {}
+    for name in (name for name in free if counts[name] < len(axes[name])):
+        # One from each of equal stretches, so that every block of a tiling has some; and both ends.
+        edges = np.linspace(0, len(axes[name]), counts[name] + 1).astype(int)
+        chosen = random.integers(edges[:-1], edges[1:])
+        chosen[[0, -1]] = 0, len(axes[name]) - 1
+        samples[f"sample_of_{name}"] = [axes[name][n] for n in chosen.tolist()]
+        loops[name] = Expr(f"sample_of_{name}", loops[name].loc)
+    return KernelContract(listing, replace(meaning, loops=loops), samples), points

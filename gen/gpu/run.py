@@ -1,0 +1,110 @@
+"""The steps of a run, in order: load, compare, time."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from gen import limits
+from gen.analysis import Origin, Origins
+from gen.errors import Loc, Problem, Refused, SpecError
+from gen.expand import Listing
+from gen.gpu.block import BlockOnGpu
+from gen.gpu.driver import Gpu, GpuFault, Start
+from gen.gpu.kernel import KernelOnGpu
+from gen.model import Block
+from gen.render import Renderer
+from gen.render.kernel import symbol
+from gen.verify.assemblers import ptxas
+from gen.verify.contract import Contract
+from gen.verify.pipeline import rendered
+from gen.verify.report import Report
+
+Rival = Callable[[dict[str, int], int], Start]  # from the arrays' addresses and the stream
+ROUND_SECONDS = 0.05
+MOST_LAUNCHES = 5_000  # in a round
+
+
+@dataclass
+class RunReport(Report):
+    device: str = ""
+    seconds: list[float] = field(default_factory=list)  # of one launch, in each round
+    beside_seconds: list[float] = field(default_factory=list)
+    operations: int = 0  # in one launch
+
+    @property
+    def time(self) -> float:
+        return median(self.seconds) if self.seconds else 0
+
+    @property
+    def rate(self) -> float:
+        """Operations a second."""
+        return self.operations / self.time if self.seconds else 0
+
+
+def run_on(
+    open_gpu: Callable[[], Gpu],
+    listing: Listing,
+    asm: Path | None,
+    rounds: int,
+    beside: Rival | None = None,
+) -> RunReport:
+    """Bad input is named before a missing GPU is."""
+    spec, target = listing.spec, listing.target
+    if target.assembler != "ptxas" or not isinstance(spec, Block):
+        what = f"for {target.name}" if isinstance(spec, Block) else "a layout"
+        raise Refused(f"run takes PTX blocks and kernels, and {spec.name} is {what}; try check")
+    if rounds < 1:
+        raise SpecError(f"rounds must be at least 1, not {rounds}")
+    params = listing.params | (listing.launch.numbers if listing.memory else {})
+    text, origins = _read(listing, asm) if asm else rendered(listing, Renderer(listing.library))
+    gpu = open_gpu()
+    pattern = listing.pattern.name if listing.pattern else None
+    report = RunReport(spec.name, target.name, pattern, params, device=gpu.name)
+    try:
+        with gpu.freeing(), np.errstate(all="ignore"):
+            kind = KernelOnGpu if listing.memory else BlockOnGpu
+            work = kind(listing, gpu, gpu.load(text, symbol(listing)))
+            work.compare(report)
+            if not work.contract:
+                report.caveats.append("results: the spec has no 'computes', so it promises none")
+            if not report.problems:
+                _time(gpu, work, report, rounds, beside)
+    except GpuFault as fault:
+        located = ptxas.problems_in(str(fault), origins)
+        report.problems += located or [Problem(f"on the GPU: {fault}", spec.loc)]
+    return report
+
+
+def _read(listing: Listing, path: Path) -> tuple[str, Origins]:
+    source = listing.library.read(path.absolute(), limits.ASSEMBLY_BYTES)
+    return source.text, lambda line: Origin(Loc(source, min(line, len(source.lines))).first_word())
+
+
+def _time(
+    gpu: Gpu, work: KernelOnGpu | BlockOnGpu, report: RunReport, rounds: int, beside: Rival | None
+) -> None:
+    """The two take turns at going first, after a round that only warms the chip."""
+    start, points = work.to_time()
+    count = int(min(MOST_LAUNCHES, 1 + ROUND_SECONDS / max(gpu.seconds(start), 1e-6)))
+    turns = [(start, report.seconds)]
+    turns += [(beside(work.addresses, gpu.stream), report.beside_seconds)] if beside else []
+    for round_ in range(-1, rounds):
+        for own, times in reversed(turns) if round_ % 2 else turns:
+            seconds = gpu.seconds(own, count)
+            times += [seconds] * (round_ >= 0)
+    report.operations = points * _operations(work.contract) if work.contract else 0
+    spread = f"{min(report.seconds) * 1e6:,.1f} to {max(report.seconds) * 1e6:,.1f}"
+    report.step("time", f"{report.time * 1e6:,.1f} µs a launch ({spread}), on {gpu.name}")
+    if report.operations:
+        report.step("rate", f"{report.rate / 1e12:,.4g} Top/s")
+
+
+def _operations(contract: Contract) -> int:
+    """At one point. A multiply-add counts as two, and a complex one as eight."""
+    return sum(
+        (1 + formula.accumulates) * len(contract.places[name].format.parts) ** 2
+        for name, formula in contract.outputs.items()
+    )

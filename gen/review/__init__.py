@@ -1,0 +1,1 @@
+"""Snapshots, which show a reviewer what a change does to the output."""

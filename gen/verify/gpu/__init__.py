@@ -1,4 +1,0 @@
-"""Runs a PTX spec on an NVIDIA GPU: compares its results, and times it. Start at `run`."""
-
-from gen.verify.gpu.driver import Gpu, GpuFault
-from gen.verify.gpu.run import Rival, RunReport, run_on
