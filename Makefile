@@ -1,14 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: example test lint bench
+.PHONY: example test quick lint bench
 
 example: .venv/run.stamp
 	$(BIN)/python -m gen specs/i8_hpa.yaml
 
 test: .venv/dev.stamp
 	sh tests/install-tools.sh
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m compileall -q gen
+	$(BIN)/python -m pytest -n auto --dist worksteal
+
+quick: .venv/dev.stamp
+	$(BIN)/python -m pytest -n auto --dist worksteal -m 'not slow'
 
 lint: .venv/dev.stamp
 	$(BIN)/ruff check .

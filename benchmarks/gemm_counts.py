@@ -33,7 +33,7 @@ def main() -> None:
         tight = "{A: {shape: {k: K, i: M}}, B: {shape: {k: K, j: N}}, C: {shape: {j: N, i: M}}"
         tight += ", lda: null, ldb: null, ldc: null}"
         kernel = f"{{require: [], lds: null, args: {tight}}}"
-        contract.write_text(f"version: 1\nkind: block\nextends: gemm\nkernel: {kernel}")
+        contract.write_text(f"version: 2\nkind: block\nextends: gemm\nkernel: {kernel}")
         row("clang 22", gen.check(contract, target="gfx942", params=BLOCK | SIZES, asm=assembly))
 
 

@@ -25,7 +25,7 @@ def tile(m: int, n: int, unroll: int) -> dict:
 
 
 def agree_with_the_emulator() -> bool:
-    """Where both keep one promise on the same kind of inputs, the rows give the hardware's bits."""
+    """Where both keep one contract on like inputs, the rows give the hardware's bits."""
     signs = [{"conj_a": a, "conj_b": b} for a in (False, True) for b in (False, True)]
     specs = [("ptx_i8x4", {}), ("ptx_mma", {}), *(("ptx_f64c", sign) for sign in signs)]
     shapes = [tile(1, 1, 1), tile(3, 5, 2)]

@@ -39,7 +39,7 @@ def long_kernel(folder: Path, waits: str) -> Path:
     lines = [line for line in text.splitlines() if not re.match("//|s_wait|s_nop|$", line)]
     lines = ["v_mov_b32 v0, v0"] * (2000 - len(lines)) + lines
     code = "".join(f"          {line}\n" for line in lines)
-    head = f"version: 1\nkind: block\ntarget: gfx942\n{waits}\nkernel: {{threads: 256}}\n"
+    head = f"version: 2\nkind: block\ntarget: gfx942\n{waits}\nkernel: {{threads: 256}}\n"
     path = folder / f"kernel{len(waits)}.yaml"
     path.write_text(f"{head}patterns:\n  p:\n    steps:\n      - asm: |\n{code}")
     return path
@@ -98,7 +98,7 @@ def main() -> None:
     compare("Checking one block; generating it", check_one, ONE_SPEC, "3×", 21)
     compare(
         "Checking specs/; generating one spec",
-        ["-m", "gen", "check", "specs/"],
+        ["-m", "gen", "check", "specs/", "--allow-partial"],
         ONE_SPEC,
         "60 s",
         3,

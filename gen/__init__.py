@@ -7,7 +7,7 @@ from gen.errors import SpecError, SpecWarning
 if TYPE_CHECKING:
     from gen.api import check, generate, load, run
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
 __all__ = ["SpecError", "SpecWarning", "check", "generate", "load", "run"]
 
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from gen.errors import SpecError, SpecWarning
 from gen.expand import Selection
@@ -19,26 +19,32 @@ if TYPE_CHECKING:
 
 def load(spec: str | Path, *, strict: bool = False) -> Spec:
     """Read a spec, by path or by shipped name. Raises SpecError if it has mistakes."""
-    loaded = load_spec(library := Library(), spec)
+    loaded = load_spec(library := Library(spec), spec)
     _warn(library, strict)
     return loaded
+
+
+class Choices(TypedDict, total=False):
+    """Which variant: as -t, -p, -D and --base choose it."""
+
+    target: str | Path | None
+    pattern: str | None
+    params: Mapping[str, Any] | None
+    bases: Mapping[str, int] | None
 
 
 def generate(
     spec: Spec | str | Path,
     *,
-    target: str | Path | None = None,
-    pattern: str | None = None,
-    params: Mapping[str, Any] | None = None,
-    bases: Mapping[str, int] | None = None,
     template: str | Path | None = None,
     strict: bool = False,
+    **choices: Unpack[Choices],
 ) -> str:
     """Return the text of one variant of a spec. Raises SpecError on bad input.
 
-    A likely mistake gives a SpecWarning; or with `strict`, a SpecError.
+    A warning is a SpecWarning; or with `strict`, a SpecError.
     """
-    library, spec, selection = _open(spec, target, pattern, params, bases)
+    library, spec, selection = _open(spec, **choices)
     render = Renderer(library, str(template or ""))
     text = render.description(spec, selection) or render(expand(library, spec, selection))
     _warn(library, strict)
@@ -48,42 +54,38 @@ def generate(
 def check(
     spec: Spec | str | Path,
     *,
-    target: str | Path | None = None,
-    pattern: str | None = None,
-    params: Mapping[str, Any] | None = None,
-    bases: Mapping[str, int] | None = None,
     asm: str | Path | None = None,
     from_label: str | None = None,
     to_label: str | None = None,
     strict: bool = False,
+    allow_partial: bool = False,
+    **choices: Unpack[Choices],
 ) -> Report:
     """Check one variant of a spec, or the file `asm` against it. Between labels, only its waits.
 
-    The report's `ok` tells. With `strict`, a warning or a partial check is not ok.
+    The report's `ok` tells. A partial check is ok only with `allow_partial`; with `strict`,
+    a warning is not.
     """
     from gen.verify.jobs import Job  # numpy is slow to import
 
-    library, spec, selection = _open(spec, target, pattern, params, bases)
+    library, spec, selection = _open(spec, **choices)
     part = (from_label, to_label) if from_label or to_label else None
-    report = Job(spec, selection, Path(asm) if asm else None, part).run(
-        library, Renderer(library), strict
-    )
+    job = Job(spec, selection, Path(asm) if asm else None, part)
+    report = job.run(library, Renderer(library))
     assert report
     report.warnings = list(library.warnings.values())
+    report.strict, report.allow_partial = strict, allow_partial
     return report
 
 
 def run(
     spec: Spec | str | Path,
     *,
-    target: str | Path | None = None,
-    pattern: str | None = None,
-    params: Mapping[str, Any] | None = None,
-    bases: Mapping[str, int] | None = None,
     asm: str | Path | None = None,
     rounds: int = 7,
     beside: "Rival | None" = None,
     strict: bool = False,
+    **choices: Unpack[Choices],
 ) -> "RunReport":
     """Launch one variant of a PTX spec on the GPU, or the module `asm` in its place.
 
@@ -92,10 +94,9 @@ def run(
     """
     from gen.gpu import Gpu, run_on  # numpy is slow to import
 
-    library, spec, selection = _open(spec, target, pattern, params, bases)
-    report = run_on(
-        Gpu, expand(library, spec, selection), Path(asm) if asm else None, rounds, beside
-    )
+    library, spec, selection = _open(spec, **choices)
+    listing = expand(library, spec, selection)
+    report = run_on(Gpu, listing, Path(asm) if asm else None, rounds, beside)
     report.warnings, report.strict = list(library.warnings.values()), strict
     return report
 
@@ -107,8 +108,9 @@ def _warn(library: Library, strict: bool) -> None:
         warnings.warn(SpecWarning(problem), stacklevel=3)
 
 
-def _open(spec: Any, target: Any, pattern: Any, *settings: Any) -> tuple[Library, Spec, Selection]:
-    library = Library()
-    chip = load_target(library, Ref(str(target))) if target else None
-    spec = spec if isinstance(spec, Spec) else load_spec(library, spec)
-    return library, spec, Selection(chip, pattern, *(given or {} for given in settings))
+def _open(spec: Any, **choices: Any) -> tuple[Library, Spec, Selection]:
+    library = Library(spec.path if isinstance(spec, Spec) else spec)
+    given = {name: value for name, value in choices.items() if value is not None}
+    if target := given.pop("target", None):
+        given["target"] = load_target(library, Ref(str(target)))
+    return library, spec if isinstance(spec, Spec) else load_spec(library, spec), Selection(**given)

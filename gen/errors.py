@@ -2,10 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 SHOWN_WIDTH = 160
 # What a word processor makes of a character, by a word of its Unicode name.
@@ -15,6 +17,8 @@ TYPED_AS |= {"MULTIPLICATION": "*", "LESS-THAN OR EQUAL": "<=", "GREATER-THAN OR
 
 @dataclass(frozen=True)
 class Source:
+    """The text of a file."""
+
     path: Path
     lines: list[str] = field(repr=False, hash=False)
 
@@ -56,14 +60,13 @@ class Loc:
 
 @dataclass(frozen=True)
 class Problem:
+    """One message, with its place, the values of the loops there, and notes on other places."""
+
     message: str
     loc: Loc | None = None
     loop: Mapping[str, str] = field(default_factory=dict)
     related: tuple[tuple[str, Loc], ...] = ()
     severity: Literal["error", "warning"] = "error"
-
-    def as_warning(self) -> Self:
-        return replace(self, severity="warning")
 
     @property
     def pasted(self) -> list[str]:
@@ -77,7 +80,7 @@ class Problem:
         if self.loc:
             lines = [f"{self.loc}: {lines[0]}", *self.loc.excerpt()]
         if self.loop:
-            lines.append(f"      with {assignments(self.loop)}")
+            lines.append(f"      with {', '.join(map(' = '.join, self.loop.items()))}")
         lines += [f"      note: this has {character}" for character in self.pasted]
         for note, loc in self.related:
             lines += [f"{loc}: note: {note}", *loc.excerpt()]
@@ -116,7 +119,17 @@ class Refused(SpecError):
 
 
 class SpecWarning(UserWarning):
-    """A likely mistake, which does not stop the work. The one argument is its Problem."""
+    """A remark that does not make the output wrong. The one argument is its Problem."""
+
+
+@contextmanager
+def located(loc: Loc | None, note: str = "") -> Iterator[None]:
+    """Gives an error inside this place, if it has none; or else a note that points here."""
+    try:
+        yield
+    except SpecError as error:
+        error.within(loc)
+        raise error.noting(note, loc) if note and loc else error from None
 
 
 def once_a_line(problems: Iterable[Problem]) -> Iterator[Problem]:
@@ -136,14 +149,14 @@ def pasted(character: str) -> str | None:
     if character.isascii() or is_foreign_letter:
         return None
     plain = next((typed for word, typed in TYPED_AS.items() if word in name), plain)
-    cure = f"type {'a plain space' if plain == ' ' else plain}" if plain.isascii() else "retype it"
-    cure = (
-        "it is invisible, so retype that part" if unicodedata.category(character) == "Cf" else cure
-    )
-    return f"U+{ord(character):04X}, {name.lower() or 'an unnamed character'}: {cure}"
+    fix = f"type {'a plain space' if plain == ' ' else plain}" if plain.isascii() else "retype it"
+    if unicodedata.category(character) == "Cf":
+        fix = "it is invisible, so retype that part"
+    return f"U+{ord(character):04X}, {name.lower() or 'an unnamed character'}: {fix}"
 
 
 def closest(name: object, known: Iterable[object]) -> str | None:
+    """The known name that is most like `name`, for a suggestion."""
     import difflib  # only a mistake needs it
 
     typed, folded = str(name).lower(), {str(item).lower(): str(item) for item in known}
@@ -152,6 +165,24 @@ def closest(name: object, known: Iterable[object]) -> str | None:
         if close := difflib.get_close_matches(typed, candidates, 1):
             return folded[close[0]]
     return None
+
+
+def misspelling_of(name: str, known: Iterable[str]) -> str | None:
+    """The known name that is one slip of the hand away. dot4 and dot8 are different names."""
+    typed = name.lower().replace("_", "")
+    for other in sorted(known):
+        meant = other.lower().replace("_", "")
+        if _less_one_letter(typed) & _less_one_letter(meant):
+            is_sibling = re.sub(r"\d", "", typed) == re.sub(r"\d", "", meant)
+            is_sibling = is_sibling and sorted(typed) != sorted(meant)
+            if typed == meant or (max(len(typed), len(meant)) > 2 and not is_sibling):
+                return other
+    return None
+
+
+@lru_cache(maxsize=4096)
+def _less_one_letter(word: str) -> set[str]:
+    return {word[:n] + word[n + 1 :] for n in range(len(word) + 1)}
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> str:
@@ -163,13 +194,18 @@ def unknown(what: str, name: object, known: Iterable[object]) -> str:
     return f"{message}; known: {', '.join(names[:40]) or 'none'}"
 
 
-def assignments(values: Mapping[str, object]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in values.items())
+def require_known(what: str, name: Any, known: Collection[Any], loc: Loc | None = None) -> Any:
+    """The name, which must be among `known`."""
+    if name not in known:
+        raise SpecError(unknown(what, name, known), loc)
+    return name
 
 
 def plural(count: int, noun: str) -> str:
+    """Text such as `1 file` or `2,000 files`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def short_path(path: Path) -> Path:
+    """The path from the current folder, if it lies under that."""
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from gen import work
 from gen.errors import Problem, Refused, SpecError
 from gen.expand import Listing, Selection, bind, choose_pattern, choose_target
 from gen.expand.calls import Calls, Outgrown
@@ -13,18 +14,21 @@ from gen.expand.walker import Walker
 from gen.model import Block, Case, Layout, Spec, load_target
 from gen.source import Library, is_shipped
 
+HOIST = "work out in a `let` what does not change in a loop, or split the block"
+
 
 def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
+    """The listing of one variant: run its steps, rename, keep labels apart, and insert waits."""
     variant = choose_target(library, spec, selection)
-    with variant.monitor:
+    with work.metered("a block", HOIST):
         listing = _pack_layout(variant, spec) if isinstance(spec, Layout) else _run_steps(variant)
     _rename(listing)
     if "labels" in listing.marks:
         separate_labels(listing.lines)
     if "waits" in listing.marks:
-        from gen.analysis.insert_waits import write_waits  # most blocks start faster without it
+        from gen.analysis.insert_waits import insert_waits  # most blocks start faster without it
 
-        write_waits(listing)
+        insert_waits(listing)
     return listing
 
 
@@ -56,11 +60,17 @@ def _rename(listing: Listing) -> None:
             line.head = line.head._replace(mnemonic=new)
 
 
+def selection_of(library: Library, spec: Spec, case: Case) -> Selection:
+    """What a case chooses. One that names no target has the spec's."""
+    ref = case.target or (spec.target if isinstance(spec, Layout) else None)
+    target = load_target(library, ref) if ref else None
+    return Selection(target, case.pattern, case.params, case.bases)
+
+
 def expand_case(library: Library, spec: Spec, case: Case) -> Listing | None:
-    """None where a child refuses a case of a shipped parent, which may be newer than it is."""
+    """The listing of a case; None where a child refuses a case of its shipped parent."""
     try:
-        target = load_target(library, case.target) if case.target else None
-        return expand(library, spec, Selection(target, case.pattern, case.params, case.bases))
+        return expand(library, spec, selection_of(library, spec, case))
     except SpecError as error:
         is_inherited = is_shipped(case.loc.source.path) and not is_shipped(spec.path)
         params = spec.body.params.values() if isinstance(spec, Block) else ()
@@ -80,7 +90,7 @@ def expand_suitably(
         trial = replace(selection, params=case.params, bases=case.bases) if case else selection
         try:
             variant = choose_target(library, block, trial)
-            with variant.monitor:
+            with work.metered("a block", HOIST):
                 choose_pattern(variant, block, explain=False)
             return case, expand(library, block, trial)
         except SpecError as error:  # a case may have parameters of another pattern or target

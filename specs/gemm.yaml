@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: |
   A whole GEMM on the matrix unit: C = A * B^T, all row-major.
@@ -177,6 +177,7 @@ snippets:
         s_sub_u32 {{ S[0] }}, {{ Rows[x % 2] }}, 1
         s_mul_i32 {{ S[0] }}, {{ S[0] }}, {{ Pitch[x] }}
         s_add_u32 {{ S[0] }}, {{ S[0] }}, {{ width }}
+    - {when: target.generation == 125, asm: "s_add_u32 {{ S[0] }}, {{ S[0] }}, 1"}   # an exact fit may be clamped
     - pack: {layout: buffer_resource, into: resource, scratch: "S[1]", set: {base_address: "Pointer[x]", num_records: "S[0]"}}
 
   # The order of k is free, so each group of 16 lanes takes whole chunks in turn.
@@ -335,7 +336,7 @@ patterns:
       period: min(rows_a_load & -rows_a_load, 8)
       loads: "[ceil_div(block_m, rows_a_load), ceil_div(block_n, rows_a_load)]"
       rows: "[loads[0] * rows_a_load, loads[1] * rows_a_load]"
-    also_require:
+    require:
       - that: threads % chunks == 0
         message: block_k is too long for {{ threads }} threads, which must load whole rows
     registers:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: |
   Any vector block inside a whole GEMM: C[i, j] = sum of A[i, k] * B[j, k], with i or j fastest.
@@ -64,7 +64,7 @@ snippets:
       asm: buffer_{{ op }}_dword{{ 'x' + join(size) if size > 1 else '' }} {{ data[first + word:first + word + size] }}, {{ At[x] }}, {{ Resource[x] }}, {{ target.no_sgpr }} offen offset:{{ 4 * word }}
     - asm: v_add3_u32 {{ At[x] }}, {{ At[x] }}, {{ Pitch[x] }}, 0
 
-  # Where a register holds several steps of k, each element goes where the block's promise has it.
+  # Where a register holds several steps of k, each element goes where the block's contract has it.
   arrange:
     - for: {side: 2, p: "value[side].places"}
       let:
@@ -94,6 +94,7 @@ patterns:
               s_mul_i32 {{ Pitch[x] }}, {{ Size[x % 2] }}, {{ run[x] }}
               s_mul_i32 {{ S[0] }}, {{ Pitch[x] }}, {{ Size[2 if x < 2 else 1] }}
               v_mul_lo_u32 {{ At[x] }}, {{ First[x % 2] }}, {{ run[x] }}
+          - {when: target.generation == 125, asm: "s_add_u32 {{ S[0] }}, {{ S[0] }}, 1"}   # an exact fit may be clamped
           - pack: {layout: buffer_resource, into: "Resource[x]", scratch: "S[1]", set: {base_address: "Pointer[x]", num_records: "S[0]"}}
       - {for: {word: Sum.size}, asm: "v_mov_b32 {{ Sum[word] }}, 0"}
 
@@ -120,3 +121,4 @@ patterns:
 cases:
   f32:  {}
   i8x4: {target: gfx1030, params: {block: i8x4}}
+  f16:  {target: gfx1250, params: {block: f16}}

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: A tile of MFMA or WMMA instructions.
 extends: matrix_tile
@@ -14,9 +14,8 @@ params:
   drain:    {default: false, doc: "End by waiting for the results, so that any code may follow"}
 
 let:
-  instructions: matrix_unit.products   # a child spec can add rows, for the chips that they are `on`
-  common: where(instructions, on=none)
-  here: common + (where(instructions, on=target.matrix) if len(common) < len(instructions) else [])
+  instructions: matrix_unit.products
+  here: where(instructions)
   fitting: where(here, a=type_a, b=type_b, c=type_c, shape=shape)
   K: max(distinct(fitting, 'k'))
   # An fp8 row's name goes on with both types. On WMMA, neg_lo says which integers are signed.

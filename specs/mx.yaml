@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: A tile of matrix instructions on mixed 8-, 6- and 4-bit floats, with block scales.
 extends: matrix_tile

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: |
   A whole GEMM for Hopper: C = A * B^T, all row-major, summed in f32.
@@ -16,7 +16,7 @@ params:
   band:      {default: 8, min: 1, max: 128, doc: "The order of blocks: down this many clusters, then along"}
   groups:
     type: integer
-    auto: target.resident[cluster_m * cluster_n > 2]
+    auto: target.multiprocessors * (10 if cluster_m * cluster_n > 2 else 11) // 11   # larger clusters leave some idle
     doc: The most workgroups to launch; by default, all that run at once
 
 let:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: Signed 8-bit inputs, four steps of k a register, accumulated in 32 bits.
 extends: ptx_tile

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: Half precision into single, on the tensor cores. The tile counts 16 x 8 x 16 instructions.
 extends: ptx_tile

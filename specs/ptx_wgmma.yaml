@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: |
   A warpgroup starts C += A * B^T, for 64 steps of k, as one group that the caller waits for.

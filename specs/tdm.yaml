@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/layout.schema.json
-version: 1
+version: 2
 kind: layout
 doc: |
   The descriptor of gfx1250's Tensor Data Mover, which copies a tile between global memory and LDS.

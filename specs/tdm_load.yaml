@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: Loads tiles from a run-time address into LDS with the Tensor Data Mover, and waits.
 extends: tdm_transfer
@@ -13,7 +13,7 @@ let:
   lds_step: tile_bytes + (tile_bytes // (4 * pad_interval) * 4 * pad_amount if pad_interval and pad_amount else 0)
   last_end: lds_end + (tiles - 1) * lds_step
 
-also_require:
+require:
   - that: not lds_limit or last_end <= lds_limit
     message: "{{ tiles }} tiles reach byte {{ last_end }} of LDS, and {{ target.name }} has {{ lds_limit }}"
   - that: not (along and gather_rows)
@@ -36,6 +36,7 @@ patterns:
       - for: {t: tiles}
         steps:
           - when: t > 0
+            waits: auto
             steps:
               - asm: s_add_nc_u64 {{ Next }}, {{ Next if t > 1 else Address }}, {{ global_step }}
               # Bounds count from the address, so the tensor shrinks as the address moves on.

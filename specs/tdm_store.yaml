@@ -1,10 +1,10 @@
 # yaml-language-server: $schema=../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: Stores a tile from LDS to a run-time address with the Tensor Data Mover, and waits.
 extends: tdm_transfer
 
-also_require:
+require:
   - that: pad_interval == none and pad_amount == none
     message: pad_interval and pad_amount apply to loads only; leave them out of a store
   - that: not workgroup_mask

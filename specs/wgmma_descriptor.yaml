@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../schema/layout.schema.json
-version: 1
+version: 2
 kind: layout
 doc: Tells Hopper's wgmma where a matrix lies in shared memory. From the PTX ISA's "Matrix Descriptor Format".
 when: has('wgmma')

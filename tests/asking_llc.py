@@ -32,7 +32,7 @@ def overlap_in_part(text):
     return d != c and int(d[0]) <= int(c[1]) and int(c[0]) <= int(d[1])
 
 
-def with_waits(target, programs):
+def with_waits(target, programs, *flags):
     """Each program's machine IR, after llc. Its own lines carry their number."""
     functions = [
         f"---\nname: f{n}\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n  bb.0:\n"
@@ -42,7 +42,7 @@ def with_waits(target, programs):
     ]
     cpu, modes = attributes(target)
     options = ["-mtriple=amdgcn-amd-amdhsa", f"-mcpu={cpu}", f"-run-pass={PASSES}", "-x", "mir"]
-    output = run(tool("llc"), *options, *modes, "-o", "-", stdin="".join(functions))
+    output = run(tool("llc"), *options, *modes, *flags, "-o", "-", stdin="".join(functions))
     bodies = [part.split("\n...")[0] for part in output.split("\nbody:")[1:]]
     return [[line.strip() for line in body.split("\n")[2:] if line.strip()] for body in bodies]
 

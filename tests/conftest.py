@@ -1,4 +1,6 @@
+import gc
 import io
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -6,6 +8,9 @@ from hypothesis import HealthCheck, settings
 from support import tool
 
 from gen.cli import main
+
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # there is a process on each core already
+gc.set_threshold(200_000)  # as the command sets it
 
 # The same examples on every run. Each writes its files anew, so they can share a folder.
 settings.register_profile(
@@ -16,6 +21,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+# `make quick` leaves these out: a folder, a file or a test. Most try many chips or random inputs.
+SLOW = """
+    specs/ cli/test_process.py cli/test_workflow.py test_limits.py bits/test_one_meaning.py
+    verify/test_compiled.py verify/test_planted_faults.py verify/test_kernel_memory.py
+    render/test_kernel_files.py render/test_c_header.py analysis/test_expert_mode.py
+    random every_shipped damage_to_a_spec output_grows any_layout of_llc that_llc_adds
+    no_text_makes calls_that_multiply verify/test_check.py analysis/test_waits.py test_chips.py
+    test_exports.py test_mfma every_spec_has
+""".split()  # noqa: SIM905
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(part in item.nodeid.partition("[")[0] for part in SLOW):
+            item.add_marker("slow")
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,15 @@
 """Runs assembly on the checker's emulator, from register values that a test gives."""
 
+import functools
 import struct
 from itertools import pairwise
 
 import numpy as np
 
 import gen
-from gen.analysis import Binder, Origin, follow
+from gen.analysis import Binder, Origin, build_cfg
 from gen.expand.listing import Selection, Variant
 from gen.expand.names import bind
-from gen.lang import Monitor
 from gen.model.load import load_target
 from gen.source.library import Library, Ref
 from gen.verify.assemblers import assemble
@@ -21,26 +21,28 @@ def words(layout, *values):
     return list(struct.unpack(f"<{len(packed) // 4}I", packed))
 
 
+@functools.cache
 def chip(target):
     return load_target(Library(), Ref(target))
 
 
+@functools.cache
 def bare_listing(target):
     spec = gen.load("f32" if chip(target).instruction_set == "amdgpu" else "xe_fma")
-    return bind(Variant(Library(), spec, Selection(), chip(target), Monitor()), spec, None)
+    return bind(Variant(Library(), spec, Selection(), chip(target)), spec, None)
 
 
 def program_of(text, target):
     listing = bare_listing(target)
     assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
     assert not assembly.problems, assembly.problems[0].message
-    flow = follow(Binder(listing), assembly.instructions, assembly.labels)
-    assert not (wrong := [*flow.problems, *flow.unknown.values()]), wrong[0].message
-    return Program(listing, flow)
+    cfg = build_cfg(Binder(listing), assembly)
+    assert not (wrong := [*cfg.problems, *cfg.unknown.values()]), wrong[0].message
+    return Program(listing, cfg)
 
 
 def ops_of(text, target):
-    return list(program_of(text, target).flow.ops.values())
+    return list(program_of(text, target).cfg.ops.values())
 
 
 def flows_of(programs, target):
@@ -52,9 +54,9 @@ def flows_of(programs, target):
     starts = [assembly.labels[f"start{n}"] for n in range(len(programs))]
     binder = Binder(listing)
     for start, end in pairwise([*starts, len(assembly.instructions)]):
-        flow = follow(binder, assembly.instructions, assembly.labels, start, range(start, end))
-        assert not (wrong := [*flow.problems, *flow.unknown.values()]), wrong[0].message
-        yield flow
+        cfg = build_cfg(binder, assembly, range(start, end))
+        assert not (wrong := [*cfg.problems, *cfg.unknown.values()]), wrong[0].message
+        yield cfg
 
 
 def emulate(text, target, lanes=1, waves=1, **files):

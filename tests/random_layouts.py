@@ -25,14 +25,19 @@ DERIVED = [
 ]
 DERIVED += ["min(@, @, 9)", "abs(@)", "@ ^ @", "1 if @ < @ else 2", "@ in [0, 1, 5]", "log2(@ | 1)"]
 DERIVED += ["ceil_div(@, 4)", "@ << 2", "7 if @ > 2 else none", "0 < @ <= 9", "[5, 2, 7][@ & 3]"]
+ASKING = ["given('a') == given('gated')", "not (given('a') and given('list'))"]
+ASKING += ["given('gated') or n0 < 3", "not either or a < 7", "a != 1", "mode or a > 1"]
 
 
 class RandomLayout:
-    """`bits` has each field's bit numbers, the least significant first."""
+    """`bits` has each field's bit numbers, the least significant first.
 
-    def __init__(self, chance, head=""):
+    With `asking`, some fields have no default, and a rule asks whether they were given.
+    """
+
+    def __init__(self, chance, head="", asking=False):
         self.chance, self.keys, self.bits, self.integers = chance, {}, {}, []
-        self.free = list(range(32 * chance.randint(2, 5)))
+        self.free = list(range(32 * (chance.randint(2, 5) + 2 * asking)))
         self.add("mode", 1, default=chance.randint(0, 1))
         self.add("enable", 1, value="given('gated')")
         self.add("gated", 5, only_if="enable", default=chance.choice([0, 9]))
@@ -47,12 +52,13 @@ class RandomLayout:
             value = "".join(p + chance.choice(self.integers) for p in parts[:-1]) + parts[-1]
             name = self.add(f"d{n}", 7, value=value, signed=chance.random() < 0.5)
             self.integers += [name] * ("none" not in value)
+        rules = ["n0 != 3 or mode", *(self.add_asked() if asking else [])]
         while len(self.free) > 12:
             self.add_plain(f"f{len(self.keys)}")
-        rule = "{that: n0 != 3 or mode, message: not three}"
+        require = [{"that": that, "message": "broken"} for that in rules]
         names = chance.sample(list(self.keys), len(self.keys))
         fields = "".join(f"\n  {name}: {self.spelled(name)}" for name in names)
-        text = f"{head}\nunlisted: reserved\nrequire: [{rule}]\nfields:{fields}"
+        text = f"{head}\nunlisted: reserved\nrequire: {require}\nfields:{fields}"
         self.path = write("t.yaml", text, kind="layout")
 
     def add(self, name, width, **keys):
@@ -64,6 +70,18 @@ class RandomLayout:
         self.free = [bit for bit in self.free if bit not in low + high]
         self.keys[name] = keys
         return name
+
+    def add_asked(self):
+        """A pair under one flag, and a list. Returns a rule about them."""
+        chance, less_one = self.chance, {"encode": "x - 1", "decode": "x + 1"}
+        self.add("either", 1, value="given('a') or given('b')")
+        self.add("a", 3, only_if="either", **less_one)
+        self.add("b", 3, only_if="either", **chance.choice([less_one, {"min": 1}, {"default": 2}]))
+        self.add("has_list", 1, value="given('list')")
+        self.add("length", 3, value="len(list) if has_list else 0")
+        self.add("item", 1, default=4, choices={4: 0, 8: 1}, only_if="has_list")
+        self.add("list", 24, item_bits="item", length="length", only_if="has_list")
+        return [chance.choice(ASKING)]
 
     def add_plain(self, name):
         chance = self.chance
@@ -90,18 +108,22 @@ class RandomLayout:
         return str(keys | self.keys[name])
 
     def values(self):
-        """In the order that C takes them. Now and then one is illegal."""
+        """Now and then one is illegal, or one that has no default is left out."""
         names = [n for n, keys in self.keys.items() if "none" in keys.get("value", "none")]
-        chosen = [
-            n
-            for n in names
-            if self.chance.random() < (0.2 if "when" in self.keys[n] or n[0] == "d" else 0.6)
-        ]
-        return {name: self.value(name) for name in chosen}
+        return {n: self.value(n) for n in names if self.chance.random() < self.likelihood(n)}
+
+    def likelihood(self, name):
+        keys = self.keys[name]
+        if "when" in keys or name[0] == "d" or name == "item":
+            return 0.2
+        is_needed = keys.get("encode") == "x - 1" or keys.get("choices") == {4: 0, 8: 1}
+        return 0.95 if is_needed and name[0] == "f" else 0.6
 
     def value(self, name):
         chance, keys, width = self.chance, self.keys[name], len(self.bits[name])
         strays = chance.random() < 0.04
+        if "item_bits" in keys:
+            return [chance.randrange(256 if strays else 16) for _ in range(chance.randint(1, 4))]
         if "choices" in keys:
             return (
                 1

@@ -19,6 +19,8 @@ class StandIn:
         self.memory, self.maps, self.ptx, self.config = {}, [], "", None
         self.status, self.launches = driver.CUresult.CUDA_SUCCESS, 0
 
+    multiprocessors, version = 4, 13000
+
     def install(self, monkeypatch):
         names = "Init DeviceGet DevicePrimaryCtxRetain CtxSetCurrent StreamCreate EventCreate"
         names += " ModuleUnload ModuleGetFunction FuncSetAttribute EventRecord"
@@ -34,7 +36,10 @@ class StandIn:
         return b"Stand-in\0\0"
 
     def cuDeviceGetAttribute(self, *_):
-        return 1
+        return self.multiprocessors
+
+    def cuDriverGetVersion(self):
+        return self.version
 
     def cuStreamQuery(self, _):
         pass

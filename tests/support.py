@@ -110,7 +110,7 @@ def write(name, body, kind="block"):
     """A file in the test's folder. `body` starts at line 3."""
     path = Path(name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"version: 1\nkind: {kind}\n{textwrap.dedent(body).lstrip()}")
+    path.write_text(f"version: 2\nkind: {kind}\n{textwrap.dedent(body).lstrip()}")
     return path
 
 

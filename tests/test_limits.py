@@ -1,17 +1,14 @@
 """Each limit is the one that the docs state, and input just past it is refused."""
 
-import gc
 import re
-import time
 from pathlib import Path
 
 import pytest
 from support import ROOT, block, check_text, write
 
 import gen
-from gen import limits
+from gen import limits, work
 from gen.analysis import Operand
-from gen.lang import Monitor
 
 ROW = re.compile(r"^\| .* \| ([\d,]+)( KiB)?[^|]* \| `(\w+)` \|$", re.MULTILINE)
 STATED = {
@@ -148,17 +145,59 @@ def test_a_small_spec_cannot_ask_for_something_huge(cli, steps, head):
     assert (result.status, "limited to" in result.err) == (2, True)
 
 
-def test_a_pause_for_garbage_is_not_the_specs_time(monkeypatch):
-    clock = [0]
-    monkeypatch.setattr(time, "thread_time", lambda: clock[0])
+def test_work_is_counted_and_not_timed(cli, monkeypatch):
+    monkeypatch.setattr(limits, "WORK", 50_000)
+    spec = block("- {for: {i: 100, j: 100}, when: i * 7 + j == 1, asm: x}")
+    first, second = cli(spec), cli(spec)
+    assert (first.status, first.err) == (2, second.err)
+    assert re.search(r"(?s)limited to 50,000 units of work; work out.*with i = \d+", first.err)
 
-    class Slow:
-        def __del__(self):
-            clock[0] += 100
 
-    with Monitor() as monitor:
-        cycle = [Slow()]
-        cycle.append(cycle)
-        del cycle
-        gc.collect()
-        assert (monitor.tick("on"), clock) == ("on", [100])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{% for i in range(100000) %}{% for j in range(100000) %}{% endfor %}{% endfor %}",
+        "{% macro f(n) %}{{ f(n - 1) ~ f(n - 1) if n }}{% endmacro %}{{ f(60) }}",
+        "{% set s = namespace(x=1) %}{% for i in range(60) %}{% set s.x = s.x~s.x %}{% endfor %}",
+        "{% for i in range(9999) %}{{ range(100000) | sum }}{% endfor %}",
+        "{{ 'x' * 10 ** 12 }}",
+        "{{ 9 ** (9 ** 9) }}",
+    ],
+)
+def test_a_template_cannot_run_for_ever(cli, monkeypatch, template):
+    monkeypatch.setattr(limits, "WORK", 500_000)
+    Path("t.s.j2").write_text(template)
+    result = cli("f32", "--template", "t.s.j2")
+    assert (result.status, "template t.s.j2 is limited to" in result.err) == (2, True)
+
+
+def overlapping_loops(count):
+    lines = """L{{ i }}:
+    global_load_dword v{{ 2 + i % 12 }}, v0, s[0:1]
+    s_cbranch_scc1 L{{ max(i - 1, 0) }}
+    v_add_f32 v63, v{{ 2 + (i + 9) % 12 }}, v63"""
+    return block(f"- for: {{i: {count}}}\n  asm: |\n    {lines}", "waits: auto", target="gfx942")
+
+
+def test_the_work_of_overlapping_loops_grows_with_their_number(monkeypatch):
+    spent = []
+    monkeypatch.setattr(work, "spend", spent.append)
+    gen.generate(overlapping_loops(30))
+    few = sum(spent)
+    spent.clear()
+    gen.generate(overlapping_loops(90))
+    assert sum(spent) < 4 * few
+
+
+def test_writing_waits_is_bounded(cli, monkeypatch):
+    monkeypatch.setattr(limits, "WORK", 20_000)
+    assert "writing waits is limited to 20,000" in cli(overlapping_loops(90)).err
+
+
+def test_a_loop_past_the_limit_is_no_fault(llvm, monkeypatch):
+    monkeypatch.setattr(limits, "RUN", 500)
+    report = gen.check("gemm_vector", params={"M": 4, "N": 4, "K": 64})
+    assert (report.verdict, report.ok) == ("partial", False)
+    assert re.search(
+        r"limited to 500 instr.*goes on after 5\d\d; choose", report.partial[0].message
+    )

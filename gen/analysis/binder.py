@@ -5,12 +5,12 @@ from typing import Any
 
 from gen.analysis.instruction import Instruction, Operand
 from gen.analysis.ops import Op, Plan, Role, Use
-from gen.analysis.syntax.amdgpu import read_operand
+from gen.analysis.syntax import syntax_of
 from gen.errors import Refused
 from gen.expand import Grid, Listing, Spread, budget, spread
 from gen.lang import Expr, Scope, new_scope
 from gen.model import Meaning, Row
-from gen.model.record import BUILT_IN
+from gen.model.reading import BUILT_IN
 from gen.model.row import read_row
 from gen.source import Map
 
@@ -18,7 +18,7 @@ LONGEST_RUN = 20  # in operands; LLVM looks back five instructions
 
 
 class NoRow(Refused):
-    pass
+    """No row fits an instruction, so nothing is known of it."""
 
 
 def _rewrites(op: Op | None, tag: str) -> bool:
@@ -30,92 +30,29 @@ def _rewrites(op: Op | None, tag: str) -> bool:
     return any(use.operand.overlaps(w) for use in uses if use.role != "write" for w in written)
 
 
+FUNCTIONS = {"overlap": Operand.overlaps, "rewrites": _rewrites}
+
+
 def _filled(given: Any, default: Any) -> Any:
     """A list such as op_sel may leave out what a third source would have."""
-    return (
-        [*given, *default[len(given) : 3]]
-        if isinstance(given, list) and isinstance(default, list) and len(default) == 3
-        else given
-    )
+    is_partial = isinstance(given, list) and isinstance(default, list) and len(default) == 3
+    return [*given, *default[len(given) :]] if is_partial else given
 
 
 class Binder:
+    """Turns each instruction into an `Op`, by the first row that fits it."""
+
     def __init__(self, listing: Listing, is_typed: bool = False) -> None:
         """`is_typed` where the instructions are as a person wrote them."""
         self.is_typed = is_typed
         self.listing, self.isa, self.target = listing, listing.isa, listing.target
         self._plans: dict[object, Plan] = {}
-        self._first: dict[object, Op] = {}  # of each shape
-        self._asked: dict[str, set[str] | None] = {}
+        self.syntax = syntax_of(listing)
         self._files: dict[str | None, int] = {}
         self._old_names = {new: old for old, new in self.target.renames.items()}
         shared = {n: listing.scope[n] for n in ("target", *self.target.params, *self.target.lets)}
-        self.scope = new_scope(
-            self.isa.tables | shared,
-            has=self.target.has,
-            overlap=Operand.overlaps,
-            rewrites=_rewrites,
-        )
-
-    def bind(self, instruction: Instruction) -> Op:
-        """Raises NoRow; or Refused, for operands that cannot be."""
-        if (shape := self._shape(instruction)) in self._first:
-            return self._twin(self._first[shape], instruction)
-        op = self._bind(instruction)
-        is_own = any(
-            op.row is row
-            for row, _ in self.isa.rows_for(op.label, self._old_names.get(op.label, ""))
-        )
-        if (
-            shape
-            and is_own
-            and not any(isinstance(op.scope[name], Operand) for name in op.row.lets)
-        ):
-            self._first[shape] = op
-        return op
-
-    def _shape(self, instruction: Instruction) -> object:
-        """All that its rows can tell of it, unless they ask for a register's number."""
-        name, operands = instruction.mnemonic, instruction.operands
-        if name not in self._asked:
-            asked = [row.asks for row, _ in self.isa.rows_for(name, self._old_names.get(name, ""))]
-            self._asked[name] = (
-                None if None in asked or not asked else {n for names in asked for n in names or ()}
-            )
-        if (names := self._asked[name]) is None or any(o.type for o in operands):
-            return None
-        modifiers = [
-            (key, value if key in names else None) for key, value in instruction.modifiers.items()
-        ]
-        each = [(o.file, o.size, o.offset, o.constant, o.extends_sign) for o in operands]
-        return name, instruction.with_next, repr(modifiers), *each
-
-    def _twin(self, first: Op, instruction: Instruction) -> Op:
-        row, scope = first.row, first.scope.copy()
-        scope |= {
-            k: _filled(v, row.modifiers[k])
-            for k, v in instruction.modifiers.items()
-            if k not in row.lets
-        }
-        for name, operand in zip(row.operands, instruction.operands, strict=False):
-            operand.size, operand.is_zero, scope[name] = (
-                scope[name].size,
-                scope[name].is_zero,
-                operand,
-            )
-        uses = [Use(role, scope[name], name) for role, _, name in first.uses]
-        return Op(
-            instruction,
-            row,
-            scope,
-            self.isa,
-            first.tags,
-            uses,
-            *self._bits(uses),
-            first.memory,
-            first.plan,
-            first,
-        )
+        functions = {**FUNCTIONS, "warn": listing.library.warn}
+        self.scope = new_scope(self.isa.tables | shared, has=self.target.has, **functions)
 
     def _bits(self, uses: list[Use]) -> tuple[int, int]:
         """Of all the registers, and of those written."""
@@ -126,7 +63,8 @@ class Binder:
             written |= own if role == "write" else 0
         return bits, written
 
-    def _bind(self, instruction: Instruction) -> Op:
+    def bind(self, instruction: Instruction) -> Op:
+        """Raises NoRow; or Refused, for operands that cannot be."""
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
         for row, placeholders in self._rows(name):
@@ -143,39 +81,27 @@ class Binder:
                 scope |= {key: self._implicit(text) for key, text in row.implicit.items()}
                 scope |= {"mnemonic": name, "with_next": instruction.with_next}
                 if row.when.holds(scope):
-                    for text in (o.text for o in operands if self._is_mystery(o)):
-                        raise Refused(
-                            f"'{text}' is no register, number or label that tilegen can work out"
-                        )
                     return self._op(instruction, row, scope)
-        cure = "Describe it under 'instructions', in the spec or in a target of your own"
-        raise NoRow(f"{message}, so it cannot be run. {cure}: see docs/isa.md")
+        fix = "Describe it under 'instructions', in the spec or in a target of your own"
+        raise NoRow(f"{message}, so it cannot be run. {fix}: see docs/isa.md")
 
     def _rows(self, name: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
         """People leave out the suffix of a form, where its modifiers tell."""
         yield from self.isa.rows_for(name, self._old_names.get(name, ""))
-        yield from (
-            self.isa.rows_for(*(name + suffix for suffix in self.isa.suffixes))
-            if self.is_typed
-            else ()
-        )
+        if self.is_typed:
+            yield from self.isa.rows_for(*(name + suffix for suffix in self.isa.suffixes))
 
-    def _is_mystery(self, operand: Operand) -> bool:
-        """Such as v[x], with a symbol that another file sets. Any other name may be a number."""
-        return self.is_typed and "[" in (operand.file or "")
-
-    def blank(self, instruction: Instruction) -> Op:
-        """Of which nothing is known; or, with no mnemonic, which takes no time either."""
+    def placeholder(self, instruction: Instruction) -> Op:
+        """For an instruction without a row; or for a `drain`, which takes no time."""
         data = Map(BUILT_IN, wait_states=int(bool(instruction.mnemonic)))
-        return Op(
-            instruction,
-            read_row("", Map(BUILT_IN, **{"": data})),
-            self.scope | {"mnemonic": instruction.mnemonic},
-            self.isa,
-        )
+        scope = self.scope | {"mnemonic": instruction.mnemonic}
+        op = Op(instruction, read_row("", Map(BUILT_IN, **{"": data})), scope, self.isa)
+        named = [Use("read", o, "") for o in instruction.operands if o.is_register]
+        op.registers = self._bits(named)[0]
+        return op
 
     def _implicit(self, text: str) -> Operand:
-        operand = read_operand(text, {}, self.target)
+        operand = self.syntax.operand(text)
         operand.size = operand.size or 1
         operand.is_zero = self.target.named_registers.get(text) == "zero"
         return operand
@@ -183,6 +109,9 @@ class Binder:
     def _op(self, instruction: Instruction, row: Row, scope: Scope) -> Op:
         for operand in instruction.operands:
             operand.is_zero = self.target.named_registers.get(operand.file or "") == "zero"
+            if self.is_typed and "[" in (operand.file or ""):  # a symbol that another file sets
+                message = "is no register, number or label that tilegen can work out"
+                raise Refused(f"'{operand.text}' {message}")
         for name, value in row.lets.items():
             scope[name] = value(scope)
         tags = frozenset(tag for tag, holds in row.tags.items() if holds.holds(scope))
@@ -216,12 +145,14 @@ class Binder:
 
     def _plan(self, op: Op, meaning: Meaning) -> Plan:
         """Made once for all the uses of a row that agree in the names that it depends on."""
-        facts = [op.scope.get(name) for name in meaning.placing_names]
-        facts = [
-            (f.type, f.stride, f.size, f.file, f.constant) if isinstance(f, Operand) else f
-            for f in facts
-        ]
-        key = op.row, repr([id(fact) if isinstance(fact, dict) else fact for fact in facts])
+        names, attributes = meaning.placed_by
+
+        def told(fact: Any) -> Any:
+            if isinstance(fact, Operand):
+                return [getattr(fact, name, None) for name in attributes]
+            return id(fact) if isinstance(fact, dict) else fact
+
+        key = op.row, repr([told(op.scope.get(name)) for name in names])
         if key not in self._plans:
             grid, values = Grid(meaning.loops, op.scope), meaning.values.items()
             spreads = {n: spread(v, grid, self.isa, self.target.lanes) for n, v in values}
@@ -236,9 +167,8 @@ class Binder:
         file, bits = self.target.files.get(operand.file), self.target.register_bits(operand.file)
         if operand.element:
             operand.offset = operand.element * self.isa.format(operand.type).bits
-        size = -(
-            -(self.target.lanes if value.format.mask else operand.offset + value.bits.stop) // bits
-        )
+        reach = self.target.lanes if value.format.mask else operand.offset + value.bits.stop
+        size = -(-reach // bits)
         if operand.size and size > operand.size and not operand.type:
             raise Refused(f"{operand.text} is too short: its row reaches into register {size}")
         operand.size = max(operand.size, size)

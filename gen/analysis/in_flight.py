@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from gen import work
 from gen.analysis.ops import Op, Use
 
 # A register; or, with no file, a tag or one of the kinds below.
 Cell = tuple[str | None, Any]
-ANY, UNORDERED = (None, "any member"), (None, "one that may overtake")
-ACCESS = (None, "an access to memory")
+ANY, UNORDERED = (None, "any instruction"), (None, "one that may overtake")
+ACCESS, SORT = (None, "an access to memory"), (None, "those that keep their order")
+CARRYING_WORK = 8  # for each cell that crosses the edge of a basic block
 
 
-class Hold(NamedTuple):
+class Entry(NamedTuple):
+    """An instruction in a queue, and one of its uses of a register."""
+
     position: int
     op: Op
     use: Use | None = None
@@ -20,65 +24,51 @@ class Hold(NamedTuple):
 
 
 @dataclass
-class Members:
-    """Of the `count` that have joined, the first `complete` are no longer in flight."""
+class InFlight:
+    """One queue. The next to join it gets the position `count`; those below `complete` are done."""
 
     count: int = 0
     complete: int = 0
     sources_read: int = 0
-    registers: int = 0  # as an Op has them, of any member
-    # For each cell and each way of using it, only the newest member can call for a wait.
-    newest: dict[Cell, dict[object, Hold]] = field(default_factory=dict)
+    registers: int = field(default=0, compare=False)  # as an Op has them, of any entry
+    # For each cell and each way of using it, only the newest instruction can call for a wait.
+    newest: dict[Cell, dict[object, Entry]] = field(default_factory=dict)
 
-    def holding(self, cell: Cell) -> Iterator[Hold]:
-        for hold in list(self.newest.get(cell, {}).values()):
-            is_source = hold.use and hold.use.role != "write"
-            if hold.position >= max(self.complete, self.sources_read if is_source else 0):
-                yield hold
+    def is_live(self, entry: Entry) -> bool:
+        is_read = entry.use and entry.use.role != "write" and entry.position < self.sources_read
+        return entry.position >= self.complete and not is_read
+
+    def using(self, cell: Cell) -> Iterator[Entry]:
+        return filter(self.is_live, list(self.newest.get(cell, {}).values()))
 
     def has(self, cell: Cell) -> bool:
-        return any(self.holding(cell))
+        return cell in self.newest and any(self.using(cell))
+
+    def is_ordered(self) -> bool:
+        return not self.has(UNORDERED) and len(list(self.using(SORT))) < 2
 
     def leave(self, count: int) -> None:
         if not count:
             self.complete, self.registers, self.newest = self.count, 0, {}
-        elif not self.has(UNORDERED):
+        elif self.is_ordered():
             self.complete = max(self.complete, self.count - count)
 
-    def behind(self, hold: Hold) -> int:
+    def behind(self, entry: Entry) -> int:
         """The most that a wait may leave, to be sure of this one."""
-        return 0 if self.has(UNORDERED) else self.count - 1 - hold.position
-
-    def summary(self, most: int) -> "Summary":
-        holds = {
-            (cell, way): (self.count - 1 - hold.position, hold)
-            for cell, ways in self.newest.items()
-            for way, hold in ways.items()
-            if hold.position >= self.complete and hold in self.holding(cell)
-        }
-        ages = {key: age for key, (age, _) in holds.items()}
-        return Summary(
-            min(self.count - self.complete, most), ages, {k: h for k, (_, h) in holds.items()}
-        )
+        return self.count - 1 - entry.position if self.is_ordered() else 0
 
 
-@dataclass(frozen=True)
-class Summary:
-    """The same, where paths meet: each member by how few have joined after it."""
-
-    in_flight: int  # counted only as far as the queue's `most`
-    ages: dict[tuple[Cell, object], int]
-    holds: dict[tuple[Cell, object], Hold] = field(compare=False)
-
-    def worse(self, other: "Summary") -> "Summary":
-        newer = {k: age for k, age in other.ages.items() if age < self.ages.get(k, age + 1)}
-        holds = self.holds | {key: other.holds[key] for key in newer}
-        return Summary(max(self.in_flight, other.in_flight), self.ages | newer, holds)
-
-    def members(self) -> Members:
-        members = Members(max(self.in_flight, max(self.ages.values(), default=-1) + 1))
-        for (cell, way), age in self.ages.items():
-            hold = self.holds[cell, way]._replace(position=members.count - 1 - age)
-            members.newest.setdefault(cell, {})[way] = hold
-            members.registers |= hold.op.registers
-        return members
+def carried(most: int, *paths: InFlight) -> InFlight:
+    """The worst of some paths, counted back from the last to join, so that paths compare."""
+    worst = InFlight(complete=-min(most, max(path.count - path.complete for path in paths)))
+    for path in paths:
+        work.spend(CARRYING_WORK * (1 + len(path.newest)))
+        for cell, ways in path.newest.items():
+            for way, entry in ways.items():
+                position, known = entry.position - path.count, worst.newest.get(cell, {}).get(way)
+                if path.is_live(entry) and (not known or known.position < position):
+                    worst.newest.setdefault(cell, {})[way] = Entry(position, *entry[1:])
+                    worst.registers |= entry.op.registers
+    oldest = (entry.position for ways in worst.newest.values() for entry in ways.values())
+    worst.complete = worst.sources_read = min(worst.complete, *oldest, 0)
+    return worst

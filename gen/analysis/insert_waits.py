@@ -2,143 +2,121 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import chain
 
-from gen import limits
+from gen import limits, work
 from gen.analysis.binder import Binder
-from gen.analysis.cfg import Flow, follow
-from gen.analysis.fixups import Cure, Drains, QueueCures, Sites, joined, pad
+from gen.analysis.cfg import ControlFlowGraph, build_cfg
+from gen.analysis.fixups import FixUp, Sites, WaitChooser, combine, pad
 from gen.analysis.hazards import Hazards
 from gen.analysis.instruction import Origin
-from gen.analysis.scoreboard import unfinished
-from gen.analysis.syntax import xe
-from gen.analysis.written import Written, read_listing, read_text
+from gen.analysis.syntax import read_listing, syntax_of
 from gen.errors import SpecError, once_a_line, unknown
 from gen.expand import Line, Listing, marked
 from gen.model import read_head
 
 
-def write_waits(listing: Listing) -> None:
-    if len(listing.lines) > limits.WAITED:
-        raise SpecError(f"waits are written for at most {limits.WAITED:,} lines", listing.spec.loc)
-    isa, binder, written = listing.isa, Binder(listing, is_typed=True), read_listing(listing)
-    flow = _follow(binder, written)
-    if isa.annotating:
-        _claim_tokens(binder, written, flow)
-        written = read_listing(listing)
-        xe.join_chains(written.instructions)
-        flow = _follow(binder, written)
-    sites = _sites(binder, written, flow)
-    _refuse_unknown(listing, flow)
-
-    queues, hazards = QueueCures(flow, isa, bool(listing.memory), sites), Hazards(flow, isa)
-    in_flight = queues.solve()
-    waits = {at: joined(cures, isa, sites) for at, cures in queues.cures.items()}
-    padding = pad(hazards, isa, sites, waits)
-    cures = {written.lines[at]: waits.get(at, []) + padding.get(at, []) for at in sites.groups}
-    listing.lines[:] = [
-        new
-        for n, line in enumerate(listing.lines)
-        for new in _with_cures(line, cures.get(n), listing)
-    ]
+def insert_waits(listing: Listing) -> None:
+    """Add the waits and wait states that the rules ask for, and note what the caller is left."""
+    if (lines := len(listing.lines)) > limits.WAITED:
+        message = f"waits are written for at most {limits.WAITED:,} lines, and this has {lines:,}"
+        raise SpecError(f"{message}; use a loop, or write them by hand", listing.spec.loc)
+    binder = Binder(listing, is_typed=True)
+    cfg = _graph(binder)
+    if listing.isa.annotating:
+        _claim_tokens(binder, cfg)
+        cfg = _graph(binder)
+    sites, hazards = _sites(binder, cfg), Hazards(cfg)
+    chooser = WaitChooser(cfg, bool(listing.memory), sites)
+    with work.metered("writing waits", "use fewer loops that overlap, or write the waits by hand"):
+        unfinished = chooser.solve()
+        waits = {at: combine(own, binder.syntax, sites) for at, own in chooser.chosen.items()}
+        padding = pad(hazards, sites, waits)
+    by_line = {_line(cfg, at): waits.get(at, []) + padding.get(at, []) for at in sites.groups}
+    fixed = [_fixed(line, by_line.get(line, []), binder) for line in listing.lines]
+    listing.lines[:] = chain.from_iterable(fixed)
     if not listing.memory:
         longest: dict[object, str] = {}  # of each kind of padding
-        for shortfall in hazards.owed():
-            longest.setdefault(
-                shortfall.rule.padding and shortfall.rule.padding.insert.source, str(shortfall)
-            )
-        listing.leaves.extend([*unfinished(in_flight), *longest.values()])
+        for owed in hazards.owed():
+            longest.setdefault(owed.rule.padding and owed.rule.padding.insert.source, str(owed))
+        listing.leaves.extend([*unfinished, *longest.values()])
 
 
-def _follow(binder: Binder, written: Written) -> Flow:
-    return follow(binder, written.instructions, written.labels, goes_on=True)
+def _graph(binder: Binder) -> ControlFlowGraph:
+    cfg = build_cfg(binder, read_listing(binder.listing, syntax_of(binder.listing)))
+    doubts = [problem for at, problem in cfg.unknown.items() if _may_need_waits(cfg, at)]
+    if problems := list(once_a_line([*doubts, *cfg.lost])):
+        lead = "its waits cannot be written"
+        raise SpecError(replace(p, message=f"{lead}: {p.message}") for p in problems)
+    return cfg
 
 
-def _sites(binder: Binder, written: Written, flow: Flow) -> Sites:
-    listing, groups, drains = binder.listing, dict[int, list[int]](), Drains()
-    group: list[int] = []
-    for at, op in flow.ops.items():
-        point = listing.lines[written.lines[at]].point
+def _may_need_waits(cfg: ControlFlowGraph, rowless: int) -> bool:
+    """Whether an instruction without a row can bear on a line whose waits are to be written."""
+    own = cfg.ops[rowless]
+    if marked(_line(cfg, rowless).point, "waits"):
+        return True
+    for at, op in cfg.ops.items():
+        point = _line(cfg, at).point
+        is_tied = op.registers & own.registers or op.memory or op.row.barrier
+        if marked(point, "waits") and is_tied if op.label else marked(point, "drain")[0] is True:
+            return True
+    return any(operand.target for operand in own.instruction.operands)
+
+
+def _line(cfg: ControlFlowGraph, at: int) -> Line:
+    line = cfg.instructions[at].origin.line
+    assert line
+    return line
+
+
+def _sites(binder: Binder, cfg: ControlFlowGraph) -> Sites:
+    @cache
+    def fix_up(text: str, why: str) -> FixUp:
+        read = binder.syntax.read(binder.syntax.as_line(text), Origin(binder.target.loc))
+        return FixUp(text, why, binder.bind(read[0]))
+
+    sites, group = Sites({}, {}, fix_up), list[int]()
+    known = binder.isa.queues
+    for at, op in cfg.ops.items():
+        point = _line(cfg, at).point
         if not group and not op.label:
-            drains[at] = _drained(marked(point, "drain")[0], op.instruction.origin, listing)
-        if not group and (at in drains or marked(point, "waits")):
-            groups[at] = group
+            what = marked(point, "drain")[0]
+            sites.drains[at] = what if isinstance(what, list) else True
+            for name in set(what if isinstance(what, list) else ()) - known.keys():
+                raise SpecError([op.instruction.origin.problem(unknown("queue", name, known))])
+        if not group and (at in sites.drains or marked(point, "waits")):
+            sites.groups[at] = group
         group.append(at)
         if not (op.instruction.with_next or "chained" in op.tags):
             group = []
-
-    @cache
-    def cure(text: str, why: str) -> Cure:
-        carrier = (
-            listing.isa.annotating.carrier if listing.isa.annotating and text[0] == "{" else ""
-        )
-        instructions = read_text(
-            f"{carrier} {text}".strip(), Origin(listing.target.loc), {}, listing
-        )
-        return Cure(text, why, binder.bind(instructions[0]))
-
-    return Sites(groups, drains, cure)
+    return sites
 
 
-def _drained(what: object, origin: Origin, listing: Listing) -> list[str] | bool:
-    for name in what if isinstance(what, list) else ():
-        if name not in listing.isa.queues:
-            raise SpecError([origin.problem(unknown("queue", name, listing.isa.queues))])
-    return what if isinstance(what, list) else True
-
-
-def _refuse_unknown(listing: Listing, flow: Flow) -> None:
-    """Where only some steps have `waits: auto`, a release without it may have taken this spec."""
-    is_all = bool(listing.pattern and listing.pattern.is_auto)
-    problems = [*flow.unknown.values(), *flow.lost]
-    problems = [replace(p, message=f"its waits cannot be written: {p.message}") for p in problems]
-    if is_all and problems:
-        raise SpecError(once_a_line(problems))
-    listing.library.warn(*problems)
-
-
-def _claim_tokens(binder: Binder, written: Written, flow: Flow) -> None:
+def _claim_tokens(binder: Binder, cfg: ControlFlowGraph) -> None:
     """One token for each result's register, as far as they go round."""
-    rules, lines, tokens = binder.isa.annotating, binder.listing.lines, dict[int, int]()
+    rules, tokens = binder.isa.annotating, dict[int, int]()
     assert rules
-    for at, op in flow.ops.items():
-        line = lines[written.lines[at]]
-        if "needs_token" in op.tags and marked(line.point, "waits"):
+    for at, op in cfg.ops.items():
+        if "needs_token" in op.tags and marked((line := _line(cfg, at)).point, "waits"):
             result = next(use.operand.number for use in op.uses if use.role == "write")
-            token = tokens.setdefault(
-                result, len(tokens) % rules.tokens.integer(op.scope, "'tokens'", 1)
-            )
-            _annotate(line, rules.claim(op.scope | {"token": token}))
+            count = rules.tokens.integer(op.scope, "'tokens'", 1)
+            token = tokens.setdefault(result, len(tokens) % count)
+            claim = rules.claim(op.scope | {"token": token})
+            line.text = binder.syntax.annotated(line.text, claim) or line.text
 
 
-def _annotate(line: Line, annotation: str) -> None:
-    code, slashes, comment = line.text.partition("//")
-    code = code.rstrip()
-    code = f"{code[:-1]},{annotation[1:]}" if code.endswith("}") else f"{code} {annotation}"
-    line.text = f"{code}  {slashes}{comment}".rstrip()
-
-
-def _with_cures(line: Line, cures: list[Cure] | None, listing: Listing) -> list[Line]:
-    if cures is None or (line.text and not cures):
+def _fixed(line: Line, fix_ups: list[FixUp], binder: Binder) -> list[Line]:
+    """A line, after its fix-ups. Of a `drain`, only they are left."""
+    if not fix_ups:
         return [line] if line.text or not marked(line.point, "drain") else []
-    texts, comment = [], listing.target.comment
-    if line.head.label:  # a branch to it needs the waits too
-        texts.append(f"{line.head.label}:")
-        line.text = line.text.partition(":")[2].lstrip()
-        line.head = read_head(line.text)
-    indent = line.text[: len(line.text) - len(line.text.lstrip())]
-    for cure in cures:
-        text, why = cure.text, " ".join(cure.why.split())
-        if text[0] == "{" and line.text and "{" not in line.text.partition(comment)[0]:
-            _annotate(line, text)
-            line.text += f"  {comment} {why}"
+    texts = [f"{line.head.label}:"] if line.head.label else []  # a branch needs the waits too
+    text = line.unlabelled.lstrip() if line.head.label else line.text
+    indent = text[: len(text) - len(text.lstrip())]
+    for fix_up in fix_ups:
+        remark = f"  {binder.target.comment} {' '.join(fix_up.why.split())}"
+        if annotated := binder.syntax.annotated(text, fix_up.text):
+            text = annotated + remark
         else:
-            carrier = (
-                listing.isa.annotating.carrier + " "
-                if listing.isa.annotating and text[0] == "{"
-                else ""
-            )
-            texts.append(f"{indent}{carrier}{text}  {comment} {why}")
-    return [
-        *(replace(line, text=text, head=read_head(text)) for text in texts),
-        *([line] if line.text else []),
-    ]
+            texts.append(indent + binder.syntax.as_line(fix_up.text) + remark)
+    return [replace(line, text=each, head=read_head(each)) for each in (*texts, text) if each]

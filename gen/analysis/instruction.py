@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from gen.errors import Loc, Problem, SpecError, unknown
+from gen.errors import Loc, Problem
 from gen.expand import Line, Packed, calls_to, loop_values, marked
 from gen.lang import Value, show
+from gen.record import Record
 
 
-@dataclass(frozen=True, eq=False)
-class Origin:
+class Origin(Record):
     """The line that a person wrote, and what a listing made of it."""
 
     loc: Loc
@@ -22,7 +22,7 @@ class Origin:
 
     @property
     def pack(self) -> Packed | None:
-        return self.line.pack if self.line else None
+        return next(iter(marked(self.line.point, "pack")), None) if self.line else None
 
     @property
     def touches(self) -> str | None:
@@ -32,10 +32,8 @@ class Origin:
 
     def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
         point = self.line.point if self.line else None
-        notes = [
-            *(("called here", loc) for loc in calls_to(point)),
-            *((n, o.loc) for n, o in related),
-        ]
+        notes = [("called here", loc) for loc in calls_to(point)]
+        notes += [(note, origin.loc) for note, origin in related]
         return Problem(message, self.loc, loop_values(point), tuple(notes))
 
 
@@ -44,6 +42,11 @@ Origins = Callable[[int], Origin]  # from a line number of the assembled text
 
 @dataclass
 class Operand(Value):
+    """A register, a run of them, a constant or a label."""
+
+    attributes = "text file number size offset stride type constant extends_sign".split()  # noqa: SIM905
+    label = "an operand"
+
     text: str
     file: str | None = None  # None for a constant
     number: int = 0
@@ -60,31 +63,11 @@ class Operand(Value):
     is_zero: bool = False  # a register that reads as 0, and drops what is written
     extends_sign: bool = False
     target: str = ""  # the label that it names
-    members: tuple[int, ...] = ()  # the registers of a list, which need not be neighbours
+    listed: tuple[int, ...] = ()  # the registers of a list, which need not be neighbours
 
     @property
     def is_register(self) -> bool:
         return self.file is not None and not self.is_zero
-
-    @property
-    def label(self) -> str:  # type: ignore[override]
-        return self.text
-
-    def member(self, name: str) -> Any:
-        names = (
-            "text",
-            "file",
-            "number",
-            "size",
-            "offset",
-            "stride",
-            "type",
-            "constant",
-            "extends_sign",
-        )
-        if name not in names:
-            raise SpecError(unknown("attribute of an operand:", name, names))
-        return getattr(self, name)
 
     def overlaps(self, other: Self) -> bool:
         if self.bits and other.bits and self.file == other.file:
@@ -98,6 +81,8 @@ class Operand(Value):
 
 @dataclass
 class Instruction:
+    """One instruction, in the same form for every instruction set."""
+
     mnemonic: str
     operands: list[Operand]
     modifiers: dict[str, Any]
@@ -109,14 +94,16 @@ class Instruction:
 
 @dataclass
 class Assembly:
-    """What came of running an assembler."""
+    """Code that has been read: from an assembler's listing, or from a spec's own lines."""
 
     summary: str  # what ran, for the report
     problems: list[Problem] = field(default_factory=list)
     instructions: list[Instruction] | None = None  # None where its output cannot be read back
     is_read_back: bool = True  # otherwise they are as the spec wrote them
+    entry: int = 0
     symbols: dict[str, int] = field(default_factory=dict)
     labels: dict[str, int] = field(default_factory=dict)  # the instruction that each stands before
+    definitions: list[tuple[str, int]] = field(default_factory=list)  # the same, with repeats
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings
     caveats: list[str] = field(default_factory=list)
     too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet

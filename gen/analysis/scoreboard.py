@@ -5,123 +5,130 @@ queue, and a *wait* leaves at most so many of that queue in flight.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from gen.analysis.cfg import OUT, Flow
-from gen.analysis.in_flight import ACCESS, ANY, UNORDERED, Cell, Hold, Members, Summary
+from gen import work
+from gen.analysis.cfg import OUT, ControlFlowGraph
+from gen.analysis.in_flight import ACCESS, ANY, SORT, UNORDERED, Cell, Entry, InFlight, carried
 from gen.analysis.instruction import Operand
 from gen.analysis.ops import Key, Op, Use, Wait
 from gen.errors import Problem
-from gen.model import Isa, Queue
+from gen.model import Queue
+from gen.record import Record
 
 Touch = tuple[str, str, Any]  # a memory, a role, and the part that a step names, if it does
 SHARED = "lds"  # the memory whose accesses are taken to overlap even within a wave
 
 
-@dataclass(frozen=True)
-class Need:
+class MissingWait(Record):
     """A wait that is missing before an instruction."""
 
     key: Key
     leave: int
-    member: Op
-    reason: str  # with {} for what the member is
+    pending: Op  # the one in flight
+    reason: str  # with {} for what that is
     is_sure: bool = True
-    sources: bool = False  # it is enough that the member has read them
+    sources: bool = False  # it is enough that it has read them
 
     def words(self) -> tuple[str, str]:
         """Why, and the wait."""
-        kind = self.member.isa.queues[self.key[0]]
-        scope = self.member.scope | {
-            "index": self.key[1],
-            "leave": self.leave,
-            "sources": self.sources,
-        }
-        return self.reason.replace("{}", kind.what(scope) or self.key[0]), kind.cure(scope)
+        kind = self.pending.isa.queues[self.key[0]]
+        names = {"index": self.key[1], "leave": self.leave, "sources": self.sources}
+        scope = self.pending.scope | names
+        return self.reason.replace("{}", kind.what(scope) or self.key[0]), kind.fix_up(scope)
 
     def problem(self, op: Op) -> Problem:
-        message, cure = self.words()
+        message, fix = self.words()
         if op.isa.queues[self.key[0]].counted:
             message += f": the count may be at most {self.leave}"
-        note = f"that is this {self.member.label}", self.member.instruction.origin
-        problem = op.instruction.origin.problem(f"{message}; wait with `{cure}`", note)
-        return problem if self.is_sure else problem.as_warning()
+        note = f"that is this {self.pending.label}", self.pending.instruction.origin
+        message += f"; wait with `{fix}`"
+        if not self.is_sure and self.pending.memory and op.instruction.origin.line:
+            message += ", or show with `touches` that the two never meet"
+        return op.instruction.origin.problem(message, note)
 
 
-@dataclass(frozen=True)
-class Point:
-    """The worst that any path brings to a place."""
+class Board(NamedTuple):
+    """What is in flight at one place: the worst that any path brings there."""
 
-    queues: dict[Key, Summary] = field(default_factory=dict)
+    queues: dict[Key, InFlight]
     armed: frozenset[tuple[str, Cell]] = frozenset()
 
-    def worse(self, other: "Point") -> "Point":
-        both = {
-            key: self.queues[key].worse(other.queues[key])
-            for key in self.queues.keys() & other.queues
-        }
-        return Point(self.queues | other.queues | both, self.armed | other.armed)
 
+class Scoreboard:
+    """Finds missing waits. `is_whole` for a kernel; with `guesses`, any accesses may overlap."""
 
-class Queues:
-    """`is_whole` for a kernel, before which nothing ran. With `guesses`, accesses may overlap."""
-
-    def __init__(self, flow: Flow, isa: Isa, is_whole: bool = False, guesses: bool = True) -> None:
-        self.flow, self.kinds, self.is_whole, self.guesses = flow, isa.queues, is_whole, guesses
-        in_use = {name: self.kinds[name] for op in flow.ops.values() for name, _ in op.joins}
+    def __init__(self, cfg: ControlFlowGraph, is_whole: bool = False, guesses: bool = True) -> None:
+        self.cfg, self.kinds, self.is_whole, self.guesses = cfg, cfg.isa.queues, is_whole, guesses
+        in_use = {name: self.kinds[name] for op in cfg.ops.values() for name, _ in op.joins}
         self.arming = {name: kind.armed_by for name, kind in in_use.items() if kind.armed_by}
         self.can_finish = any(kind.finished_by for kind in in_use.values())
+        self.on = {name: self._on(kind) for name, kind in in_use.items() if kind.on_after}
         self.assumes_armed = not is_whole
-        self.needs: dict[int, list[Need]] = {}
+        self.needs: dict[int, list[MissingWait]] = {}
         self._beyond: dict[int, set[Touch]] = {}
 
-    def solve(self) -> Point:
-        """Fills in `needs`. Returns what is in flight where the code ends."""
-        return self.flow.settle(Point(), self.through, Point.worse).get(OUT, Point())
+    def _on(self, kind: Queue) -> set[int]:
+        """The places that some path reaches with this queue switched on."""
+        switches = [at for at, op in self.cfg.ops.items() if kind.on_after in op.tags]
+        return self.cfg.reached_from(switches, lambda op: kind.off_after in op.tags)
 
-    def problems(self) -> list[Problem]:
-        return [n.problem(self.flow.ops[at]) for at in sorted(self.needs) for n in self.needs[at]]
+    def is_on(self, key: Key, at: int) -> bool:
+        return key[0] not in self.on or at in self.on[key[0]]
 
-    def through(self, stretch: list[int], point: Point) -> Point:
-        queues, armed = (
-            {key: summary.members() for key, summary in point.queues.items()},
-            set(point.armed),
-        )
-        for at in stretch:
-            op = self.flow.ops[at]
+    def solve(self) -> list[str]:
+        """Fills in `needs`. Returns the waits that the code after this must see to."""
+        end, waits = self.cfg.solve(Board({}), self.through, self._worse).get(OUT, Board({})), []
+        for key, queue in end.queues.items():
+            for last in queue.using(ANY) if self.is_on(key, OUT) else ():
+                why, wait = MissingWait(key, 0, last.op, "anything depends on the last {}").words()
+                waits.append(f"`{wait}` before {why}")
+        return waits
+
+    def _worse(self, a: Board, b: Board) -> Board:
+        shared = {key: [a.queues[key], b.queues[key]] for key in a.queues.keys() & b.queues}
+        both = {key: carried(self.kinds[key[0]].most, *paths) for key, paths in shared.items()}
+        return Board(a.queues | b.queues | both, a.armed | b.armed)
+
+    def problems(self) -> Iterator[tuple[Problem, bool]]:
+        """Each missing wait, and whether it rests on an assumption."""
+        for at, needs in sorted(self.needs.items()):
+            yield from ((need.problem(self.cfg.ops[at]), not need.is_sure) for need in needs)
+
+    def through(self, block: list[int], board: Board) -> Board:
+        queues = {key: carried(self.kinds[key[0]].most, q) for key, q in board.queues.items()}
+        armed = set(board.armed)
+        work.spend(10 * len(block))
+        for at in block:
+            op = self.cfg.ops[at]
             apply(queues, [wait for wait in op.waits if not wait.clause.afterwards])
-            for key, members in queues.items() if self.can_finish else ():
-                if self._finishes(op, key[0], members, armed):
-                    members.leave(0)
+            for key, queue in queues.items() if self.can_finish else ():
+                if self._finishes(op, key[0], queue, armed):
+                    queue.leave(0)
             self.meet_needs(at, queues)
             apply(queues, [wait for wait in op.waits if wait.clause.afterwards])
             self._arm(op, armed, once=False)
-            for key, ordered in op.joins.items():
-                self._join(op, key, ordered, queues.setdefault(key, Members()), armed)
+            for key in op.joins:
+                if self.on.get(key[0], True):  # code that never switches it on pays nothing
+                    self._join(op, key, queues, armed)
             self._arm(op, armed, once=True)
         live = {key: queue for key, queue in queues.items() if queue.complete < queue.count}
-        return Point(
-            {k: q.summary(self.kinds[k[0]].most) for k, q in live.items()}, frozenset(armed)
-        )
+        queues = {key: carried(self.kinds[key[0]].most, queue) for key, queue in live.items()}
+        return Board(queues, frozenset(armed))
 
-    def meet_needs(self, at: int, queues: dict[Key, Members]) -> None:
+    def meet_needs(self, at: int, queues: dict[Key, InFlight]) -> None:
         self.needs[at] = []
-        for key, members in queues.items():
-            if found := self.needs_of(at, key, members):
+        for key, queue in queues.items():
+            if found := self.needs_of(at, key, queues):
                 self.needs[at].append(worst([need for need in found if need.is_sure] or found))
-                members.leave(worst(found).leave)  # as the cure would, so that it is said once
+                queue.leave(worst(found).leave)  # as the fix would, so that it is said once
 
-    def needs_of(self, at: int, key: Key, members: Members) -> list[Need]:
-        op = self.flow.ops[at]
-        may_meet = (
-            op.registers & members.registers or op.memory or op.row.barrier or key in op.joins
-        )
-        return (
-            list(self._needs(at, key, members))
-            if may_meet and members.complete < members.count
-            else []
-        )
+    def needs_of(self, at: int, key: Key, queues: dict[Key, InFlight]) -> list[MissingWait]:
+        op, queue = self.cfg.ops[at], queues[key]
+        may_meet = op.registers & queue.registers or op.memory or op.row.barrier or key in op.joins
+        is_live = queue.complete < queue.count and self.is_on(key, at)
+        return list(self._needs(at, key, queues)) if may_meet and is_live else []
 
     def _arm(self, op: Op, armed: set[Any], once: bool) -> None:
         for name, side in self.arming.items():
@@ -131,133 +138,113 @@ class Queues:
                         armed -= {(name, cell) for cell in _cells(use.operand)}
                 armed |= {(name, cell) for use in op.uses_for(side) for cell in _pairs(use.operand)}
 
-    def _finishes(self, op: Op, name: str, members: Members, armed: set[Any]) -> bool:
-        side = self.kinds[name].finished_by
-        return any(
-            not self.is_whole
-            or any(_clashes(use, members))
-            or any((name, cell) in armed for cell in _cells(use.operand))
-            for use in (op.uses_for(side) if side else ())
-        )
+    def _finishes(self, op: Op, name: str, queue: InFlight, armed: set[Any]) -> bool:
+        def is_held(use: Use) -> bool:
+            return any(_clashes(use, queue)) or any((name, c) in armed for c in _cells(use.operand))
 
-    def _join(self, op: Op, key: Key, ordered: bool, members: Members, armed: set[Any]) -> None:
-        kind, hold = self.kinds[key[0]], Hold(members.count, op)
-        holds: list[tuple[Cell, object, Hold]] = []
+        uses = op.uses_for(side) if (side := self.kinds[name].finished_by) else []
+        return any(map(is_held, uses)) if self.is_whole else bool(uses)
+
+    def _join(self, op: Op, key: Key, queues: dict[Key, InFlight], armed: set[Any]) -> None:
+        queue, first = queues.setdefault(key, InFlight()), next(iter(op.joins))
+        kind, entry = self.kinds[key[0]], Entry(queue.count, op)
+        entries: list[tuple[Cell, object, Entry]] = []
         for use in op.uses:
             operand, writes = use.operand, use.role == "write"
-            if (kind.holds_results if writes else kind.holds_sources) and operand.file in (
-                kind.files or [operand.file]
-            ):
-                is_sure = not kind.armed_by or any(
-                    (key[0], cell) in armed for cell in _cells(operand)
-                )
-                if is_sure or (self.assumes_armed and not kind.armed_once):
-                    way = writes, operand.bits, operand.number, operand.size, is_sure
-                    holds += [
-                        (cell, way, Hold(hold.position, op, use, is_sure))
-                        for cell in _cells(operand)
-                    ]
-        if kind.files and not holds:
+            is_held = kind.holds_results if writes else kind.holds_sources
+            if not is_held or (kind.files and operand.file not in kind.files):
+                continue
+            is_sure = not kind.armed_by or any((key[0], cell) in armed for cell in _cells(operand))
+            if is_sure or (self.assumes_armed and not kind.armed_once):
+                place = operand.bits, operand.number, operand.size
+                way = writes, place, is_sure, kind.until_done and first
+                held = Entry(entry.position, op, use, is_sure)
+                entries += [(cell, way, held) for cell in _cells(operand)]
+        if kind.files and not entries:
             return
-        cells = [ANY, *([] if ordered else [UNORDERED]), *((None, tag) for tag in op.tags)]
-        holds += [(cell, None, hold) for cell in cells]
-        if key == next(iter(op.joins)):
-            holds += [(ACCESS, touch, hold) for touch in _touches(op)]
-        for cell, how, held in holds:
-            members.newest.setdefault(cell, {})[how] = held
-        members.count += 1
-        members.registers |= op.registers
+        cells = [ANY, *([] if op.joins[key] else [UNORDERED]), *((None, tag) for tag in op.tags)]
+        entries += [(cell, None, entry) for cell in cells]
+        if kind.in_order_by:
+            entries.append((SORT, op.tags.intersection(kind.in_order_by), entry))
+        if key == first:
+            entries += [(ACCESS, touch, entry) for touch in _touches(op)]
+        for cell, how, held in entries:
+            queue.newest.setdefault(cell, {})[how] = held
+            if kind.until_done and held.use:  # its first queue says for how long
+                queues[first].newest[None, cell] = {None: Entry(queues[first].count - 1, op)}
+        queue.count += not op.instruction.with_next  # a dual issue counts once
+        queue.registers |= op.registers
         if kind.depth:
-            members.leave(kind.depth.integer(op.scope | {"index": key[1]}, "'depth'", 1))
+            queue.leave(kind.depth.integer(op.scope | {"index": key[1]}, "'depth'", 1))
 
-    def _needs(self, at: int, key: Key, members: Members) -> Iterator[Need]:
-        op, kind = self.flow.ops[at], self.kinds[key[0]]
+    def _needs(self, at: int, key: Key, queues: dict[Key, InFlight]) -> Iterator[MissingWait]:
+        op, kind, queue = self.cfg.ops[at], self.kinds[key[0]], queues[key]
         has_one_way = sum(self.kinds[name].holds_results for name, _ in op.joins) <= 1
-        in_order = op.joins.get(key) and has_one_way and not kind.overtakes.holds(op.scope)
+        in_order = op.joins.get(key) and not kind.overtakes.holds(op.scope)
         uses = op.uses_for(kind.stops) if kind.stops else op.uses
-        for use in uses if op.registers & members.registers else ():
-            for hold in _clashes(use, members):
-                if use.role == "write" and op.joins.get(key) and not kind.holds_results:
-                    members.leave(members.behind(hold))  # its write comes after that one is done
+        for use in uses if op.registers & queue.registers else ():
+            for entry in _clashes(use, queue):
+                if kind.until_done and _is_done(entry, use, queues):
                     continue
-                if use.role == "write" and in_order:
+                if use.role == "write" and in_order and not kind.holds_results:
+                    queue.leave(queue.behind(entry))  # its write comes after that one is done
                     continue
-                is_source = bool(hold.use and hold.use.role != "write")
+                if use.role == "write" and in_order and has_one_way:
+                    continue
+                is_source = bool(entry.use and entry.use.role != "write")
                 reason = f"{use.operand.text} is still in use by an unfinished {{}}"
-                reason += "" if hold.is_sure else ", if a vector instruction has ever read it"
-                yield Need(key, members.behind(hold), hold.op, reason, hold.is_sure, is_source)
-        last = next(members.holding(ANY), None)
-        if last and kind.most and key in op.joins and members.count - members.complete >= kind.most:
-            yield Need(
-                key,
-                kind.most - 1,
-                last.op,
-                f"one more {{}} would make over {kind.most} in flight",
-            )
+                reason += "" if entry.is_sure else ", if a vector instruction has ever read it"
+                leave = queue.behind(entry)
+                yield MissingWait(key, leave, entry.op, reason, entry.is_sure, is_source)
+        last = next(queue.using(ANY), None)
+        if last and kind.most and key in op.joins and queue.count - queue.complete >= kind.most:
+            reason = f"one more {{}} would make over {kind.most} in flight"
+            yield MissingWait(key, kind.most - 1, last.op, reason)
         arrives = "arrive" in op.row.barrier
         if last and arrives and kind.before_barrier.holds(op.scope):
-            yield Need(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")
+            yield MissingWait(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")
         if self.guesses and (arrives or (op.memory and key not in op.joins)):
-            yield from self._through_memory(at, key, kind, members)
+            yield from self._through_memory(at, key, queue)
 
-    def _through_memory(self, at: int, key: Key, kind: Queue, members: Members) -> Iterator[Need]:
-        op = self.flow.ops[at]
+    def _through_memory(self, at: int, key: Key, queue: InFlight) -> Iterator[MissingWait]:
+        op, kind = self.cfg.ops[at], self.kinds[key[0]]
         if op.row.barrier:
-            later, reason = (
-                self._past_barrier(at),
-                "a barrier waits for no memory, and other waves may then meet an unfinished {}",
-            )
+            later = self._past_barrier(at)
+            reason = "a barrier waits for no memory, and other waves may then meet an unfinished {}"
         else:
-            later, reason = (
-                {t for t in _touches(op) if t[0] == SHARED},
-                "this may use the same LDS as an unfinished {}",
-            )
-        in_flight = list(members.holding(ACCESS))
-        for touch, hold in members.newest.get(ACCESS, {}).items():
+            later = {touch for touch in _touches(op) if touch[0] == SHARED}
+            reason = "this may use the same LDS as an unfinished {}"
+        for touch, entry in queue.newest.get(ACCESS, {}).items():
             assert isinstance(touch, tuple)
-            is_ordered = touch[0] != SHARED and (
-                touch[1] != "write" or kind.shares_order.holds(op.scope)
-            )
-            if hold in in_flight and not is_ordered and any(_meet(touch, other) for other in later):
-                yield Need(key, members.behind(hold), hold.op, reason, is_sure=False)
+            memory, role, _ = touch
+            is_ordered = memory != SHARED and (role != "write" or kind.shares_order.holds(op.scope))
+            if queue.is_live(entry) and not is_ordered and any(_meet(touch, t) for t in later):
+                yield MissingWait(key, queue.behind(entry), entry.op, reason, is_sure=False)
 
     def _past_barrier(self, start: int) -> set[Touch]:
         """The accesses between this barrier and the next."""
         if start not in self._beyond:
-            found, seen, waiting = set(), {OUT}, list(self.flow.after[start])
-            while waiting:
-                if (at := waiting.pop()) not in seen and (op := self.flow.ops.get(at)):
-                    seen.add(at)
-                    found.update(_touches(op))
-                    waiting += [] if "arrive" in op.row.barrier else self.flow.after[at]
-            self._beyond[start] = found
+            places = self.cfg.reached_from([start], lambda op: "arrive" in op.row.barrier)
+            ops = filter(None, map(self.cfg.ops.get, places))
+            self._beyond[start] = {touch for op in ops for touch in _touches(op)}
         return self._beyond[start]
 
 
-def worst(needs: list[Need]) -> Need:
+def worst(needs: list[MissingWait]) -> MissingWait:
+    """The one wait that meets several needs of a queue."""
     need = min(needs, key=lambda need: need.leave)
     return replace(need, sources=all(other.sources for other in needs))
 
 
-def unfinished(point: Point) -> list[str]:
-    """What the code after this must see to."""
-    lasts = {key: summary.holds.get((ANY, None)) for key, summary in point.queues.items()}
-    words = [
-        Need(key, 0, last.op, "anything depends on the last {}").words()
-        for key, last in lasts.items()
-        if last
-    ]
-    return [f"`{cure}` before {reason}" for reason, cure in words]
-
-
-def apply(queues: dict[Key, Members], waits: list[Wait]) -> None:
+def apply(queues: dict[Key, InFlight], waits: list[Wait]) -> None:
+    """Take out of the queues whatever these waits complete."""
     for wait in waits:
-        for key, members in queues.items():
-            if wait.concerns(key) and not members.has((None, wait.clause.unless)):
+        for key, queue in queues.items():
+            if wait.concerns(key) and not queue.has((None, wait.clause.unless)):
                 if wait.sources:
-                    members.sources_read = max(members.sources_read, members.count - wait.leave)
+                    queue.sources_read = max(queue.sources_read, queue.count - wait.leave)
                 else:
-                    members.leave(wait.leave)
+                    queue.leave(wait.leave)
 
 
 def _cells(operand: Operand) -> list[Cell]:
@@ -268,15 +255,17 @@ def _pairs(operand: Operand) -> set[Cell]:
     return {(file, n) for file, number in _cells(operand) for n in (number, number ^ 1)}
 
 
-def _clashes(use: Use, members: Members) -> Iterator[Hold]:
+def _clashes(use: Use, queue: InFlight) -> Iterator[Entry]:
     for cell in _cells(use.operand):
-        for hold in members.holding(cell) if cell in members.newest else ():
-            if (
-                hold.use
-                and "write" in (use.role, hold.use.role)
-                and use.operand.overlaps(hold.use.operand)
-            ):
-                yield hold
+        for entry in queue.using(cell) if cell in queue.newest else ():
+            other = entry.use
+            if other and "write" in (use.role, other.role) and use.operand.overlaps(other.operand):
+                yield entry
+
+
+def _is_done(entry: Entry, use: Use, queues: dict[Key, InFlight]) -> bool:
+    first = queues.get(next(iter(entry.op.joins)), InFlight())
+    return not any(first.has((None, cell)) for cell in _cells(use.operand))
 
 
 def _touches(op: Op) -> list[Touch]:

@@ -12,6 +12,8 @@ from gen.model import WORD, Field, Layout
 
 @dataclass
 class Decoded:
+    """A descriptor's fields, and whatever is illegal in it."""
+
     fields: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
@@ -20,6 +22,7 @@ class Decoded:
 
 
 def decode(layout: Layout, words: list[int]) -> Decoded:
+    """The fields that some words hold."""
     if len(words) not in layout.sizes:
         sizes = " or ".join(map(str, layout.sizes))
         raise SpecError(f"{layout.name} has {sizes} words, not {len(words)}")

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from gen.errors import Problem, Refused, SpecError, unknown
-from gen.lang import Expr, Monitor, Scope, Value, as_integer, describe, show
+from gen.lang import Expr, Scope, Value, as_integer, describe, show
 from gen.model import WORD, Field, Layout, Span
+from gen.record import Record
 
 Fields = Mapping[str, Any]
 Warn = Callable[[Problem], None]
 
 
-@dataclass(frozen=True)
-class Segment:
+class Segment(Record):
     """Bits of the descriptor, and their source: raw bits, or a register's natural value."""
 
     field: Field
@@ -28,15 +27,15 @@ def segments(
     """The whole descriptor; or only the given fields, and those that follow from them."""
     layout, given = layout.split(given)
     given = {name: _accepted(layout, name, value) for name, value in given.items()}
-    scope = _scope(layout, given) | {"_monitor": Monitor(warn)}
+    scope = _scope(layout, given) | {"_warn": warn}
     touched = set(given)
     for field in layout.derived:
         if _derive(field, given, scope) and field.depends_on & touched:
             touched.add(field.name)
-    settled = touched | {field.name for field in layout.derived} | layout.constants.keys()
+    decided = touched | {field.name for field in layout.derived} | layout.constants.keys()
     for requirement in layout.require:
         read = requirement.that.names
-        known = whole or (read <= settled and requirement.that.mentions & touched)
+        known = whole or (read <= decided and requirement.that.mentions & touched)
         if known and not any(_has_register(scope[name]) for name in read):
             requirement.enforce(scope)
     wanted = [field for field in layout.fields.values() if whole or field.name in touched]
@@ -106,12 +105,9 @@ def _segments(field: Field, given: Fields, scope: Scope, whole: bool) -> Iterato
                 yield from (Segment(field, span, 0) for span in field.spans)
             return
     value = scope[field.name]
-    is_optional = not (field.item_bits or field.only_if or _has_a_mode(field))
-    if value is None and is_optional:
-        value, legal = field.decode(0)  # nothing says when it counts, so it may stay zero
-        value = value if legal else None
     if value is None:
-        raise Refused(f"{field.name} must be given here: {field.legal}", field.loc)
+        fix = "" if field.conditions or field.item_bits else "; or give the field a 'default'"
+        raise Refused(f"{field.name} must be given here: {field.legal}{fix}", field.loc)
     if field.item_bits:
         needed = field.item_bits.names - given.keys() - field.constants.keys()
         for name in set() if whole else needed:
@@ -121,10 +117,6 @@ def _segments(field: Field, given: Fields, scope: Scope, whole: bool) -> Iterato
     else:
         content = value if isinstance(value, Value) else _located(field, value)
         yield from (Segment(field, span, content) for span in field.spans)
-
-
-def _has_a_mode(field: Field) -> bool:
-    return bool(field.when and field.when.names - field.constants.keys())
 
 
 def _located(field: Field, value: Any) -> int:
@@ -174,9 +166,11 @@ def _number(parts: list[Segment]) -> int:
 
 
 def encode(layout: Layout, given: Fields, warn: Warn = lambda _: None) -> list[int]:
+    """The words of a descriptor, from its fields and parameters."""
     number = _number(segments(layout, given, warn=warn))
     return [number >> WORD * n & (1 << WORD) - 1 for n in range(words_needed(layout, given))]
 
 
 def joined(words: list[int]) -> int:
+    """Words as one number, word 0 lowest."""
     return sum(word << WORD * n for n, word in enumerate(words))

@@ -1,7 +1,6 @@
 """Reads a descriptor's words from whatever a debugger, a waveform viewer or a program printed."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -26,7 +25,8 @@ NUMBER = re.compile(
     (?P<digits>[0-9a-f]+(?:_[0-9a-f]+)*) (?P<suffix>u?l{0,2}u?)""",
     re.VERBOSE | re.IGNORECASE,
 )
-LOW_FIRST = "word 0 first. --order low says that this is right, and --order high reverses them"
+GIVE_ORDER = "give --order low if word 0 comes first, or --order high if it comes last"
+GIVE_RADIX = "give --radix 10 or --radix 16"
 RADIX = {"h": 16, "d": 10, "o": 8, "b": 2}
 
 
@@ -67,21 +67,22 @@ class Group:
 
 @dataclass
 class PasteReader:
-    """`radix`, `order` and `bits` are the user's choices, where they made any."""
+    """Reads words, or refuses if in doubt. The user may choose `radix`, `order` and `bits`."""
 
     sizes: list[int]
     radix: int | None
     order: str | None
     bits: int | None
-    doubt: Callable[[str], None]
+    is_dump: bool  # as opposed to words that are typed as arguments, which are hexadecimal
 
     def read(self, text: str) -> list[int]:
         text = XXD_LINE.sub(_as_bytes, text.replace("\r", ""))
         if not COMMENTS.sub("", text).strip():  # a simulator's transcript starts each line so
             text = re.sub(r"(?m)^# ", "", text)
         text = REGISTER_LINE.sub(_as_label, COMMENTS.sub(" ", text))
-        if _has_offsets(text):
-            self.doubt("each line seems to start with its offset; if so, put a : after that")
+        if _has_offsets(text) and not self.order:
+            fix = "put a : after each; or, if they are words, give --order low"
+            raise SpecError(f"each line seems to start with its offset; {fix}")
         text = REPEATS.sub(lambda run: f"{run[1]} " * min(int(run[2]), 1024), text, count=256)
         declaration = DECLARATION.match(text) if "{" in text else None
         is_decimal = declaration or re.match(r'\s*(\$\d+ =|\{\s*"words")', text)
@@ -98,7 +99,7 @@ class PasteReader:
         else:
             numbers = [n for g in groups for n in g.numbers[:: -1 if g.is_concatenation else 1]]
             if any(group.may_fall for group in groups):
-                self.doubt("a Verilog array may run either way; it was read with " + LOW_FIRST)
+                raise SpecError(f"a Verilog array may run either way; {GIVE_ORDER}")
         is_sized = not self.bits and numbers and all(number["size"] for number in numbers)
         bits = WORD if is_sized else self.bits or self._bits_each(groups, numbers, radix)
         whole = total = 0
@@ -117,8 +118,7 @@ class PasteReader:
         if len(groups) < 2 or self.order:
             return groups
         if len({group.stem for group in groups}) > 1 or not all(group.place for group in groups):
-            self.doubt(f"these labels give no order; they were read as written, with {LOW_FIRST}")
-            return groups
+            raise SpecError(f"these labels give no order; {GIVE_ORDER}")
         ordered = sorted(groups, key=lambda group: group.place)
         steps = [(b.place[0] - a.place[0], a) for a, b in pairwise(ordered)]
         if groups[0].is_address:
@@ -126,30 +126,21 @@ class PasteReader:
         else:
             follow = all(s in (1, len(a.numbers), a.place[-1] - a.place[0] + 1) for s, a in steps)
         if not follow or not all(step for step, _ in steps):
-            self.doubt(
-                f"these labels leave a gap or repeat; they were read as written, with {LOW_FIRST}"
-            )
-            return groups
+            raise SpecError(f"these labels leave a gap or repeat; {GIVE_ORDER}")
         return ordered
 
     def _usual_radix(self, numbers: list[re.Match[str]], text: str) -> int:
-        """Bare words are hexadecimal. Among commas, labels or prefixes, that is less sure."""
+        """The base of numbers that have no prefix, if something in the text shows it."""
         bare = [n["digits"] for n in numbers if not (n["base"] or n["prefix"])]
         for digits in (d for d in bare if re.fullmatch("0b[01]+", d) and len(d) != 8):
-            self.doubt(f"{digits} was read as hexadecimal; if it is binary, write 'b{digits[2:]}")
+            raise SpecError(f"{digits} may be binary; write 'b{digits[2:]}, or give --radix 16")
         if any(re.search(r"[a-fA-F_]|^0.", digits) for digits in bare):
             return 16
         unsure = [digits for digits in bare if len(digits) > 1]
-        if any(n["minus"] or n["suffix"] for n in numbers):
-            if unsure and not any(n["suffix"] for n in numbers):
-                cure = "--radix 10 says that this is right, and --radix 16 that it is not"
-                self.doubt(
-                    f"beside a negative number, {unsure[0][:40]} was read as decimal; {cure}"
-                )
+        if any(n["suffix"] for n in numbers):  # as in C
             return 10
-        if unsure and re.search(r"[^\d\s]", text):
-            cure = "if it is decimal, give --radix 10; --radix 16 says that this is right"
-            self.doubt(f"{unsure[0][:40]} was read as hexadecimal; {cure}")
+        if unsure and (self.is_dump or re.search(r"[^\d\s]", text)):
+            raise SpecError(f"{unsure[0][:40]} may be decimal or hexadecimal; {GIVE_RADIX}")
         return 16
 
     def _one_number(self, number: re.Match[str], radix: int) -> list[int] | None:
@@ -159,16 +150,14 @@ class PasteReader:
             return None
         if self.sizes[-1] * WORD < written and number["size"]:
             raise SpecError(
-                f"this number has {written} bits, and the layout {self.sizes[-1] * WORD}"
+                f"this number has {written} bits, and the layout {WORD * self.sizes[-1]}"
             )
         count = next((size for size in self.sizes if size * WORD >= written), self.sizes[-1])
-        if written <= (count - 1) * WORD:
-            self.doubt(f"this number has only {written} bits; the rest were taken as zero")
+        if written <= (count - 1) * WORD and not self.order:
+            fix = "if the rest are leading zeros, give --order high"
+            raise SpecError(f"this number has only {written} of {count * WORD} bits; {fix}")
         if not (number["base"] or number["prefix"] or self.order or radix == 10):
-            self.doubt(
-                "these digits were read as one number, which ends with word 0. "
-                "--order high says so, and --order low that it starts with word 0"
-            )
+            raise SpecError(f"these digits may run either way; {GIVE_ORDER}")
         words = _words(value, count)
         return words[::-1] if self.order == "low" else words
 
@@ -190,9 +179,8 @@ class PasteReader:
                 return bits
         if widest <= WORD and 2 * len(numbers) in self.sizes:
             sizes = " or ".join(map(str, self.sizes))
-            raise SpecError(
-                f"it has {sizes} words, not {len(numbers)}; for 64-bit values, give --bits 64"
-            )
+            fix = "for 64-bit values, give --bits 64"
+            raise SpecError(f"it has {sizes} words, not {len(numbers)}; {fix}")
         return WORD
 
 
@@ -255,8 +243,8 @@ def _magnitude(number: re.Match[str], usual: int) -> int:
             return int(digits, radix)
     except ValueError:
         pass
-    cure = "; if it is hexadecimal, give --radix 16" if radix == 10 else ""
-    raise SpecError(f"'{number[0][:40]}' is no {'decimal ' * (radix == 10)}number{cure}")
+    fix = "; if it is hexadecimal, give --radix 16" if radix == 10 else ""
+    raise SpecError(f"'{number[0][:40]}' is no {'decimal ' * (radix == 10)}number{fix}")
 
 
 def _width(number: re.Match[str], usual: int) -> int:
@@ -272,8 +260,8 @@ def _value(number: re.Match[str], usual: int, bits: int) -> int:
     value = _magnitude(number, usual)
     if value >> min(bits, int(number["size"] or bits)):
         is_bare = number["digits"].isdigit() and not (number["base"] or number["prefix"])
-        cure = " in hexadecimal; if it is decimal, give --radix 10" * (is_bare and usual == 16)
-        raise SpecError(f"'{number[0][:40]}' is not a {number['size'] or bits}-bit word{cure}")
+        fix = " in hexadecimal; if it is decimal, give --radix 10" * (is_bare and usual == 16)
+        raise SpecError(f"'{number[0][:40]}' is not a {number['size'] or bits}-bit word{fix}")
     return -value % (1 << bits) if number["minus"] else value
 
 

@@ -1,17 +1,17 @@
 """Cuts fields into the pieces of each word, for code that builds a descriptor at run time."""
 
-import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from gen.bits.encode import Segment
 from gen.errors import SpecError
+from gen.lang import Node
 from gen.model import Field, Span
+from gen.record import Record
 
 
-@dataclass(frozen=True)
-class Piece:
+class Piece(Record):
     """A run of bits from one word of a register. First take `log2`, if set, and add `bias`."""
 
     source: Any
@@ -24,9 +24,10 @@ class Piece:
     bias: int
 
 
-@dataclass(frozen=True)
-class Word:
-    register: Any
+class Word(Record):
+    """What one word of a descriptor is made of."""
+
+    word: Any  # its register
     slot: int
     bits: int
     keep: int  # the bits that must stay as they are
@@ -37,12 +38,12 @@ class Word:
     def parts(self, bits: int) -> list[dict[str, Any]]:
         """The word in parts of `bits`, if each is a constant or a whole part of one register."""
         parts = [self._part(low, bits) for low in range(0, self.bits, bits)]
-        return [{**part, "high": part["start"] > 0} for part in parts if part] if all(parts) else []
+        return list(filter(None, parts)) if all(parts) else []
 
     def _part(self, low: int, bits: int) -> dict[str, Any] | None:
         mask = (1 << bits) - 1
         if kept := self.keep >> low & mask:
-            return {"source": self.register, "start": low} if kept == mask else None
+            return {"source": self.word, "start": low} if kept == mask else None
         inside = [p for p in self.pieces if p.to < low + bits and low < p.to + p.width]
         if not inside:
             return {"source": hex(self.constant >> low & mask), "start": 0}
@@ -102,20 +103,20 @@ def _recipe(field: Field) -> tuple[bool, int, int]:
     """An encoding as (log2 or not, then add, then shift right), which scalar code can do."""
     if field.codes is not None:
         return _recipe_of_table(field, field.codes)
-    node = field.encoder.tree if field.encoder else ast.Name("x")
-    shift = bias = 0
+    x = Node("name", (), "x")
+    node, shift, bias = field.encoder.tree if field.encoder else x, 0, 0
     match node:
-        case ast.BinOp(inner, ast.RShift(), ast.Constant(int(n))):
+        case Node(">>", (inner, Node("constant", _, int(n)))):
             node, shift = inner, n
-        case ast.BinOp(inner, ast.Div() | ast.FloorDiv(), ast.Constant(int(n))) if n & -n == n:
+        case Node("/" | "//", (inner, Node("constant", _, int(n)))) if n.bit_count() == 1:
             node, shift = inner, n.bit_length() - 1
     match node:
-        case ast.BinOp(inner, ast.Add() | ast.Sub() as op, ast.Constant(int(n))):
-            node, bias = inner, n if isinstance(op, ast.Add) else -n
-    if ast.unparse(node) not in ("x", "log2(x)"):
+        case Node("+" | "-" as sign, (inner, Node("constant", _, int(n)))):
+            node, bias = inner, n if sign == "+" else -n
+    if node not in (x, Node("log2", (x,), ())):
         forms = "at run time an encoding can only take log2, add a number and shift right"
         raise SpecError(f"{field.name} must be a constant: {forms}", field.loc)
-    return ast.unparse(node) != "x", bias, shift
+    return node != x, bias, shift
 
 
 def _recipe_of_table(field: Field, codes: dict[Any, int]) -> tuple[bool, int, int]:

@@ -10,11 +10,10 @@ from gen.cli.folders import Found, find_specs
 from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say, tell
 from gen.cli.workers import in_order
-from gen.errors import Problem, Refused, SpecError, assignments, plural
-from gen.expand import Selection
-from gen.lang import show
+from gen.errors import Problem, Refused, SpecError, plural
+from gen.lang import assignments
 from gen.model import Block, Spec
-from gen.model.load import no_spec, refuse_unsuited
+from gen.model.load import load_whole, no_spec
 from gen.render import Renderer
 from gen.source import Library
 from gen.verify.assemblers.tools import OptionalToolMissing
@@ -26,6 +25,8 @@ JOBS_A_BATCH = 3
 
 @dataclass
 class Results:
+    """All that the checks of one command gave."""
+
     reports: list[Report] = field(default_factory=list)
     unchecked: list[str] = field(default_factory=list)  # code that no check has looked at
     skipped: list[str] = field(default_factory=list)
@@ -38,12 +39,12 @@ class Results:
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Check each spec: the variants that are selected, or else every case and pattern."""
     if not (args.specs or (args.asm and args.targets)):
         raise SpecError("name a spec or a folder; or give --asm and -t, to check a file's waits")
-    found, sweep = (
-        find_specs(library, args.specs) if args.specs else Found([no_spec(Path(args.asm))]),
-        read_sweep(args, library),
-    )
+    found = find_specs(library, args.specs) if args.specs else Found([no_spec(Path(args.asm))])
+    load_whole(library.scout, found.parts)
+    sweep = read_sweep(args, library)
     part = (args.first, args.last) if args.first or args.last or not args.specs else None
     if (args.asm or part) and len(found.specs) * sweep.size > 1:
         raise SpecError(f"{'--asm' if args.asm else 'a part'} takes one spec and one variant of it")
@@ -53,10 +54,12 @@ def run(args: Namespace, library: Library) -> int:
         jobs = [Job(spec, selection, asm, part) for spec in found.specs for selection in selections]
     else:
         jobs = [job for spec in found.specs for job in every_job(library, spec)]
-    results = _run_all(jobs, library, found, sweep, args.strict)
+    results = _run_all(jobs, library, found, sweep)
+    for report in results.reports:
+        report.strict, report.allow_partial = args.strict, args.allow_partial
     if not (is_selection or results.errors):
         results.unchecked += _unreached_patterns(found.specs, results.reports)
-    passed = results.verdict == "ok" or (results.verdict == "partial" and not args.strict)
+    passed = results.verdict == "ok" or (results.verdict == "partial" and args.allow_partial)
     found.name_the_rest(library)
     if args.json and results.reports and not results.errors:
         _print_json(results, library, passed and not (args.strict and library.warnings))
@@ -64,21 +67,18 @@ def run(args: Namespace, library: Library) -> int:
         _print_text(results, len(jobs))
     if results.errors or not results.reports:
         raise SpecError(results.errors.values() or "every variant was refused")
+    if results.verdict == "partial" and not passed:
+        say("a partial check is no pass; --allow-partial accepts it")
     return 0 if passed else 1
 
 
-def _run_all(
-    jobs: list[Job], library: Library, found: Found, sweep: Sweep, strict: bool
-) -> Results:
+def _run_all(jobs: list[Job], library: Library, found: Found, sweep: Sweep) -> Results:
     """An error in one job does not hide what the others find."""
     render, results = Renderer(library), Results()
 
     def attempt(number: int) -> Report | SpecError | None:
-        job = jobs[number]
         try:
-            if job.spec in found.in_folders and isinstance(job.variant, Selection):
-                refuse_unsuited(library, job.variant.target, job.spec)
-            return job.run(library, render, strict)
+            return jobs[number].run(library, render)
         except SpecError as error:
             return error
 
@@ -129,9 +129,7 @@ def _print_text(results: Results, jobs: int) -> None:
         groups.setdefault(f"{title} ({', '.join(report.checked)})", []).append(report)
     for title, group in groups.items():
         own = dict.fromkeys(report.chips for report in group if report.target)
-        targets = " ".join(
-            chips for chips in own if not any(o.startswith(f"{chips}=") for o in own)
-        )
+        targets = " ".join(c for c in own if not any(other.startswith(f"{c}=") for other in own))
         tell(f"{title}: {targets}" if targets else title)
         for reason in dict.fromkeys(text for report in group for text in report.reasons()):
             tell(f"  {reason}")
@@ -148,11 +146,11 @@ def _print_text(results: Results, jobs: int) -> None:
 
 
 def print_report(report: Report, seen: set[object]) -> None:
-    """A failure that an earlier report has shown in full takes one line."""
+    """Print one report. A failure that an earlier one has shown in full takes one line."""
     tell(f"{report.verdict} {report.title}")
     settings = ({"cpu": report.cpu} if report.is_own_target else {}) | report.params
     if report.problems and settings:
-        tell(f"  {assignments({name: show(value) for name, value in settings.items()})}")
+        tell(f"  {assignments(settings)}")
     for line in [] if report.problems else report.details():
         tell(f"  {line}")
     for problem in report.problems:

@@ -16,6 +16,7 @@ NOT_NINJA = r"[\"&'*<>?^`]"
 
 
 def dependencies(outputs: Iterable[Path], library: Library) -> str:
+    """The text of a depfile: these outputs depend on every file that the run has read."""
     targets = [_spelled(path, library, f"{NEITHER}|{NOT_IN_AN_OUTPUT}") for path in outputs]
     inputs = [_spelled(path, library, NEITHER) for path in library.files]
     # Make takes a = for an assignment in the first word after the colon, but not in a later one.

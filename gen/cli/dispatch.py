@@ -32,31 +32,24 @@ def _dispatch(words: list[str]) -> int:
     # Imported late, and only what this command needs, to keep start-up and --help fast.
     from gen.source import Library
 
+    first = [*getattr(args, "specs", ()), getattr(args, "spec", None) or ""][0]
     if getattr(args, "watch", False):
-        from gen.cli.folders import folders_among
         from gen.cli.watch import watch
 
-        watch(lambda library: _reporting(partial(_run, args, library)), folders_among(args.specs))
-    return _run(args, Library())
+        watch(lambda library: _reporting(partial(_run, args, library)), args.specs)
+    return _run(args, Library(first))
 
 
 def _run(args: Namespace, library: "Library") -> int:
-    """Warnings come before an error too, since a typo may be its cause."""
     try:
         status: int = importlib.import_module(f"gen.cli.{args.command}").run(args, library)
-    except SpecError:
-        _warn(library)
-        raise
-    _warn(library)
+    finally:
+        for warning in library.warnings.values():
+            say(warning)
     if library.warnings and getattr(args, "strict", False):
         say(f"--strict does not allow {plural(len(library.warnings), 'warning')}")
         return status or 1
     return status
-
-
-def _warn(library: "Library") -> None:
-    for warning in library.warnings.values():
-        say(warning)
 
 
 def _reporting(action: Callable[[], int]) -> int:
@@ -80,6 +73,7 @@ def _reporting(action: Callable[[], int]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run a command line in this process, and return its exit status."""
     try:
         return _reporting(lambda: _dispatch(list(sys.argv[1:] if argv is None else argv)))
     except BrokenPipeError:  # the reader has seen enough, as `head` does

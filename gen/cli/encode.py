@@ -14,6 +14,7 @@ WORDS_A_LINE = 4
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Print the words that some fields make."""
     words = encode(*chosen_layout(args, library), library.warn)
     if args.json:
         print(json.dumps({"words": words}))
@@ -26,8 +27,8 @@ def run(args: Namespace, library: Library) -> int:
 
 
 def chosen_layout(args: Namespace, library: Library) -> tuple[Layout, dict[str, Any]]:
-    """For the target and parameters given; and the fields."""
-    layout, sweep = load_layout(library, Ref(args.layout)), read_sweep(args, library)
+    """The layout for the target and parameters of a command, and the fields that it gives."""
+    layout, sweep = load_layout(library, Ref(args.spec)), read_sweep(args, library)
     for name, choices in sweep.params.items():
         if len(choices) > 1:
             message = f"{args.command} takes one value for {name}"
@@ -35,5 +36,4 @@ def chosen_layout(args: Namespace, library: Library) -> tuple[Layout, dict[str, 
     if sweep.size > 1:
         raise SpecError(f"{args.command} takes one target")
     selection = sweep.variant(0)[0]
-    layout = layout_on(library, selection.target, layout) if selection.target else layout
-    return layout.split(selection.params)
+    return layout_on(library, selection.target, layout).split(selection.params)

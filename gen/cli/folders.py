@@ -9,16 +9,19 @@ from gen.cli.terminal import say
 from gen.errors import SpecError, short_path
 from gen.model import Spec, load_spec
 from gen.render import printable
-from gen.source import SUFFIXES, Library, Ref, shipped
+from gen.source import SUFFIXES, Document, Library, Ref, shipped
 
 NAMED = 12  # files for each reason; the rest are counted
 
 
 @dataclass
 class Found:
+    """The specs that a command names, and the other files of its folders."""
+
     specs: list[Spec] = field(default_factory=list)
     in_folders: set[Spec] = field(default_factory=set)
     others: dict[Path, str] = field(default_factory=dict)  # and why each is no spec
+    parts: list[Document] = field(default_factory=list)  # the targets and files of rows
 
     def name_the_rest(self, library: Library) -> None:
         """Call it last: a parent or a target that the run has read was not passed over."""
@@ -34,6 +37,7 @@ class Found:
 
 
 def folders_among(names: Iterable[str]) -> list[Path]:
+    """Those of a command's names that mean folders."""
     return [Path(name) for name in names if Path(name).is_dir() and name not in shipped("block")]
 
 
@@ -54,7 +58,7 @@ def entries(folder: Path) -> Iterator[tuple[Path, str]]:
 
 
 def find_specs(library: Library, names: list[str]) -> Found:
-    """Files, shipped names and folders. A folder gives the specs under it that can generate."""
+    """The specs for files, shipped names and folders. A folder gives those that can generate."""
     found = Found()
     by_name: dict[str, Spec] = {}
     for name in names:
@@ -68,13 +72,14 @@ def find_specs(library: Library, names: list[str]) -> Found:
 
 
 def _under(folder: Path, library: Library, found: Found) -> list[Spec]:
-    specs, scout = [], Library()  # what only the scout has read, the run has not used
+    specs = []
     for path, reason in sorted(entries(folder)):
         if not reason:
-            document = scout.open(Ref(str(path)))
+            document = library.scout.open(Ref(str(path)))
             if "patterns" in document.data or document.kind == "layout":
                 specs.append(load_spec(library, path))
                 continue
+            found.parts += [document] if document.kind != "block" else []
             reason = "no 'patterns'" if document.kind == "block" else "no spec, and not needed here"
         found.others[path] = reason
     if not specs:

@@ -14,8 +14,7 @@ from gen.cli.workers import in_order
 from gen.errors import Refused, SpecError, plural
 from gen.expand import Selection, choose_target, makes_code
 from gen.lang import show
-from gen.model import Block, Layout, Spec
-from gen.model.load import refuse_unsuited
+from gen.model import Block, Layout, Spec, layout_on
 from gen.passes import expand
 from gen.render import Renderer, costs, escapes
 from gen.source import Library
@@ -25,6 +24,8 @@ VARIANTS_A_BATCH = 50
 
 
 class Outcome(NamedTuple):
+    """What came of one variant."""
+
     path: str  # empty if the variant was refused
     remark: str
     row: dict[str, Any]  # for --csv
@@ -63,7 +64,8 @@ class Writer:
         return self._make_code(spec, selection, tag)
 
     def _refuse_for_folder(self, spec: Spec, selection: Selection) -> None:
-        refuse_unsuited(self.library, selection.target, spec)
+        if isinstance(spec, Layout):
+            layout_on(self.library, selection.target, spec)
         chosen = self.render.chosen
         if (not chosen or chosen.needs_code) and not makes_code(spec, selection):
             raise Refused("it has no 'target' and 'into', so it makes no code")
@@ -90,9 +92,8 @@ class Writer:
         row |= {"file": name if self.is_folder else self.output.name, "refused": ""}
         if self.has_table:
             used = costs(listing)
-            row |= {
-                f"{file}_registers": listing.registers.get(file, 0) for file in listing.target.files
-            }
+            files = listing.target.files
+            row |= {f"{file}_registers": listing.registers.get(file, 0) for file in files}
             row |= {"lds_bytes": used["lds"], "waves": used.get("waves", "")}
         return Outcome(*self._put(name, self.render(listing), summary), row)
 
@@ -120,6 +121,7 @@ class Writer:
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Write a file for each variant of each spec."""
     found = find_specs(library, args.specs)
     sweep = read_sweep(args, library)
     writer = Writer(args, library, found, sweep)

@@ -12,7 +12,7 @@ A_SPEC = re.compile(rb"\bkind\W+(block|layout|target|isa)\b")
 
 
 def refuse_to_replace(path: Path, library: Library, may_be_yaml: bool = False) -> None:
-    """Only a user's own template can have written an earlier YAML file."""
+    """Refuse a path that holds an input, a template or a spec. A user's template may write YAML."""
     if not path.is_file():
         return
     if any(path.samefile(read) for read in library.files if read.exists()):
@@ -28,9 +28,9 @@ def _ascii(path: Path) -> bytes:
     return path.read_bytes().replace(b"\0", b"")  # which reads UTF-16 too
 
 
-def write(path: Path, text: str) -> bool:
-    """Return whether the file changed. One that would not is left alone, for Make's sake."""
-    content = text.encode()
+def write(path: Path, text: str, encoding: str = "utf-8") -> bool:
+    """Write a file, and say if it changed. One that would not is left alone, for Make's sake."""
+    content = text.encode(encoding)
     try:
         if not os.path.lexists(path):
             _replace(path, content, None)

@@ -20,6 +20,7 @@ def stop(number: int, _: object) -> NoReturn:
 
 
 def take_signals() -> None:
+    """Make Ctrl-C and its like unwind the program."""
     for number in STOPS:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, stop)
@@ -38,7 +39,7 @@ def take_streams() -> None:
 
 
 def drop_unwritten() -> None:
-    """Or Python would try again on its way out, and complain."""
+    """Close the streams, or Python would try to write again on its way out, and complain."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.close()

@@ -8,11 +8,11 @@ from typing import Any
 from gen.cli.check import print_report
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.sweep import Sweep, read_sweep
-from gen.cli.terminal import columns, progress, say, tell
-from gen.errors import Refused, SpecError, assignments, plural
+from gen.cli.terminal import progress, say, tell
+from gen.errors import Refused, SpecError, plural
 from gen.expand import Selection
 from gen.gpu import Gpu, RunReport, run_on
-from gen.lang import show
+from gen.lang import assignments, show
 from gen.model import load_spec
 from gen.passes import expand
 from gen.render import escapes
@@ -22,6 +22,7 @@ FIGURES = ("verdict", "microseconds", "fastest", "slowest", "tera_ops", "device"
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Launch each variant, and rank them if there are several."""
     spec, sweep, gpu = load_spec(library, args.spec), read_sweep(args, library), cache(Gpu)
     if args.csv:
         refuse_to_replace(Path(args.csv), library)
@@ -68,8 +69,8 @@ def _choices(selection: Selection, sweep: Sweep) -> dict[str, Any]:
 def _figures(report: RunReport) -> dict[str, Any]:
     row: dict[str, Any] = {"target": report.target, "pattern": report.pattern}
     row |= dict.fromkeys(FIGURES, "") | {"verdict": report.verdict, "device": report.device}
-    if report.problems:
-        return row | {"reason": report.problems[0].message}
+    if reasons := report.problems or report.partial:
+        return row | {"reason": reasons[0].message}
     times = report.time, min(report.seconds), max(report.seconds)
     row |= {name: round(t * 1e6, 2) for name, t in zip(FIGURES[1:4], times, strict=True)}
     return row | {"tera_ops": float(f"{report.rate / 1e12:.4g}") if report.operations else ""}
@@ -82,7 +83,7 @@ def _print_ranking(ran: list[tuple[Selection, RunReport]], sweep: Sweep) -> None
         figures = [row["tera_ops"], row["microseconds"], f"{row['fastest']} to {row['slowest']}"]
         rows.append(list(map(str, [rank, *_choices(selection, sweep).values(), *figures])))
     if len(rows) > 1:
-        tell(columns(rows, indent=""))
+        tell(escapes.columns(rows, indent=""))
     seen = set[object]()
     for _, report in ran:
         if not report.ok:

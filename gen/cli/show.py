@@ -1,115 +1,59 @@
-"""`tilegen show`"""
+"""`tilegen show`. templates/parts/show_*.j2 lay its pages out."""
 
 from argparse import Namespace
 from dataclasses import replace
+from typing import Any
 
 from gen.cli.sweep import read_sweep
-from gen.cli.terminal import columns, tell
-from gen.errors import SpecError, plural, short_path
+from gen.cli.terminal import tell
+from gen.errors import SpecError, short_path
 from gen.expand import Selection, choose_target, every_target
-from gen.lang import show
-from gen.model import Block, Layout, MemoryDecl, Target, load_spec, load_target
+from gen.model import Block, Layout, Pattern, layout_on, load_spec, load_target
 from gen.model.load import known_targets
 from gen.passes import expand, expand_suitably
-from gen.render import Renderer, costs, printable, shipped_templates
-from gen.source import SHIPPED, Library, Ref, own_target_files, shipped
-
-LAYOUT = SHIPPED / "templates/parts/show_layout.j2"
+from gen.render import Template, costs, describe, shipped_templates
+from gen.source import SHIPPED, Library, Ref, shipped
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Describe a spec or a target, or list all that there are."""
+    chips = {*shipped("target"), *library.own_targets().keys() - shipped("block").keys()}
     if not args.spec:
-        _show_library(library)
-        return 0
-    chips = {path.stem for path in own_target_files(None)} - shipped("block").keys()
-    if args.spec.partition(":")[0] in {*shipped("target"), *chips}:
-        _show_target(load_target(library, Ref(args.spec)))
-        return 0
-    spec = load_spec(library, args.spec)
-    tell(f"{spec.name}: {printable(spec.doc)}\n{short_path(spec.path)}")
-    sweep = read_sweep(args, library)
-    if sweep.size > 1:
-        raise SpecError("show takes one variant, not a sweep")
-    selection = sweep.variant(0)[0]
-    if isinstance(spec, Block):
-        _show_block(library, spec, selection)
+        specs = [load_spec(library, path) for path in shipped("block").values()]
+        page, names = "library", {"specs": specs, "targets": known_targets(library)}
+    elif args.spec.partition(":")[0] in chips:
+        page, names = "target", {"it": load_target(library, Ref(args.spec))}
     else:
-        assert isinstance(spec, Layout)
-        own = {name: value for name, value in selection.params.items() if name in spec.params}
-        chosen = Selection(selection.target, params=own)
-        tell(Renderer(library, str(LAYOUT)).description(spec, chosen), end="")
-        params = spec.params.values()
-        _section("Parameters", [[p.name, show(p.default), p.legal, p.doc] for p in params])
+        page, names = _of_spec(args, library)
+    template = Template(library, str(SHIPPED / f"templates/parts/show_{page}.j2"))
+    names |= {"templates": list(shipped_templates()), "short_path": short_path}
+    tell("".join(template.render(names)), end="")
     return 0
 
 
-def _section(title: str, rows: list[list[str]]) -> None:
-    if rows:
-        tell(f"\n{title}:\n{columns([[printable(cell) for cell in row] for row in rows])}")
+def _of_spec(args: Namespace, library: Library) -> tuple[str, dict[str, Any]]:
+    spec, sweep = load_spec(library, args.spec), read_sweep(args, library)
+    if sweep.size > 1:
+        raise SpecError("show takes one variant, not a sweep")
+    selection = sweep.variant(0)[0]
+    if isinstance(spec, Layout):
+        layout = layout_on(library, selection.target, spec) if selection.target else spec
+        return "layout", {"it": spec, "layout": describe(layout.split(selection.params)[0])}
+    assert isinstance(spec, Block)
+    listing = expand(library, spec, selection) if spec.patterns else None
+    lengths = {name: _lengths(library, spec, p, selection) for name, p in spec.patterns.items()}
+    names = {"it": spec, "target": choose_target(library, spec, selection).target}
+    return "block", names | {"lengths": lengths, "listing": listing, "costs": costs}
 
 
-def _show_library(library: Library) -> None:
-    specs = [load_spec(library, path) for path in shipped("block").values()]
-    _section("Specs", [[s.name, type(s).__name__.lower(), s.doc.split("\n")[0]] for s in specs])
-    _section("Targets", [[t.name, t.instruction_set, t.doc] for t in known_targets(library)])
-    _section("Templates", [[" ".join(shipped_templates())]])
-
-
-def _show_target(target: Target) -> None:
-    tell(f"{target.name}: {printable(target.doc)}\n{short_path(target.path)}")
-    _section("Assembled as", [[" ".join([target.cpu, *target.facts["attributes"]])]])
-    _section("Register files", [[name, show(file)] for name, file in target.facts["files"].items()])
-    _section("Features", [[name] for name, present in target.features.items() if present])
-
-
-def _extent(arg: MemoryDecl) -> str:
-    if arg.shape:
-        return f"[{', '.join(extent.source for extent in arg.shape.values())}]"
-    return f"= {arg.auto.source if arg.auto and arg.default is None else arg.default}"
-
-
-def _kind(arg: MemoryDecl) -> list[str]:
-    if arg.tensor_map:
-        return ["tensor map", f"of {arg.tensor_map.of.name}"]
-    return [arg.type.source if arg.type else "", _extent(arg)]
-
-
-def _show_block(library: Library, block: Block, selection: Selection) -> None:
-    target = choose_target(library, block, selection).target
-    params = {**block.body.params, **target.params}.values()
-    defaults = {p.name: "auto" if p.auto else show(p.default) for p in params}
-    _section("Parameters", [[p.name, defaults[p.name], p.legal, p.doc] for p in params])
-    args = block.body.kernel.args.values() if block.body.kernel else ()
-    _section("Arguments", [[arg.name, *_kind(arg), arg.doc] for arg in args])
-
-    rows = []
-    for pattern in block.patterns.values():
-        default = " (default)" if pattern.name == block.default_pattern else ""
-        rows.append([pattern.name + default, pattern.doc])
-        if pattern.when:
-            rows.append(["", f"when {pattern.when.source.strip()}"])
-        lengths: dict[str, list[str]] = {}
-        for other in every_target(library, block):
-            variant = replace(selection, target=other, pattern=pattern.name)
-            if found := expand_suitably(library, block, variant):
-                case, listing = found
-                length = plural(listing.instructions, "instruction")
-                length += f" in case {case.name}" if case else ""
-                lengths.setdefault(length, []).append(other.name)
-        rows += [["", f"{length} on {' '.join(names)}"] for length, names in lengths.items()]
-    _section("Patterns", rows)
-
-    if block.patterns:
-        listing = expand(library, block, selection)
-        assert listing.pattern
-        title = f"Registers of {listing.pattern.name} on {target.name}"
-        _section(title, [[array.summary] for array in listing.arrays])
-        used = costs(listing)
-        rows = [
-            ["registers", listing.register_summary or "none"],
-            ["LDS bytes", f"{used['lds']:,}"],
-        ]
-        _section(
-            "Costs", rows + ([["waves a SIMD", str(used["waves"])]] if "waves" in used else [])
-        )
-    _section("Cases", [[" ".join(block.cases)]])
+def _lengths(library: Library, block: Block, pattern: Pattern, selection: Selection) -> Any:
+    """The targets that a pattern suits, by its instructions there and the case that gave them."""
+    found: dict[tuple[int, str], list[str]] = {}
+    for target in every_target(library, block):
+        variant = replace(selection, target=target, pattern=pattern.name)
+        if suited := expand_suitably(library, block, variant):
+            case, listing = suited
+            found.setdefault((listing.instructions, case.name if case else ""), []).append(
+                target.name
+            )
+    return found

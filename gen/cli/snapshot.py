@@ -7,7 +7,7 @@ from pathlib import Path
 from gen.cli.folders import find_specs, folders_among
 from gen.cli.options import program
 from gen.cli.output import refuse_to_replace, write
-from gen.cli.terminal import columns, say, tell
+from gen.cli.terminal import say, tell
 from gen.errors import SpecError, plural
 from gen.expand import makes_code
 from gen.passes import expand_case
@@ -23,6 +23,7 @@ SINCE_A_COMMIT = {"missing": "added", "orphaned": "removed"}
 
 
 def run(args: Namespace, library: Library) -> int:
+    """Compare each case with its snapshot, or rewrite the snapshots."""
     snapshots = _compare(library, args.specs, Path(args.dir))
     stale = [snapshot for snapshot in snapshots if snapshot.status != "same"]
     accept = _accept_command(args) if stale and not args.update else ""
@@ -70,7 +71,7 @@ def _report(args: Namespace, snapshots: list[Snapshot], accept: str) -> None:
     for snapshot in stale if args.against or not args.update else ():
         status = words.get(snapshot.status, snapshot.status)
         tell(snapshot.diff() if status == "changed" else f"{status}: {snapshot.path}")
-    tell(f"{verdict}{accept and f' To accept: {accept}'}\n\n{columns(table, '')}")
+    tell(f"{verdict}{accept and f' To accept: {accept}'}\n\n{escapes.columns(table, '')}")
 
 
 def _accept_command(args: Namespace) -> str:

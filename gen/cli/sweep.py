@@ -3,7 +3,6 @@
 import re
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from math import prod
 from typing import Any
@@ -13,13 +12,16 @@ from gen.errors import SpecError
 from gen.expand import Selection
 from gen.lang import show
 from gen.model import Target, load_target
-from gen.source import FLAGS, INTEGER, Library, Ref, integer
+from gen.record import Record
+from gen.source import Library, Ref
+from gen.source.data import FLAGS, INTEGER, integer
 
 TOO_MANY = f"a sweep is limited to {limits.VARIANTS:,} variants"
 
 
-@dataclass(frozen=True)
-class Sweep:
+class Sweep(Record):
+    """Every combination of a command's targets, patterns and parameter values."""
+
     targets: Sequence[Target | None]
     patterns: Sequence[str | None]
     params: dict[str, list[Any]]
@@ -53,6 +55,7 @@ class Sweep:
 
 
 def read_sweep(args: Namespace, library: Library) -> Sweep:
+    """The sweep that a command's options ask for."""
     bases = [pair for text in args.bases for pair in text.split(",")]
     placed = _assignments(bases, "--base", "C=32")
     for name, text in placed.items():

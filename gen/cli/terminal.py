@@ -22,6 +22,7 @@ COLOURS = {
 
 
 def paint(text: str, stream: TextIO) -> str:
+    """The text with colours, if the stream is a terminal that wants them."""
     if os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb" or not stream.isatty():
         return text
     codes, marked = ["", *COLOURS], "|".join(f"({pattern})" for pattern in COLOURS.values())
@@ -29,12 +30,12 @@ def paint(text: str, stream: TextIO) -> str:
 
 
 def tell(result: object = "", end: str = "\n") -> None:
-    """A line of the result, on stdout."""
+    """Print a line of the result, on stdout."""
     print(paint(str(result), sys.stdout), end=end)
 
 
 def say(remark: object) -> None:
-    """A remark or an error, on stderr, over any progress line."""
+    """Print a remark or an error, on stderr, over any progress line."""
     try:
         sys.stdout.flush()
     finally:
@@ -42,6 +43,7 @@ def say(remark: object) -> None:
 
 
 def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
+    """Pass some items through, and show on a terminal how many have gone by."""
     shown, is_watched = time.monotonic(), sys.stderr.isatty()
     try:
         for done, item in enumerate(items):
@@ -51,9 +53,3 @@ def progress(items: Iterable[T], total: int, verb: str) -> Iterator[T]:
             yield item
     finally:
         sys.stderr.write(f"{ERASE_LINE}\r" * is_watched)
-
-
-def columns(rows: list[list[str]], indent: str = "  ") -> str:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    padded = ("  ".join(map(str.ljust, row, widths)) for row in rows)
-    return "\n".join(f"{indent}{line}".rstrip() for line in padded)

@@ -5,21 +5,25 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-import watchfiles
-
-from gen.cli.folders import entries
+from gen.cli.folders import entries, folders_among
 from gen.cli.terminal import say
+from gen.errors import SpecError
 from gen.source import Library, stamp
 
-SETTLE_MS = 5  # an editor saves in several steps
+DEBOUNCE_MS = 5  # an editor saves in several steps
 LOOK_MS = 300  # for what gives no event: a save during the run, a new folder, a network drive
 
 
-def watch(run: Callable[[Library], int], folders: list[Path]) -> NoReturn:
-    """`run` reports its own errors, so a broken file only costs one round."""
+def watch(run: Callable[[Library], int], names: list[str]) -> NoReturn:
+    """Run for ever. `run` reports its own errors, so a broken file only costs one round."""
+    try:
+        import watchfiles
+    except ImportError:
+        raise SpecError("--watch needs the package watchfiles: pip install '.[watch]'") from None
+    folders = folders_among(names)
     while True:
         specs = _specs_under(folders)
-        run(library := Library())
+        run(library := Library(*names[:1]))
         say("watching; Ctrl-C stops")
         files = [*library.files, *specs]
         places = {*folders, *(p.parent for path in files for p in (path, path.resolve()))}
@@ -27,7 +31,7 @@ def watch(run: Callable[[Library], int], folders: list[Path]) -> NoReturn:
             *[place for place in places if place.is_dir()],
             watch_filter=None,
             recursive=False,
-            step=SETTLE_MS,
+            step=DEBOUNCE_MS,
             rust_timeout=LOOK_MS,
             yield_on_timeout=True,
             ignore_permission_denied=True,

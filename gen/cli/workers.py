@@ -3,9 +3,9 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from itertools import chain, cycle
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from gen.cli.process import STOPS, stop
@@ -13,6 +13,8 @@ from gen.errors import SpecError
 from gen.source import Library
 
 T = TypeVar("T")
+
+_inherited: tuple[Callable[[int], Any], Library]  # by each worker, since a model does not pickle
 
 
 @contextmanager
@@ -24,51 +26,32 @@ def in_order(
     if cores == 1 or count < 4 * batch:
         yield map(job, range(count))
         return
-    import multiprocessing  # slow to import
+    import multiprocessing  # these are slow to import
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-    first = job(0)  # what that reads and compiles, every worker inherits
+    global _inherited
+    first, _inherited = job(0), (job, library)  # what that reads and compiles, they inherit too
     batches = [range(count)[start : start + batch] for start in range(1, count, batch)]
-    context = multiprocessing.get_context("fork")  # a model does not pickle
-    workers: dict[Any, Any] = {}  # by the pipe that it answers through
+    pool = ProcessPoolExecutor(cores, multiprocessing.get_context("fork"), _start_worker)
     sys.stdout.flush()
     try:
-        with _undisturbed():
-            for core in range(min(cores, len(batches))):
-                ours, theirs = context.Pipe(duplex=False)
-                share = (job, batches[core::cores], library, theirs, [*workers, ours])
-                worker = context.Process(target=_work, args=share)
-                worker.start()
-                workers[ours] = worker
-                theirs.close()
-        yield chain([first], _answers(workers, len(batches), library))
+        signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)  # until each worker can be stopped
+        answers = [pool.submit(_run_batch, numbers) for numbers in batches]
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+        yield _results(first, answers, library)
+    except BrokenProcessPool:
+        raise SpecError("a worker process was killed, so the run is not complete") from None
     finally:
-        with _undisturbed():
-            for worker in workers.values():
-                worker.terminate()
-            for worker in workers.values():
-                worker.join(timeout=1)
-                worker.kill()
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+        pool.shutdown()
 
 
-@contextmanager
-def _undisturbed() -> Iterator[None]:
-    """A signal waits, so that no worker is ever without someone to stop it."""
-    before = signal.pthread_sigmask(signal.SIG_BLOCK, STOPS)
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _answers(workers: dict[Any, Any], batches: int, library: Library) -> Iterator[Any]:
-    for pipe, _ in zip(cycle(workers), range(batches)):
-        try:
-            results, files, warnings, error = pipe.recv()
-        except (EOFError, OSError):
-            workers[pipe].join()
-            status = workers[pipe].exitcode
-            how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-            raise SpecError(f"a worker process {how}, so the run is not complete") from None
+def _results(first: T, answers: list[Any], library: Library) -> Iterator[T]:
+    yield first
+    while answers:
+        results, files, warnings, error = answers.pop(0).result()
         library.files |= files
         library.warn(*warnings)
         yield from results
@@ -76,21 +59,27 @@ def _answers(workers: dict[Any, Any], batches: int, library: Library) -> Iterato
             raise error
 
 
-def _work(
-    job: Callable[[int], Any], batches: list[range], library: Library, pipe: Any, inherited: Any
-) -> None:
+def _start_worker() -> None:
+    import multiprocessing
+
+    def end_with(parent: Any) -> None:
+        parent.join()
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    threading.Thread(target=end_with, args=[multiprocessing.parent_process()], daemon=True).start()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and stops us
     signal.signal(signal.SIGTERM, stop)  # so that no file is left half made
     signal.pthread_sigmask(signal.SIG_UNBLOCK, STOPS)
-    for end in inherited:  # or a killed parent would go unnoticed
-        end.close()
-    with suppress(BrokenPipeError):
-        for batch in batches:
-            results, failure = [], None
-            with library.own_warnings() as warnings:
-                try:
-                    for index in batch:
-                        results.append(job(index))
-                except (SpecError, OSError, MemoryError) as error:
-                    failure = error
-            pipe.send((results, library.files, list(warnings.values()), failure))
+
+
+def _run_batch(numbers: range) -> tuple[Any, ...]:
+    (job, library), results, failure = _inherited, [], None
+    with library.own_warnings() as warnings:
+        try:
+            for number in numbers:
+                results.append(job(number))
+        except (SpecError, OSError, MemoryError) as error:
+            failure = error
+        except SystemExit:  # the pool would take it for a result, and go on
+            os._exit(1)
+    return results, library.files, list(warnings.values()), failure

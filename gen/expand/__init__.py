@@ -8,4 +8,4 @@ from gen.expand.memory import Argument, KernelMemory, MemoryArray
 from gen.expand.names import bind
 from gen.expand.pack import size_in_bits
 from gen.expand.placement import budget
-from gen.expand.registers import Array, Register
+from gen.expand.registers import Array, Register, as_register

@@ -1,22 +1,22 @@
 """Another block with its parameters chosen, and the facts that a caller can read of it."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Any
 
-from gen.errors import Loc, SpecError, unknown
+from gen.errors import Loc, SpecError, located, require_known
 from gen.expand.grid import Grid
 from gen.expand.listing import Listing, Variant
-from gen.expand.registers import Array, Register
+from gen.expand.registers import Array, as_register
 from gen.lang import Value
 from gen.model import ValueDecl
-from gen.model.load import load_isa
+from gen.record import Record
 
 
-@dataclass(eq=False)
-class Callee(Value):
+class Callee(Record, Value):
+    """What `callee()` gives: a block whose parameters are chosen, and whose steps have not run."""
+
     variant: Variant
     given: dict[str, Any]
     loc: Loc
@@ -29,51 +29,33 @@ class Callee(Value):
     text = label
 
     @cached_property
-    def alone(self) -> Listing:
+    def facts(self) -> dict[str, Any]:
         """Its arrays lie where they would with no caller, so their places are not offered."""
-        try:
-            return self.bind(self.variant)
-        except SpecError as error:
-            raise error.noting("called here", self.loc) from None
+        with located(self.loc, "called here"):
+            alone = self.bind(self.variant)
+        values = alone.body.computes.values if alone.body.computes else {}
+        facts: dict[str, Any] = {"values": {n: _Held(alone, v) for n, v in values.items()}}
+        facts |= {name: fact for name, fact in alone.scope.items() if name[0] != "_"}
+        for name, it in ((name, it) for name, it in facts.items() if isinstance(it, Array)):
+            facts[name] = {
+                "file": it.file.name,
+                "shape": it.shape,
+                "size": it.size,
+                "align": it.align,
+            }
+        return facts
 
     def member(self, name: str) -> Any:
-        scope = self.alone.scope
-        if name == "values" and name not in scope:
-            return self._values
-        if name not in scope:
-            raise SpecError(
-                unknown(f"fact of {self.label}:", name, (n for n in scope if n[0] != "_"))
-            )
-        if isinstance(fact := scope[name], Array):
-            return {
-                "file": fact.file.name,
-                "shape": fact.shape,
-                "size": fact.size,
-                "align": fact.align,
-            }
-        return fact
-
-    @cached_property
-    def _values(self) -> dict[str, "_Held"]:
-        meaning = self.alone.body.computes
-        return (
-            {name: _Held(self.alone, value) for name, value in meaning.values.items()}
-            if meaning
-            else {}
-        )
+        return self.facts[require_known(f"fact of {self.label}:", name, self.facts)]
 
 
-@dataclass(eq=False)
 class _Held(Value):
     """A value of the callee's `computes`."""
 
-    listing: Listing
-    value: ValueDecl
+    attributes = ("type", "bits", "places")
 
-    def member(self, name: str) -> Any:
-        if name not in (names := ("type", "bits", "places")):
-            raise SpecError(unknown(f"fact of '{self.value.name}':", name, names))
-        return getattr(self, name)
+    def __init__(self, listing: Listing, value: ValueDecl) -> None:
+        self.listing, self.value, self.label = listing, value, f"'{value.name}'"
 
     @property
     def type(self) -> str:
@@ -83,9 +65,7 @@ class _Held(Value):
 
     @property
     def bits(self) -> int:
-        listing = self.listing
-        numbers = [ref for key, ref in listing.target.isa.items() if key == "numbers"]
-        return load_isa(listing.library, numbers, listing.spec).format(self.type).width
+        return self.listing.number_formats().format(self.type).width
 
     @cached_property
     def places(self) -> list[dict[str, Any]]:
@@ -98,9 +78,7 @@ class _Held(Value):
         summed = [axis for axis in grid.axes if axis in value.names - output.names]
         terms = {point: n for n, point in enumerate(product(*map(grid.axes.__getitem__, summed)))}
         for indices, scope in grid.points(value.names):
-            register = value.at and value.at(scope)
-            register = register[()] if isinstance(register, Array) else register
-            if not isinstance(register, Register):
+            if not (register := as_register(value.at and value.at(scope))):
                 raise SpecError(f"'{value.name}' needs an 'at' that is a register", value.loc)
             word, bit = divmod(value.slot(scope) * bits, register.array.file.bits)
             word += register.offset % register.array.size

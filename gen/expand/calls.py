@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gen.errors import Problem, Refused, SpecError, unknown
+from gen.errors import Refused, SpecError, require_known
 from gen.expand.callee import Callee
 from gen.expand.choice import find_callee
 from gen.expand.listing import Listing
@@ -19,6 +19,8 @@ class Outgrown(Exception):
 
 
 class Calls:
+    """The calls of one listing, and the room that their unbound arrays take in it."""
+
     def __init__(self, outermost: Listing, sizes: dict[object, tuple[int, int]]) -> None:
         """`sizes` has each room's registers and alignment, and outlives a fresh start."""
         self.outermost, self.sizes = outermost, sizes
@@ -29,19 +31,15 @@ class Calls:
         given = {name: value(scope) for name, value in step.params.items()}
         given |= {"pattern": step.pattern(scope)} if step.pattern else {}
         name = step.block(scope)
-        callee = find_callee(
-            caller, scope[name] if isinstance(scope.get(name), Callee) else name, step.loc, given
-        )
+        block = scope[name] if isinstance(scope.get(name), Callee) else name
+        callee = find_callee(caller, block, given, step.loc)
         bound = {array: (value(scope), value) for array, value in step.bind.items()}
         listing = callee.bind(replace(callee.variant, place=partial(self._place, callee, bound)))
         assert isinstance(listing.spec, Block)
         if listing.spec not in self.outermost.callees:
             self.outermost.callees.append(listing.spec)
         for array, value in step.bind.items():
-            if array not in listing.body.arrays:
-                raise SpecError(
-                    unknown(f"array of {callee.label}:", array, listing.body.arrays), value.loc
-                )
+            require_known(f"array of {callee.label}:", array, listing.body.arrays, value.loc)
         return listing
 
     def _place(
@@ -58,17 +56,10 @@ class Calls:
         size, align = self.sizes.get(key, (0, 1))
         self.sizes[key] = needed = max(size, array.length), max(align, array.align)
         if key not in self.rooms:
-            fixed = partial(expression, loc=array.decl.loc)
-            decl = replace(
-                array.decl,
-                name=f"{callee.label}.{array.name}",
-                symbol=None,
-                shape={},
-                parts={},
-                size=fixed(needed[0]),
-                align=fixed(needed[1]),
-            )
-            self.rooms[key] = Array(decl, array.target, scope)
+            name, loc = f"{callee.label}.{array.name}", array.decl.loc
+            length, multiple = (expression(number, loc) for number in needed)
+            decl = replace(array.decl, name=name, symbol=None, shape={}, parts={})
+            self.rooms[key] = Array(replace(decl, size=length, align=multiple), array.target, scope)
             place_among(self.rooms[key], self.outermost.arrays, scope)
             self.outermost.arrays.append(self.rooms[key])
         elif needed != (size, align):
@@ -78,18 +69,15 @@ class Calls:
 
 def _bind(array: Array, callee: str, part: Any, written: Expr) -> None:
     if not isinstance(part, Array | Register):
-        raise SpecError(
-            f"'bind' takes an array, or a part of one, not {describe(part)}", written.loc
-        )
+        message = f"'bind' takes an array, or a part of one, not {describe(part)}"
+        raise SpecError(message, written.loc)
     whole = part if isinstance(part, Array) else part.array
     origin = whole.origin if isinstance(part, Array) else part.run * whole.run_length + part.offset
     array.stand_for(whole, origin)
     if fault := _mismatch(array, part, whole):
-        related = (
-            (f"{callee}'s {array.name} is declared here", array.decl.loc),
-            (f"{whole.name} is declared here", whole.decl.loc),
-        )
-        raise Refused([Problem(f"{callee}'s {array.name} {fault}", written.loc, related=related)])
+        error = Refused(f"{callee}'s {array.name} {fault}", written.loc)
+        error.noting(f"{callee}'s {array.name} is declared here", array.decl.loc)
+        raise error.noting(f"{whole.name} is declared here", whole.decl.loc)
 
 
 def _mismatch(array: Array, part: Array | Register, whole: Array) -> str | None:
@@ -99,9 +87,8 @@ def _mismatch(array: Array, part: Array | Register, whole: Array) -> str | None:
     if isinstance(part, Register):
         shape = [len(item) if isinstance(item, range) else 1 for item in part.key]
         if part.suffix or not whole.shape:  # some registers of one element, which have no shape
-            shape, size = (
-                (array.shape, array.size) if part.size == array.length else ([], part.size)
-            )
+            fits = part.size == array.length
+            shape, size = (array.shape, array.size) if fits else ([], part.size)
     if ([n for n in shape if n != 1], size) != ([n for n in array.shape if n != 1], array.size):
         wanted, given = _described(array.shape, array.size), _described(shape, size)
         return f"is {wanted}, and {part.label} is {given}"

@@ -6,50 +6,42 @@ from pathlib import Path
 from typing import Any
 
 from gen import limits
-from gen.errors import Loc, Refused, SpecError, assignments, unknown
+from gen.errors import Loc, Refused, SpecError, require_known, unknown
 from gen.expand.callee import Callee
 from gen.expand.listing import Selection, Variant
 from gen.expand.names import bind, bind_arrays, bind_names, own_targets
 from gen.expand.typos import typos
-from gen.lang import Monitor, Scope, describe, show
-from gen.model import Block, Pattern, Spec, Target, load_callee, load_target
+from gen.lang import Scope, assignments, describe
+from gen.model import Block, Pattern, Spec, Target, load_block, load_target
 from gen.model.load import known_targets
 from gen.source import Library, Ref, is_shipped
 
 
 def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
-    chosen, monitor = selection.target, Monitor(library.warn)
-    library.warn(*spec.warnings)
-    if not spec.target:
-        if not chosen:
-            cure = (
-                ""
-                if isinstance(spec, Block)
-                else " to make code; --template c or markdown needs none"
-            )
-            raise SpecError(f"{spec.name} needs 'target'{cure}", spec.loc)
-        return Variant(library, spec, selection, chosen, monitor, find_callee=find_callee)
-    own = load_target(library, spec.target)
-    if chosen and chosen.instruction_set != own.instruction_set:
+    """The selection's target, which must have the spec's instruction set; or the spec's own."""
+    own = load_target(library, spec.target) if spec.target else None
+    if not (chosen := selection.target or own):
+        fix = " to make code; --template c or markdown needs none" * (not isinstance(spec, Block))
+        raise SpecError(f"{spec.name} needs 'target'{fix}", spec.loc)
+    if spec.target and own and chosen.instruction_set != own.instruction_set:
         ours = f"{spec.name} is written for the {own.instruction_set} instruction set"
         raise Refused(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
-    return Variant(library, spec, selection, chosen or own, monitor, find_callee=find_callee)
+    return Variant(library, spec, selection, chosen, find_callee=find_callee)
 
 
-def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> Callee:
+def find_callee(caller: Variant, name: Any, given: dict[str, Any], loc: Loc) -> Callee:
     """What callee() gives. A `call` step starts with it too."""
     if isinstance(name, Callee):  # the same again, with some parameters changed
         block, given = name.variant.spec, name.given | given
     elif isinstance(name, str):
-        block = load_callee(caller.library, _as_meant(name, loc, caller), caller.spec.path)
+        block = load_block(caller.library, _as_meant(name, loc, caller), caller.spec.path)
     else:
         raise SpecError(f"expected the name of a block, not {describe(name)}", loc)
     assert isinstance(block, Block)
     callers = (*caller.callers, caller.spec)
     if any(block.path == spec.path for spec in callers):
-        raise SpecError(
-            f"'call' goes round in a cycle: {' → '.join(s.name for s in (*callers, block))}", loc
-        )
+        names = " → ".join(spec.name for spec in (*callers, block))
+        raise SpecError(f"'call' goes round in a cycle: {names}", loc)
     if len(callers) == limits.CALLS:
         raise SpecError(f"calls are limited to {limits.CALLS} levels", loc)
     if block.body.kernel:
@@ -61,9 +53,7 @@ def find_callee(caller: Variant, name: Any, loc: Loc, given: dict[str, Any]) -> 
     for key in params.keys() - set(known):
         raise SpecError(f"for {block.name}, {unknown('parameter', key, known)}", loc)
     selection = Selection(caller.target, given.get("pattern"), params)
-    variant = replace(
-        choose_target(caller.library, block, selection), monitor=caller.monitor, callers=callers
-    )
+    variant = replace(choose_target(caller.library, block, selection), callers=callers)
     return Callee(variant, given, loc, lambda own: bind(own, block, choose_pattern(own, block)))
 
 
@@ -84,13 +74,13 @@ def every_target(library: Library, block: Block) -> list[Target]:
 
 
 def choose_pattern(variant: Variant, block: Block, explain: bool = True) -> Pattern:
-    variant.library.warn(*typos(block, variant.target))
-    name = variant.selection.pattern or block.default_pattern
+    """The selection's pattern, or the first that applies. `explain` words a refusal in full."""
+    if problems := typos(block, variant.target):
+        raise SpecError(problems)
+    asked = Ref(variant.selection.pattern) if variant.selection.pattern else block.default_pattern
     if not block.patterns:
         raise SpecError(f"{block.name} has no 'patterns'", block.loc)
-    if name != "best" and name not in block.patterns:
-        loc = None if variant.selection.pattern else block.default_pattern_loc
-        raise SpecError(unknown("pattern", name, [*block.patterns, "best"]), loc)
+    name = require_known("pattern", asked.name, [*block.patterns, "best"], asked.loc)
     candidates = list(block.patterns.values()) if name == "best" else [block.patterns[name]]
     pattern, scope = _first_applying(variant, block, candidates)
     if pattern:
@@ -103,8 +93,9 @@ def _first_applying(
 ) -> tuple[Pattern | None, Scope]:
     """Each `when` sees the unmerged spec, of which only as much is bound as it needs."""
     body = block.body
-    if any("require" in pattern.overrides for pattern in block.patterns.values()):
-        body = replace(body, require_after={})  # left to the pattern that is chosen
+    lists = [pattern.overrides.get("require", ()) for pattern in block.patterns.values()]
+    if any(rules is None or None in rules for rules in lists):
+        body = replace(body, require_after={})  # a pattern may drop them, so they wait for it
     scope: Scope = {}
     for pattern in patterns:
         if pattern.when is None:
@@ -128,15 +119,14 @@ def _refusal(variant: Variant, block: Block, patterns: list[Pattern], scope: Sco
     target = variant.target
     conditions = {pattern.name: pattern.when for pattern in patterns if pattern.when}
     names = sorted({name for when in conditions.values() for name in when.names})
-    facts = {name: show(scope[name]) for name in names if isinstance(scope.get(name), int | str)}
+    facts = {name: scope[name] for name in names if isinstance(scope.get(name), int | str)}
     message = f"no pattern of {block.name} applies on {target.name}"
     if len(patterns) == 1:
         message = f"pattern '{patterns[0].name}' does not apply on {target.name}"
     if facts:
         message += f" with {assignments(facts)}"
     message += ": " + "; ".join(f"{n} needs {c.source.strip()}" for n, c in conditions.items())
-    if able := [
-        other.name for other in known_targets(variant.library, target, block.path) if applies(other)
-    ]:
+    others = known_targets(variant.library.scout, target, block.path)
+    if able := [other.name for other in others if applies(other)]:
         message += f". It would on {', '.join(able)}"
     return Refused(message, next(iter(conditions.values())).loc)

@@ -18,16 +18,19 @@ REGISTERS = re.compile(r"([a-z]+)(?:(\d{1,5})|\[(\d{1,5})(?::(\d{1,5}))?\])")
 
 
 def makes_code(spec: Spec, chosen: Selection | Case) -> bool:
-    """A layout needs neither `into` nor a target to be encoded, checked or drawn."""
+    """False for a layout without `into` or a target, which is only encoded, checked or drawn."""
     return not isinstance(spec, Layout) or bool(spec.into and (chosen.target or spec.target))
 
 
 def has_registers(layout: Layout, given: Mapping[str, Any]) -> bool:
+    """Whether some field is given as a register, so that its words are known only at run time."""
     layout, given = layout.split(given)
-    values = (
-        (n, v) for n in given for v in (given[n] if isinstance(given[n], list) else [given[n]])
-    )
+    values = [(name, item) for name, value in given.items() for item in _listed(value)]
     return bool(layout.into) and any(_registers(layout, name, value) for name, value in values)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, Array]:
@@ -35,6 +38,7 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     selection = variant.selection
     if selection.pattern:
         raise SpecError(f"{layout.name} is a layout, and has no patterns")
+    layout_on(variant.library, selection.target, layout)  # one that differs by chip needs -t
     layout, given = layout_on(variant.library, variant.target, layout).split(selection.params)
     if not (into := layout.into):
         raise SpecError(f"to generate code, {layout.name} needs 'into', with a 'file'", layout.loc)
@@ -57,13 +61,12 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     symbol = into.symbol and Text(f"{into.symbol.source}Scratch", into.loc)
     arrays.append(replace(loose, name=SCRATCH, symbol=symbol, clobbered=fixed(True)))
     body = Body(arrays={array.name: array for array in arrays})
-    listing = start_listing(
-        replace(variant, spec=layout), None, body, scope, layout.settings | given
-    )
+    params = layout.settings | given
+    listing = start_listing(replace(variant, spec=layout), None, body, scope, params)
 
-    descriptor, *sources, scratch = listing.arrays
+    (descriptor, *sources, scratch), loc = listing.arrays, layout.document.data.key_locs["fields"]
     fields = {name: _operand(layout, name, value, file, sources) for name, value in given.items()}
-    return listing, Packed(layout.fields_loc, layout, descriptor.whole(), fields, True), scratch
+    return listing, Packed(loc, layout, descriptor.whole(), fields, True), scratch
 
 
 def _registers(layout: Layout, name: str, value: Any) -> re.Match[str] | None:
@@ -85,8 +88,7 @@ def _span(layout: Layout, name: str, value: Any, file: str) -> range | None:
 
 
 def _spans(layout: Layout, name: str, value: Any, file: str) -> list[range]:
-    items = value if isinstance(value, list) else [value]
-    return [span for item in items if (span := _span(layout, name, item, file))]
+    return [span for item in _listed(value) if (span := _span(layout, name, item, file))]
 
 
 def _refuse_sources_inside(spans: Mapping[str, list[range]], descriptor: range, file: str) -> None:

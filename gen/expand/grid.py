@@ -1,16 +1,16 @@
 """The points of a meaning's `for`, and where each of its values lies at them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
 from math import prod
 from typing import Any, NamedTuple
 
-from gen import limits
+from gen import limits, work
 from gen.errors import SpecError
-from gen.lang import Expr, Monitor, Scope, as_integer, loop_items, show
+from gen.lang import Expr, Scope, as_integer, loop_items, show
 from gen.model import Format, Isa, ValueDecl
+from gen.record import Record
 
 
 class Table(NamedTuple):
@@ -21,6 +21,8 @@ class Table(NamedTuple):
 
 
 class Grid:
+    """Every combination of the indices of a `for`."""
+
     def __init__(self, loops: dict[str, Expr], scope: Scope) -> None:
         self.scope = scope
         self.axes: dict[str, Sequence[int]] = {}
@@ -35,29 +37,26 @@ class Grid:
         used = {name: items for name, items in self.axes.items() if name in names}
         if prod(map(len, used.values())) > limits.ITERATIONS:
             raise SpecError(f"a value is limited to {limits.ITERATIONS:,} places")
-        done: list[object] = []
-        with Monitor(self.scope.get("_monitor", Monitor()).warn) as monitor:
-            monitor.done = done
-            scope = self.scope | {"_monitor": monitor}
-            for point in product(*used.values()):
-                scope.update(indices := dict(zip(used, point, strict=True)))
-                done.append(monitor.tick(None))
-                yield indices, scope
+        scope = self.scope.copy()
+        for point in product(*used.values()):
+            scope.update(indices := dict(zip(used, point, strict=True)))
+            yield indices, scope
 
     def tabulate(self, expr: Expr, convert: Callable[[Any], int]) -> Table:
         cells: list[int] = []
         indices: dict[str, int] = {}
         try:
-            for indices, scope in self.points(expr.names):  # noqa: B007
-                cells.append(convert(expr(scope)))
+            with work.metered("placing a value", "work out in a `let` what no index changes"):
+                for indices, scope in self.points(expr.names):  # noqa: B007
+                    work.spend(len(expr.nodes))
+                    cells.append(convert(expr(scope)))
         except SpecError as error:
             raise error.within(expr.loc, {name: show(n) for name, n in indices.items()}) from None
         shape = (len(items) if name in expr.names else 1 for name, items in self.axes.items())
         return Table(tuple(shape), cells)
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
+class Spread(Record):
     """How a value lies in its register, at every point."""
 
     format: Format
@@ -73,6 +72,7 @@ class Spread:
 
 
 def spread(value: ValueDecl, grid: Grid, isa: Isa, lanes: int) -> Spread:
+    """Work out a value's slot and lane at each point of a grid."""
     if not value.type:
         raise SpecError(f"value '{value.name}' needs 'type'", value.loc)
     form = value.type.converted(grid.scope, isa.format)

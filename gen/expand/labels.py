@@ -28,10 +28,6 @@ def separate_labels(lines: list[Line]) -> None:
         def nearest(word: re.Match[str], owners: list[object] = owners) -> str:
             return next((names[key] for o in owners if (key := (o, word[0])) in names), word[0])
 
-        start = len(line.head.lead) + len(line.head.mnemonic)
-        line.text = (
-            WORD.sub(nearest, line.head.lead)
-            + line.head.mnemonic
-            + WORD.sub(nearest, line.text[start:])
-        )
+        lead, operands = (WORD.sub(nearest, part) for part in (line.head.lead, line.operands))
+        line.text = lead + line.head.mnemonic + operands
         line.head = read_head(line.text)

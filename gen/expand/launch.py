@@ -1,30 +1,28 @@
 """One launch of a kernel: its numbers, and with them its arrays, grid and tensor maps."""
 
-from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
 from typing import Any
 
-from gen.errors import Refused, SpecError
+from gen.errors import Refused, SpecError, located
 from gen.expand.memory import KernelMemory, MemoryArray, dimensions
 from gen.lang import Scope, as_integer, new_scope
 from gen.model import MemoryDecl, TensorMap
+from gen.record import Record
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Record):
     """A kernel with its numbers chosen."""
 
     scope: Scope  # in which each argument is its number, or its array
     numbers: dict[str, int]
     arrays: dict[str, MemoryArray]
     grid: list[int]
-    tensor_maps: dict[
-        str, dict[str, Any]
-    ]  # by argument: its array, bounds, strides, box and swizzle
+    tensor_maps: dict[str, dict[str, Any]]  # each one's array, bounds, strides, box and swizzle
 
 
 def choose_launch(memory: KernelMemory, given: dict[str, Any]) -> Launch:
+    """A launch with the numbers that are `given`, and the defaults of the others."""
     scope, args, numbers = dict(memory.scope), memory.kernel.args, {}
     for name in sorted(memory.kernel.numbers, key=lambda name: args[name].default is None):
         decl = args[name]
@@ -34,16 +32,17 @@ def choose_launch(memory: KernelMemory, given: dict[str, Any]) -> Launch:
         requirement.enforce(scope)
     for name, value in memory.kernel.lets.items():
         scope[name] = value(scope)
-    arrays = {name: memory.array(decl, scope) for name, decl in args.items() if decl.shape}
+    arrays = {
+        n: MemoryArray(arg, memory.format(arg), scope) for n, arg in args.items() if arg.shape
+    }
     numbers = {name: numbers[name] for name in memory.kernel.numbers}
     grid = dimensions(memory.kernel.grid, scope, "'grid'")
     memory.within("grid", grid, memory.kernel.grid)
     if any(size % group for size, group in zip([*grid, 1, 1], memory.cluster, strict=False)):
         message = f"a grid of {grid} is not made of whole clusters of {memory.cluster}"
         raise Refused(message, memory.kernel.grid.loc)
-    maps = {
-        n: _tensor_map(memory, a.tensor_map, arrays, scope) for n, a in args.items() if a.tensor_map
-    }
+    declared = {name: arg.tensor_map for name, arg in args.items() if arg.tensor_map}
+    maps = {name: _tensor_map(memory, decl, arrays, scope) for name, decl in declared.items()}
     return Launch(scope | arrays, numbers, arrays, grid, maps)
 
 
@@ -77,9 +76,7 @@ def _tensor_map(
 def _fitting(memory: KernelMemory, decl: MemoryDecl, value: Any) -> int:
     form = memory.format(decl)
     least = -1 << form.bits - 1 if form.signed else 0
-    try:
+    with located(decl.loc):
         if as_integer(value, decl.name, least) >= least + (1 << form.bits):
             raise SpecError(f"{decl.name} is {form.name}, which cannot hold {value}")
-    except SpecError as error:
-        raise error.within(decl.loc) from None
     return int(value)

@@ -9,9 +9,10 @@ from gen.errors import Loc
 from gen.expand.launch import Launch, choose_launch
 from gen.expand.memory import KernelMemory
 from gen.expand.registers import Array, Register
-from gen.lang import Monitor, Scope, index, show
+from gen.lang import Scope, index, show
 from gen.model import Block, Body, Call, Head, Isa, Layout, Mark, Pattern, Spec, Step, Target
 from gen.model.load import load_isa
+from gen.record import Record
 from gen.source import Library
 
 # The way to a line, as a chain (outer, what, value): cheap enough for every line. `what` is the
@@ -20,26 +21,28 @@ Point = tuple["Point", str | Call | Mark, Any] | None
 
 
 def way_to(point: Point) -> Iterator[tuple[str | Call | Mark, Any]]:
-    """The innermost first."""
+    """The loops, calls and marks round a line, the innermost first."""
     while point:
         point, what, value = point
         yield what, value
 
 
 def loop_values(point: Point) -> dict[str, str]:
+    """The value of each loop's index at a line, for a message."""
     return {name: show(v) for name, v in reversed([*way_to(point)]) if isinstance(name, str)}
 
 
 def calls_to(point: Point) -> tuple[Loc, ...]:
+    """The calls that led to a line, the innermost first."""
     return tuple(call.loc for call, _ in way_to(point) if isinstance(call, Call))
 
 
 def marked(point: Point, kind: str) -> list[Any]:
+    """The values of the marks of one kind round a line, the innermost first."""
     return [value for mark, value in way_to(point) if isinstance(mark, Mark) and mark.kind == kind]
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(Record):
     """One variant of a spec. What is left out takes its default."""
 
     target: Target | None = None
@@ -48,24 +51,26 @@ class Selection:
     bases: Mapping[str, int] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class Variant:
-    """A selection with its target settled, and the library that its other files come from."""
+class Variant(Record):
+    """A selection with its target chosen, and the library that its other files come from."""
 
     library: Library
     spec: Spec
     selection: Selection
     target: Target
-    monitor: Monitor
     _: KW_ONLY
     callers: tuple[Spec, ...] = ()  # the outermost first
-    find_callee: Callable[["Variant", Any, Loc, dict[str, Any]], Any] | None = None
+    find_callee: Callable[["Variant", Any, dict[str, Any], Loc], Any] | None = None
     place: Callable[[list[Array], Scope], None] | None = None  # among a caller's arrays
 
+    def number_formats(self) -> Isa:
+        """Just the types, which are quicker to read than all the rows."""
+        numbers = [ref for key, ref in self.target.isa.items() if key == "numbers"]
+        return load_isa(self.library, numbers, self.spec)
 
-@dataclass(frozen=True, eq=False)
-class Packed:
-    """What one `pack` promised, for `check`."""
+
+class Packed(Record):
+    """What one `pack` was asked to build, for `check`."""
 
     loc: Loc
     layout: Layout
@@ -74,13 +79,18 @@ class Packed:
     whole: bool
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Line:
+    """A line of assembly, and the step and loop values that made it."""
+
     text: str
     head: Head  # its label and mnemonic
     source: Step  # an `asm`, or a `drain`
     point: Point
-    pack: Packed | None
+
+    @property
+    def unlabelled(self) -> str:
+        return self.text.partition(":")[2] if self.head.label else self.text
 
     @property
     def operands(self) -> str:
@@ -88,8 +98,9 @@ class Line:
         return self.text[len(self.head.lead) + len(self.head.mnemonic) :]
 
 
-@dataclass(frozen=True, eq=False)
 class Listing(Variant):
+    """A variant with its names bound and its arrays placed; and, once it has run, its lines."""
+
     pattern: Pattern | None
     body: Body
     scope: Scope
@@ -118,6 +129,12 @@ class Listing(Variant):
         return used
 
     @property
+    def symbols(self) -> dict[str, int]:
+        """The register that each of its arrays' symbols stands for."""
+        runs = (zip(array.symbols, array.starts, strict=True) for array in self.arrays)
+        return {symbol: start for run in runs for symbol, start in run if symbol}
+
+    @property
     def register_summary(self) -> str:
         return " + ".join([f"{count} {file}" for file, count in self.registers.items()])
 
@@ -133,9 +150,8 @@ class Listing(Variant):
 
     @cached_property
     def isa(self) -> Isa:
-        return load_isa(
-            self.library, self.target.isa.values(), self.target, *self.callees, self.spec
-        )
+        files = self.target.isa.values()
+        return load_isa(self.library, files, self.target, *self.callees, self.spec)
 
     @property
     def flags(self) -> list[str]:

@@ -1,11 +1,12 @@
 """A kernel's arguments and LDS arrays, as its steps see them."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from math import prod
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from gen import limits
-from gen.errors import Refused, SpecError, plural, unknown
+from gen.errors import Refused, SpecError, plural
+from gen.expand.registers import label_of, unravel
 from gen.lang import Expr, Scope, Value, as_integer
 from gen.model import Format, Isa, Kernel, MemoryDecl, Target
 
@@ -14,26 +15,21 @@ LDS_ALIGN = 16  # the widest access
 
 
 class Argument(Value):
-    """Its value is known only at run time, so any use but of its place is a mistake."""
+    """An argument, of which steps may use only the place: its value comes at run time."""
 
     def __init__(self, name: str, memory: "KernelMemory") -> None:
         self.name, self.memory = name, memory
-        self.label = f"{name} ({self._cure})"
-
-    @property
-    def _cure(self) -> str:
-        return (
-            f"known only at run time: load it from the arguments, at {{{{ {self.name}.offset }}}}"
-        )
+        place = f"{{{{ {name}.offset }}}}"
+        self.reason = f"known only at run time: load it from the arguments, at {place}"
+        self.label = f"{name} ({self.reason})"
 
     def member(self, name: str) -> Any:
         if name not in ("offset", "size", "name"):
             self._refuse()
-        facts = {"offset": self.memory.offsets(), "size": self.memory.sizes()}
-        return facts[name][self.name] if name in facts else self.name
+        return self.name if name == "name" else getattr(self.memory.slots[self.name], name)
 
     def _refuse(self, *_: object) -> NoReturn:
-        raise SpecError(f"{self.name} is {self._cure}")
+        raise SpecError(f"{self.name} is {self.reason}")
 
     text = property(_refuse)
     __add__ = __radd__ = __sub__ = __rsub__ = __floordiv__ = __rfloordiv__ = __neg__ = _refuse
@@ -42,56 +38,40 @@ class Argument(Value):
     __hash__ = None  # type: ignore[assignment]
 
 
-@dataclass(frozen=True, eq=False)
+class Slot(NamedTuple):
+    """Where an argument lies among the others, in bytes."""
+
+    offset: int
+    size: int
+    align: int
+
+
 class MemoryArray(Value):
-    """First index fastest. Indexing gives a byte offset."""
+    """An array in memory, first index fastest. Indexing it gives a byte offset."""
 
-    decl: MemoryDecl
-    format: Format
-    shape: list[int]
-    offset: int = 0
+    attributes = ("offset", "bytes", "shape")
 
-    @property
-    def name(self) -> str:
-        return self.decl.name
-
-    @property
-    def label(self) -> str:  # type: ignore[override]
-        return self.name
-
-    @property
-    def text(self) -> str:  # type: ignore[override]
-        return str(self.offset)
-
-    @property
-    def bytes(self) -> int:
-        return -(-prod(self.shape) * self.format.width // 8)
-
-    @property
-    def texts(self) -> "MemoryArray":
-        return self
-
-    def member(self, name: str) -> Any:
-        own = {"offset": self.offset, "bytes": self.bytes, "shape": self.shape}
-        if name not in own:
-            raise SpecError(unknown(f"attribute of {self.name}:", name, own))
-        return own[name]
+    def __init__(self, decl: MemoryDecl, form: Format, scope: Scope, offset: int = 0) -> None:
+        self.decl, self.format, self.offset, self.text = decl, form, offset, str(offset)
+        self.name = self.label = decl.name
+        self.shape = [e.integer(scope, f"the extent '{axis}'") for axis, e in decl.shape.items()]
+        self.bytes = -(-prod(self.shape) * form.width // 8)
+        self.texts = self  # what a hole such as {{ X[i, j] }} indexes
 
     def __getitem__(self, key: Any) -> int:
         key = key if type(key) is tuple else (key,)
         self.expect_indices(len(key))
-        position = 0
-        for index, extent, axis in reversed(
-            list(zip(key, self.shape, self.decl.shape, strict=True))
-        ):
+        position, stride = 0, 1
+        for index, extent, axis in zip(key, self.shape, self.decl.shape, strict=True):
             if as_integer(index, f"{self.name}'s index {axis}") >= extent:
-                raise SpecError(
-                    f"{self.name}: {axis} = {index} is out of range (0 to {extent - 1})"
-                )
-            position = position * extent + index
+                raise self.out_of_range(axis, index, extent)
+            position, stride = position + index * stride, stride * extent
         if position * self.format.width % 8:
             raise SpecError(f"this element of {self.name} does not start a byte")
         return self.offset + position * self.format.width // 8
+
+    def out_of_range(self, axis: str, index: int, extent: int) -> SpecError:
+        return SpecError(f"{self.name}: {axis} = {index} is out of range (0 to {extent - 1})")
 
     def expect_indices(self, count: int) -> None:
         if count != len(self.shape):
@@ -99,14 +79,12 @@ class MemoryArray(Value):
             raise SpecError(f"{self.name} is written {wanted}; this gives {count} indices")
 
     def element_at(self, byte: int) -> str:
-        position, key = byte * 8 // self.format.width, []
-        for extent in self.shape:
-            position, index = divmod(position, extent)
-            key.append(str(index))
-        return f"{self.name}[{','.join(key)}]"
+        return label_of(self.name, unravel(byte * 8 // self.format.width, self.shape))
 
 
 class KernelMemory:
+    """Where a kernel's arguments and LDS arrays lie, and the size of its workgroup."""
+
     def __init__(self, kernel: Kernel, scope: Scope, isa: Isa, target: Target) -> None:
         """The arguments get their names at once, so that a `let` which misuses one is told."""
         self.kernel, self.scope, self.isa, self.target = kernel, scope, isa, target
@@ -118,30 +96,23 @@ class KernelMemory:
         assert kind
         return kind.converted(self.scope, self.isa.format)
 
-    def sizes(self) -> dict[str, int]:
-        return {name: self.size_and_alignment(arg)[0] for name, arg in self.kernel.args.items()}
-
-    def size_and_alignment(self, arg: MemoryDecl) -> tuple[int, int]:
-        if not arg.tensor_map:
-            size = POINTER_BYTES if arg.shape else -(-self.format(arg).width // 8)
-            return size, size
-        if not (maps := self.target.tensor_maps):
-            raise Refused(f"{self.target.name} has no tensor maps", arg.tensor_map.loc)
-        return maps.bytes, maps.align
-
-    def offsets(self) -> dict[str, int]:
-        offsets, end = {}, 0
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        slots, end, maps = {}, 0, self.target.tensor_maps
         for name, arg in self.kernel.args.items():
-            size, align = self.size_and_alignment(arg)
-            offsets[name] = end + -end % align
-            end = offsets[name] + size
-        return offsets
+            if not arg.tensor_map:
+                size = align = POINTER_BYTES if arg.shape else -(-self.format(arg).width // 8)
+            elif maps:
+                size, align = maps.bytes, maps.align
+            else:
+                raise Refused(f"{self.target.name} has no tensor maps", arg.tensor_map.loc)
+            slots[name] = Slot(end + -end % align, size, align)
+            end = slots[name].offset + size
+        return slots
 
     @property
     def arg_bytes(self) -> int:
-        return max(
-            map(sum, zip(self.offsets().values(), self.sizes().values(), strict=True)), default=0
-        )
+        return max((slot.offset + slot.size for slot in self.slots.values()), default=0)
 
     @property
     def lds_bytes(self) -> int:
@@ -174,19 +145,18 @@ class KernelMemory:
         target, budget = self.target.name, self.target.facts.get("lds_bytes", 0)
         for decl in self.kernel.lds.values():
             align = decl.align.integer(self.scope, "'align'", 1) if decl.align else LDS_ALIGN
-            self.lds.append(self.array(decl, self.scope, self.lds_bytes + -self.lds_bytes % align))
+            offset = self.lds_bytes + -self.lds_bytes % align
+            self.lds.append(MemoryArray(decl, self.format(decl), self.scope, offset))
             self.scope[decl.name] = self.lds[-1]
         if budget and self.lds_bytes > budget:
             shares = ", ".join(f"{array.name} {array.bytes:,}" for array in self.lds)
             message = f"the kernel needs {self.lds_bytes:,} bytes of LDS ({shares})"
             raise Refused(f"{message}, and {target} has {budget:,}", self.lds[-1].decl.loc)
 
-    def array(self, decl: MemoryDecl, scope: Scope, offset: int = 0) -> MemoryArray:
-        shape = [e.integer(scope, f"the extent '{axis}'") for axis, e in decl.shape.items()]
-        return MemoryArray(decl, self.format(decl), shape, offset)
-
 
 def dimensions(expr: Expr, scope: Scope, what: str) -> list[int]:
+    """One to three sizes, from an integer or a list."""
+
     def listed(value: Any) -> list[int]:
         items = value if isinstance(value, list) else [value]
         if not 1 <= len(items) <= 3:

@@ -5,8 +5,9 @@ from dataclasses import fields
 from functools import partial
 from typing import Any
 
+from gen import work
 from gen.bits import words_needed
-from gen.errors import SpecError, unknown
+from gen.errors import SpecError, require_known
 from gen.expand.listing import Listing, Variant
 from gen.expand.memory import KernelMemory
 from gen.expand.placement import place
@@ -16,6 +17,8 @@ from gen.model import Block, Body, Pattern, Spec, Target, bind_params
 from gen.model.load import load_isa, load_layout, load_target, overlaid
 from gen.source import Library
 
+BINDING_WORK = 500  # for each call of a block
+
 
 class _Facts(Value):
     """What `target` stands for in an expression; or `target.isa`, read on demand."""
@@ -23,9 +26,11 @@ class _Facts(Value):
     def __init__(self, name: str, facts: dict[str, Any], read: Callable[[Any], Any]) -> None:
         self.text, self.label, self.facts, self.read = name, name, facts, read
 
+    def __contains__(self, name: str) -> bool:
+        return name in self.facts
+
     def member(self, name: str) -> Any:
-        if name not in self.facts:
-            raise SpecError(unknown(f"fact of {self.label}:", name, self.facts))
+        require_known(f"fact of {self.label}:", name, self.facts)
         return self.read(self.facts[name])
 
 
@@ -36,8 +41,7 @@ def bind(variant: Variant, block: Block, pattern: Pattern | None) -> Listing:
     params = [*body.params, *(name for name in target.params if name not in body.params)]
     numbers = body.kernel.numbers if body.kernel else []
     for name in selection.params:
-        if name not in params + numbers:
-            raise SpecError(unknown("parameter", name, params + numbers))
+        require_known("parameter", name, params + numbers)
     scope = bind_names(variant, body, selection.params)
     values = {name: scope[name] for name in params if scope[name] is not None}
     return start_listing(variant, pattern, body, scope, values)
@@ -46,15 +50,16 @@ def bind(variant: Variant, block: Block, pattern: Pattern | None) -> Listing:
 def start_listing(
     variant: Variant, pattern: Pattern | None, body: Body, scope: Scope, params: dict[str, Any]
 ) -> Listing:
+    """A listing with no lines yet, for names that are bound up to the arrays."""
     for name in variant.selection.bases:
-        if name not in body.arrays:
-            raise SpecError(unknown("array", name, body.arrays))
+        require_known("array", name, body.arrays)
     arrays = [array for array in bind_arrays(variant, body, scope) if array.span]
     asked = {item.name: getattr(variant, item.name) for item in fields(Variant)}
     return Listing(**asked, pattern=pattern, body=body, scope=scope, params=params, arrays=arrays)
 
 
 def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
+    """A scope with the target's names, and the spec's tables, parameters and `let`s."""
     library, spec, target = variant.library, variant.spec, variant.target
 
     def has(feature: str) -> bool:
@@ -72,9 +77,8 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
 
     isa = _Facts(f"{target.name}'s isa", target.isa, lambda ref: load_isa(library, [ref]).tables)
     facts = _Facts(target.name, {"isa": isa, **target.facts}, lambda fact: fact)
-    scope = new_scope(
-        {"target": facts, **body.tables}, has=has, words=words, monitor=variant.monitor
-    )
+    scope = new_scope({"target": facts, **body.tables}, has=has, words=words, warn=library.warn)
+    work.spend(BINDING_WORK + 10 * (len(body.params) + len(body.lets) + len(body.arrays)))
     if variant.find_callee:
         scope["_callee"] = partial(variant.find_callee, variant)
     bind_params(target.params, given, scope)
@@ -82,23 +86,17 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
         scope[name] = value(scope)
     bind_params(body.params, given, scope)
     if body.kernel:
-        numbers = load_isa(
-            library, [ref for key, ref in target.isa.items() if key == "numbers"], spec
-        )
-        scope["_memory"] = KernelMemory(body.kernel, scope, numbers, target)
+        scope["_memory"] = KernelMemory(body.kernel, scope, variant.number_formats(), target)
         scope.setdefault("grid_axes", body.kernel.axes)
     _enforce(body, None, scope)
     for name, value in body.lets.items():
         scope[name] = value(scope)
-        if name in body.tables:
-            if not isinstance(scope[name], dict):
-                raise SpecError(f"'{name}' has two meanings: it is a table too", value.loc)
-            scope[name] = _laid_over(scope[name], body.tables[name])
         _enforce(body, name, scope)
     return scope
 
 
 def bind_arrays(variant: Variant, body: Body, scope: Scope) -> list[Array]:
+    """Size and place the arrays, and add them to the scope."""
     if body.kernel:
         scope["_memory"].place_lds()
         for name in body.kernel.lds:
@@ -121,6 +119,7 @@ def layout_params(spec: Spec, scope: Scope) -> dict[str, Any]:
 
 
 def own_targets(library: Library, spec: Spec) -> list[Target]:
+    """The targets that a spec and its cases name."""
     refs = [spec.target, *(case.target for case in spec.cases.values())]
     return [load_target(library, ref) for ref in refs if ref]
 
@@ -128,10 +127,3 @@ def own_targets(library: Library, spec: Spec) -> list[Target]:
 def _enforce(body: Body, after: str | None, scope: Scope) -> None:
     for requirement in body.require_after.get(after, ()):
         requirement.enforce(scope)
-
-
-def _laid_over(base: Any, over: Any) -> Any:
-    if not (isinstance(base, dict) and isinstance(over, dict)):
-        return over
-    merged = base | {key: _laid_over(base.get(key), value) for key, value in over.items()}
-    return {key: value for key, value in merged.items() if value is not None}

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from gen import work
 from gen.bits import Segment, cut_words, segments, words_needed
-from gen.errors import Loc, SpecError, plural
+from gen.errors import Loc, SpecError, located, plural
 from gen.expand.listing import Listing, Packed
 from gen.expand.names import layout_params
 from gen.expand.registers import Array, Register
@@ -40,10 +41,8 @@ def evaluate(
     given = {name: _as_registers(value) for name, value in fields.items() if value is not None}
     if not step.whole and (earlier := built.get(_key(layout, into))):
         layout = earlier[0]  # with the parameters that it was set with
-    try:
+    with located(step.loc, "packed here"):
         layout, given = layout.split(given)
-    except SpecError as error:
-        raise error.noting("packed here", step.loc) from None
     packed = Packed(step.loc, layout, into, given, step.whole)
     return packed, _register(scratch, "'scratch'")[0] if scratch else None
 
@@ -53,33 +52,23 @@ def word_scopes(
 ) -> list[Scope]:
     """The names that a target's `word` snippet sees. docs/layouts.md describes them."""
     into = packed.into
-    try:
+    work.spend(100 * len(packed.layout.fields))
+    with located(packed.loc, "packed here"):
         parts = segments(packed.layout, packed.given, packed.whole, listing.library.warn)
         _refuse_mixed_modes(packed, built)
-    except SpecError as error:
-        raise error.noting("packed here", packed.loc) from None
     _check_sources(parts, into, scratch.register, packing.any_file)
-    bits = min(packing.word_bits or into.array.file.bits, into.array.file.bits)
-    scopes = []
+    bits, scopes = into.array.file.bits, []
+    if packing.word_bits:
+        bits = min(bits, packing.word_bits.integer(listing.scope, "'word_bits'", 1))
+    shared = {"target": listing.scope["target"], "scratch": scratch}
     for word in cut_words(parts, into, bits, size_in_bits(packed), packed.whole):
-        names = {
-            "target": listing.scope["target"],
-            "word": word.register,
-            "slot": word.slot,
-            "bits": bits,
-            "scratch": scratch,
-            "keep": word.keep,
-            "constant": word.constant,
-            "pieces": list(map(vars, word.pieces)),
-            "fields": word.fields,
-            "halves": word.parts(bits // 2) if word.pieces or word.keep else [],  # format 1's name
-        }
+        names = shared | vars(word) | {"pieces": list(map(vars, word.pieces))}
         scopes.append(new_scope(names, has=listing.target.has, parts=word.parts))
     return scopes
 
 
 def size_in_bits(packed: Packed) -> int:
-    """The largest legal size that takes just the registers given."""
+    """The size of a packed descriptor: the largest legal one that takes just its registers."""
     layout, into = packed.layout, packed.into
     sizes = [size for size in layout.sizes if size >= words_needed(layout, packed.given)]
     if fitting := [size for size in sizes if -(-size * WORD // into.array.file.bits) == into.size]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from gen import limits
-from gen.errors import Problem, Refused, SpecError
+from gen.errors import Refused, SpecError
 from gen.expand.registers import Array
 from gen.lang import Scope
 from gen.model import RegisterFile
@@ -13,30 +13,26 @@ SYMBOL = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 def budget(file: RegisterFile, scope: Scope) -> int:
+    """How many registers a file has."""
     count = file.count
     return min(count.integer(scope, "'count'"), limits.REGISTERS) if count else limits.REGISTERS
 
 
 def place(arrays: Sequence[Array], bases: Mapping[str, int], scope: Scope) -> None:
-    """Arrays with a base go there. The rest follow in order, and step round those."""
+    """Place a block's arrays. Those with a base go there; the rest follow in order, round those."""
     arrays = [array for array in arrays if array.span]
     for file in dict.fromkeys(array.file for array in arrays):
-        members = [array for array in arrays if array.file is file]
-        _place_in_file(members, bases, scope)
+        _place_in_file([array for array in arrays if array.file is file], bases, scope)
     _name_symbols(arrays, scope)
 
 
 def place_among(array: Array, others: list[Array], scope: Scope) -> None:
-    """One more, after the rest have their places."""
-    others, available = (
-        [other for other in others if other.file is array.file],
-        budget(array.file, scope),
-    )
+    """Place one more array, after the others have their places."""
+    others = [other for other in others if other.file is array.file]
     taken = {other: range(other.starts[0], other.starts[0] + other.span) for other in others}
-    start = (
-        array.decl.base.integer(scope, "'base'") if array.decl.base else _first_gap(array, 0, taken)
-    )
-    if start + array.span > available:
+    base = array.decl.base
+    start = base.integer(scope, "'base'") if base else _first_gap(array, 0, taken)
+    if start + array.span > (available := budget(array.file, scope)):
         raise _over_budget([*others, array], scope, available, array)
     _pin(array, start, taken, scope)
     array.starts = [start]
@@ -88,8 +84,7 @@ def _pin(array: Array, start: int, taken: dict[Array, range], scope: Scope) -> N
     for other, span in taken.items():
         if start < span.stop and span.start < start + array.span:
             message = f"{here} overlaps {other.name} at {file}{span[0]} to {file}{span[-1]}"
-            related = ((f"{other.name} is declared here", other.decl.loc),)
-            raise Refused([Problem(message, loc, related=related)])
+            raise Refused(message, loc).noting(f"{other.name} is declared here", other.decl.loc)
     taken[array] = range(start, start + array.span)
 
 
@@ -98,11 +93,10 @@ def _over_budget(
 ) -> Refused:
     largest = max(arrays, key=lambda array: array.span)
     shares = ", ".join(f"{array.name} {array.span}" for array in arrays)
-    message = (
-        f"the block needs {sum(array.span for array in arrays)} '{largest.file.name}' registers "
-        f"({shares}), and {largest.target.name} has {available}"
-    )
-    if left_out and sum(array.span for array in arrays) <= available:
+    total = sum(array.span for array in arrays)
+    message = f"the block needs {total} '{largest.file.name}' registers ({shares})"
+    message += f", and {largest.target.name} has {available}"
+    if left_out and total <= available:
         message += f", but bases and alignment leave no gap of {left_out.span} for {left_out.name}"
     if hint := largest.file.hint(scope):
         message += f"; {hint}"
@@ -121,6 +115,7 @@ def _name_symbols(arrays: Sequence[Array], scope: Scope) -> None:
                 raise SpecError(f"'{symbol}' cannot be a symbol: use letters, digits and _", loc)
             if other := owners.get(symbol):
                 message = f"{other.name} and {array.name} share the symbol {symbol}"
-                related = ((f"{other.name} is declared here", other.decl.loc),)
-                raise SpecError([Problem(message, loc, related=related)])
+                raise SpecError(message, loc).noting(
+                    f"{other.name} is declared here", other.decl.loc
+                )
             owners[symbol] = array

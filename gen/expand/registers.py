@@ -9,7 +9,8 @@ from itertools import product
 from math import prod
 from typing import Any
 
-from gen.errors import Refused, SpecError, plural, unknown
+from gen import work
+from gen.errors import Refused, SpecError, plural, require_known, unknown
 from gen.lang import Scope, Text, Value, as_integer, new_scope
 from gen.model import ArrayDecl, RegisterFile, Target
 
@@ -17,11 +18,12 @@ from gen.model import ArrayDecl, RegisterFile, Target
 class Array(Value):
     """An array with its sizes known. It is a row of *runs*: one a symbol, each contiguous."""
 
+    attributes = ("shape", "size", "base")
+
     def __init__(self, decl: ArrayDecl, target: Target, scope: Scope) -> None:
         if not (decl.symbol or target.has_numbered_registers):
-            decl = replace(
-                decl, symbol=Text(re.sub(r"\W|^(?=\d)", "_", decl.name, flags=re.A), decl.loc)
-            )
+            symbol = re.sub(r"\W|^(?=\d)", "_", decl.name, flags=re.ASCII)
+            decl = replace(decl, symbol=Text(symbol, decl.loc))
         self.decl, self.target = decl, target
         self.name = self.label = decl.name
         file = decl.file(scope)
@@ -62,6 +64,7 @@ class Array(Value):
         if not self.decl.symbol or not self.runs:
             self.symbols = [""] * self.runs
             return
+        work.spend(10 * self.runs + self.length)
         axes, local = self.axes[self.inner_axes :][::-1], dict(scope)
         for point in product(*map(range, self.shape[self.inner_axes :][::-1])):
             local.update(zip(axes, point, strict=True))
@@ -98,11 +101,8 @@ class Array(Value):
         """The element that holds a register, if one does."""
         for run, start in enumerate(self.starts):
             if 0 <= number - start < self.run_length:
-                position, key = (run * self.run_length + number - start) // self.size, []
-                for extent in self.shape:
-                    position, index = divmod(position, extent)
-                    key.append(index)
-                return _label(self.name, tuple(key))
+                position = (run * self.run_length + number - start) // self.size
+                return label_of(self.name, unravel(position, self.shape))
         return None
 
     def whole(self) -> Register:
@@ -117,12 +117,8 @@ class Array(Value):
         return self.starts[run] + offset if self.length else 0
 
     def member(self, name: str) -> Any:
-        own = {"shape": self.shape, "size": self.size, "base": self.base}
-        if name in own and name not in self.parts:
-            return own[name]
-        if self.shape:
-            raise SpecError(unknown(f"attribute of {self.name}:", name, own))
-        return self[()].member(name)
+        is_own = self.shape or (name in self.attributes and name not in self.parts)
+        return super().member(name) if is_own else self[()].member(name)
 
     def __getitem__(self, key: Any) -> Register:
         key = key if type(key) is tuple else (key,)
@@ -136,14 +132,14 @@ class Array(Value):
         for item, extent, axis in zip(key, self.shape, self.axes, strict=True):
             low, high = (item.start, item.stop - 1) if type(item) is range else (item, item)
             if type(low) is not int or not 0 <= low <= high < extent:
-                low = high = _checked_index(item, extent, f"{_label(self.name, key)}: {axis}")
+                low = high = _checked_index(item, extent, f"{label_of(self.name, key)}: {axis}")
             first, last = first + low * step, last + high * step
             count, step = count * (high - low + 1), step * extent
         if not self.span:
             raise SpecError(f"{self.name} has no registers")
         run, offset = divmod(self.origin + first * self.size, self.run_length)
         if last - first + 1 != count or offset + count * self.size > self.run_length:
-            raise SpecError(f"{_label(self.name, key)} is not one run of registers")
+            raise SpecError(f"{label_of(self.name, key)} is not one run of registers")
         return Register(self, key, "", run, offset, count * self.size)
 
 
@@ -177,16 +173,15 @@ class Register(Value):
     def text(self) -> str:  # type: ignore[override]
         array = self.array
         if self.size > 1 and self.number % (align := array.file.alignment(self.size)):
-            raise Refused(
-                f"{self.label} is {self.size} registers at {array.file.name}{self.number}, and on "
-                f"{array.target.name} such an operand must start at a multiple of {align}"
-            )
+            message = f"{self.label} is {self.size} registers at {array.file.name}{self.number}"
+            rule = f"such an operand must start at a multiple of {align}"
+            raise Refused(f"{message}, and on {array.target.name} {rule}")
         symbol = array.symbols[self.run]
         return _spell(array.target, array.file.name, symbol, self.offset, self.number, self.size)
 
     @property
     def label(self) -> str:  # type: ignore[override]
-        return _label(self.array.name, self.key) + self.suffix
+        return label_of(self.array.name, self.key) + self.suffix
 
     def overlaps(self, other: Register) -> bool:
         reach = self.number < other.number + other.size and other.number < self.number + self.size
@@ -204,15 +199,24 @@ class Register(Value):
                 return self._part(f".{name}", offset, size)
             offset += size
         own = {"number": self.number, "size": self.size}
-        if name not in own:
-            raise SpecError(unknown(f"part of {self.label}:", name, [*parts, *own]))
-        return own[name]
+        return own[require_known(f"part of {self.label}:", name, [*parts, *own])]
 
     def __getitem__(self, item: Any) -> Register:
         if isinstance(item, range) and 0 <= item.start < item.stop <= self.size:
-            return self._part(_label("", (item,)), item.start, len(item))
+            return self._part(label_of("", (item,)), item.start, len(item))
         offset = _checked_index(item, self.size, f"{self.label}: register")
         return self._part(f"[{offset}]", offset, 1)
+
+
+def as_register(value: Any) -> Register | None:
+    """A register; or the one element of an array that has no shape."""
+    value = value[()] if isinstance(value, Array) else value
+    return value if isinstance(value, Register) else None
+
+
+def unravel(position: int, shape: list[int]) -> tuple[int, ...]:
+    """The indices of an element, from its position. The first index varies fastest."""
+    return tuple(position // prod(shape[:n]) % extent for n, extent in enumerate(shape))
 
 
 def _checked_index(item: Any, extent: int, what: str) -> int:
@@ -224,7 +228,8 @@ def _checked_index(item: Any, extent: int, what: str) -> int:
     raise SpecError(f"{what} index is out of range ({legal})")
 
 
-def _label(name: str, key: tuple[Any, ...]) -> str:
+def label_of(name: str, key: tuple[Any, ...]) -> str:
+    """An element as messages name it, such as C[1,0]."""
     items = (f"{item.start}:{item.stop}" if isinstance(item, range) else str(item) for item in key)
     return f"{name}[{','.join(items)}]" if key else name
 

@@ -12,16 +12,15 @@ TOO_MANY = f"a pattern is limited to {limits.STEPS:,} steps, with snippets writt
 
 
 def _may_have_labels(steps: tuple[Step, ...]) -> bool:
-    lines = (step for step in walk(steps) if isinstance(step, Asm))
-    return any(
-        line.head.label if line.head else re.match(r"[^,]*:(\s|$)", line.text.source)
-        for line in lines
-    )
+    def may_be_one(line: Asm) -> object:
+        return line.head.label if line.head else re.match(r"[^,]*:(\s|$)", line.text.source)
+
+    return any(may_be_one(step) for step in walk(steps) if isinstance(step, Asm))
 
 
 @lru_cache(maxsize=256)
 def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, ...]:
-    """A `use` of an unknown name stays: under a `when`, it may be a snippet of another chip."""
+    """Steps with their snippets written out. A `use` of an unknown one stays: it may never run."""
     snippets = target.snippets | body.snippets
     written = 0
 

@@ -1,44 +1,46 @@
-"""Likely typos that can be seen without running a spec. lang/monitor.py finds the others."""
+"""Typos that can be seen without running a spec. lang/values.py refuses the others as it runs."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from gen.errors import Loc, Problem, SpecError, closest, pasted
+from gen.errors import Loc, Problem, SpecError, closest, misspelling_of, once_a_line, pasted
 from gen.lang import Expr
-from gen.model import Asm, Block, Body, For, Let, Step, Target, Use, walk
-from gen.model.params import outside_choices
-from gen.model.record import exprs_in
+from gen.model import Block, Body, Target
+from gen.model.params import constants_tested, outside_choices
+from gen.model.reading import exprs_in
+from gen.model.step import Asm, For, Let, Step, Use, walk
+from gen.source import Map
 
 Snippets = Mapping[str, tuple[Step, ...]]
 
 
 @lru_cache(maxsize=256)
 def typos(block: Block, target: Target) -> tuple[Problem, ...]:
-    """Those of every pattern: a misspelt `when` is why its pattern is not chosen."""
+    """Those of every pattern, since a misspelt `when` is why its pattern is not chosen."""
     steps_by_body: dict[Body, list[Step]] = {block.body: []}
     for pattern in block.patterns.values():
         with suppress(SpecError):  # that is said when the pattern is chosen
             body = pattern.body if pattern.overrides else block.body
             steps_by_body.setdefault(body, []).extend(pattern.steps)
     found: list[Problem] = []
+    read: set[str] = set()
     for body, own in steps_by_body.items():
         roots = [*own, *(step for snippet in body.snippets.values() for step in snippet)]
         steps, whens = list(walk(roots)), [p.when for p in block.patterns.values()]
-        exprs = list(
-            exprs_in(roots, whens, body.params, body.lets, body.require_after, body.arrays)
-        )
-        exprs += body.notes
+        named = body.params, body.lets, body.require_after, body.arrays, body.notes
+        exprs = list(exprs_in(roots, whens, *named))
         with suppress(SpecError):
-            exprs += exprs_in(body.computes)
+            exprs += exprs_in(body.computes, body.kernel)
         found += _never_equal(exprs, _choices(block, body, target, steps), block)
         found += _hidden_parameters(steps, {**target.params, **body.params})
         found += _unread_names(steps, body.snippets, target.snippets, block)
         found += _misspelt_columns(body, exprs) if body is block.body else ()
+        read.update(*(expr.names for expr in exprs), (s.name for s in steps if isinstance(s, Use)))
         found += _pasted_into_asm(steps, target.comment)
-    return tuple(found)
+    return tuple(once_a_line([*found, *_misspelt_overrides(block, read)]))
 
 
 def _is_from_child(loc: Loc | None, than: Loc, block: Block) -> bool:
@@ -64,11 +66,16 @@ def _choices(block: Block, body: Body, target: Target, steps: list[Step]) -> dic
 
 def _never_equal(exprs: list[Expr], params: Mapping[str, Any], block: Block) -> Iterator[Problem]:
     for expr in exprs:
-        for name, value in expr.compares:
+        for name, value in constants_tested(expr):
             if not (param := params.get(name)) or value in param.choices:
                 continue
             if not _is_from_child(param.choices_loc, expr.loc, block):
                 yield outside_choices(expr, name, value, param.choices)
+        for test in (node.args[0] for node in expr.nodes if node.op in ("if", "not", "and")):
+            param = params.get(test.value) if test.op == "name" else None
+            if param and param.type == "text" and param.default and all(param.choices):
+                message = f"{test.value} is used as a flag, and any text is true"
+                yield Problem(f"{message}; compare it with one of its choices", expr.loc)
 
 
 def _hidden_parameters(steps: list[Step], params: Mapping[str, Any]) -> Iterator[Problem]:
@@ -88,16 +95,11 @@ def _unread_names(
         if isinstance(use, Use) and use.given and (snippet := snippets.get(use.name)):
             if (read := _names_read(snippet, snippets)) is None:
                 continue
-            read |= {name for expr in exprs_in(step) for name in expr.names if name in use.given}
             for name, loc in use.given.items():
                 if name not in read and not _is_from_child(snippet[0].loc, loc, block):
                     meant = closest(name, read - use.given.keys())
-                    hint = f"; did you mean '{meant}'?" if meant else f"; it reads {_listed(read)}"
+                    hint = f"; did you mean '{meant}'?" if meant else "; delete it"
                     yield Problem(f"the snippet {use.name} never reads '{name}'{hint}", loc)
-
-
-def _listed(names: Iterable[str]) -> str:
-    return ", ".join(sorted(names)) or "no name"
 
 
 def _names_read(snippet: tuple[Step, ...], snippets: Snippets) -> set[str] | None:
@@ -115,13 +117,25 @@ def _names_read(snippet: tuple[Step, ...], snippets: Snippets) -> set[str] | Non
 
 def _misspelt_columns(body: Body, exprs: list[Expr]) -> Iterator[Problem]:
     """A row lacks a column that `where` asks about, and has a like one that nothing reads."""
-    asked = {column for expr in exprs for column in expr.columns}
-    words = {word for expr in exprs if asked for word in re.findall(r"\w+", expr.source)}
-    unread = {column for column, _ in body.columns.values()} - words if asked else set()
-    meant = {column: closest(column, asked) for column in unread}
-    for loc, (column, row) in body.columns.items():
-        if (other := meant.get(column)) and other not in row:
-            yield Problem(f"nothing reads the column '{column}'; did you mean '{other}'?", loc)
+    asked = {column for expr in exprs for n in expr.nodes if n.op == "where" for column in n.value}
+    read = asked | {node.value for expr in exprs if asked for node in expr.nodes}
+    for table in body.written.section("tables").values() if asked else ():
+        rows = list(table.values()) if isinstance(table, Map) else table
+        for row in (row for row in rows if isinstance(row, Map)) if isinstance(rows, list) else ():
+            for column in row.keys() - read:
+                if meant := misspelling_of(str(column), asked - row.keys()):
+                    message = f"nothing reads the column '{column}'; did you mean '{meant}'?"
+                    yield Problem(message, row.key_locs[column])
+
+
+def _misspelt_overrides(block: Block, read: set[str]) -> Iterator[Problem]:
+    """A child's entry that nothing reads, and that is all but the name of one of its parent's."""
+    for section in ("params", "tables", "let", "registers", "snippets"):
+        locs = block.body.written.section(section).key_locs
+        for name, loc in ((name, loc) for name, loc in locs.items() if name not in read):
+            parents = [other for other in locs if _is_from_child(loc, locs[other], block)]
+            if meant := misspelling_of(name, parents):
+                yield Problem(f"nothing reads '{name}'; did you mean the parent's '{meant}'?", loc)
 
 
 def _pasted_into_asm(steps: list[Step], comment: str) -> Iterator[Problem]:

@@ -1,34 +1,31 @@
 """Walks a pattern's steps, and adds their lines to a listing."""
 
-from collections.abc import Callable
-from typing import Any
-
-from gen import limits
-from gen.errors import SpecError, unknown
+from gen import limits, work
+from gen.errors import SpecError, located, unknown
 from gen.expand import pack
 from gen.expand.calls import Calls
 from gen.expand.listing import Line, Listing, Packed, Point, loop_values
 from gen.expand.registers import Register
 from gen.expand.snippets import inline
 from gen.lang import Scope, loop_items
-from gen.model import Asm, Call, Drain, For, Interleave, Let, Mark, Pack, Step, Use, When, read_head
+from gen.model import Asm, Call, Drain, Mark, Pack, Step, Use, read_head
 from gen.model.load import load_packing
+from gen.model.step import For, Interleave, Let, When
 
-TOO_LONG = (
-    f"a block is limited to {limits.ITERATIONS:,} loop passes, as many lines, "
-    f"and {limits.CHARACTERS:,} characters"
-)
+WORK_AT_ONCE = 10_000  # to spend each step's own would slow a sweep
+TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, as many lines, "
+TOO_LONG += f"and {limits.CHARACTERS:,} characters"
 
 
 class Walker:
+    """Runs steps, each of which is one method here."""
+
     def __init__(self, listing: Listing, calls: Calls | None = None) -> None:
         self.outermost, self.lines, self.calls = listing, listing.lines, calls or Calls(listing, {})
         self.listing = listing  # or a callee, while its steps run
-        listing.monitor.done = self.lines
         self.reached: set[object] = set()  # the `once` steps
-        self.passes_left = limits.ITERATIONS
+        self.passes_left, self.work = limits.ITERATIONS, 0
         self.characters_left = limits.CHARACTERS
-        self.packing: Packed | None = None
         self.built: pack.Built = {}
 
     def run(self, steps: tuple[Step, ...], scope: Scope | None = None, point: Point = None) -> None:
@@ -38,7 +35,11 @@ class Walker:
     def _steps(self, steps: tuple[Step, ...], scope: Scope, point: Point) -> None:
         for step in steps:
             try:
-                _ACTIONS[type(step)](self, step, scope, point)
+                self.work += step.work
+                if self.work > WORK_AT_ONCE:
+                    work.spend(self.work)
+                    self.work = 0
+                getattr(self, step.method)(step, scope, point)
             except SpecError as error:
                 error.within(step.loc, loop_values(point))
                 for loc in step.used_at:
@@ -50,16 +51,16 @@ class Walker:
         self.passes_left -= len(items[: limits.ITERATIONS + 1])
         if self.passes_left < 0:
             raise SpecError(TOO_LONG, step.over.loc)
-        scope, tick = scope.copy(), self.listing.monitor.tick
+        scope = scope.copy()
         for item in items:
-            scope[step.name] = tick(item)
+            scope[step.name] = item
             self._steps(step.body, scope, (point, step.name, item))
 
     def _let(self, step: Let, scope: Scope, point: Point) -> None:
-        scope = scope.copy()
+        inner = scope.copy()
         for name, value in step.names.items():
-            scope[name] = value(scope)
-        self._steps(step.body, scope, point)
+            inner[name] = value(scope if step.at_once else inner)
+        self._steps(step.body, inner, point)
 
     def _when(self, step: When, scope: Scope, point: Point) -> None:
         if step.once not in self.reached and (not step.condition or step.condition.holds(scope)):
@@ -74,7 +75,7 @@ class Walker:
             raise SpecError(f"a line is limited to {limits.TEXT:,} characters")
         if self.characters_left < 0 or len(self.lines) == limits.ITERATIONS:
             raise SpecError(TOO_LONG)
-        self.lines.append(Line(text, step.head or read_head(text), step, point, self.packing))
+        self.lines.append(Line(text, step.head or read_head(text), step, point))
 
     def _use(self, step: Use, scope: Scope, point: Point) -> None:
         """Every known snippet has been written out."""
@@ -109,24 +110,18 @@ class Walker:
         what = step.what(scope)
         if what if isinstance(what, list) else step.what.holds(scope):
             self.outermost.marks.add("waits")
-            self.lines.append(
-                Line("", read_head(""), step, (point, Mark(step.loc, (), "drain"), what), None)
-            )
+            point = point, Mark(step.loc, (), "drain"), what
+            self.lines.append(Line("", read_head(""), step, point))
 
     def _call(self, step: Call, scope: Scope, point: Point) -> None:
         """The callee has its own names, `once` and labels."""
         caller, reached = self.listing, self.reached
-        try:
-            self.listing, self.reached = (
-                caller.monitor.tick(self.calls.open(caller, step, scope)),
-                set(),
-            )
+        with located(step.loc, "called here"):
+            self.listing, self.reached = self.calls.open(caller, step, scope), set()
             assert self.listing.pattern
             self.outermost.marks.add("labels")
             own = (point, step, None), Mark(step.loc, (), "labels"), object()
             self.run(self.listing.pattern.steps, None, own)
-        except SpecError as error:
-            raise error.within(step.loc).noting("called here", step.loc) from None
         self.listing, self.reached = caller, reached
 
     def pack(self, packed: Packed, scratch: Register | None, point: Point = None) -> bool:
@@ -134,23 +129,7 @@ class Walker:
         spare = pack.Scratch(scratch, packed.loc)
         packing = load_packing(self.listing.library, self.listing.target)
         words = pack.word_scopes(self.listing, packed, packing, spare, self.built)
-        self.packing = packed
         for scope in words:
-            self.run(packing.steps, scope, point)
-        self.packing = None
+            self.run(packing.steps, scope, (point, Mark(packed.loc, (), "pack"), packed))
         self.outermost.packs.append(packed)
         return spare.used
-
-
-_ACTIONS: dict[type[Step], Callable[[Walker, Any, Scope, Point], None]] = {
-    For: Walker._for,
-    Let: Walker._let,
-    When: Walker._when,
-    Asm: Walker._asm,
-    Use: Walker._use,
-    Interleave: Walker._interleave,
-    Pack: Walker._pack,
-    Call: Walker._call,
-    Drain: Walker._drain,
-    Mark: Walker._mark,
-}

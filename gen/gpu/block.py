@@ -6,24 +6,28 @@ from typing import Any
 
 import numpy as np
 
-from gen.analysis import Flow
+from gen.analysis import ControlFlowGraph
 from gen.errors import Problem, SpecError, plural
 from gen.expand import Array, Listing
 from gen.gpu.driver import Gpu, Start
 from gen.model import WORD
 from gen.verify.block.contract import BlockContract
+from gen.verify.contract import differ
 from gen.verify.machine import Numbers, Program, State, random_state, words_per_register
 from gen.verify.machine.numbers import spelled
 from gen.verify.report import Report
-from gen.verify.trials import fill, narrowed_inputs
+from gen.verify.strength import empty
+from gen.verify.trials import Trials
 
 WAVES = 4  # in a workgroup
-WIDE, ROUNDING, TRIALS = 8, 8, 32  # one wave each
+TRIALS = 16  # plain ones; each trial is a wave
 GROUPS_A_UNIT = 24  # for timing; enough to keep each multiprocessor full
 LAUNCH_SECONDS = 0.01  # so that loading and storing the registers hardly counts
 
 
 class BlockOnGpu:
+    """A block's trials on the GPU, and a launch that repeats it for timing."""
+
     def __init__(self, listing: Listing, gpu: Gpu, function: Any) -> None:
         self.listing, self.gpu, self.function = listing, gpu, function
         self.arrays = [array for array in listing.arrays if not array.clobbered]
@@ -35,40 +39,37 @@ class BlockOnGpu:
             if array.clobbered or array.file.bits % WORD:
                 why = "clobbered" if array.clobbered else f"not made of {WORD}-bit words"
                 raise SpecError(f"run cannot pass {array.name}, which is {why}", array.decl.loc)
-        self.state = random_state(Program(listing, Flow([], {}, 0)), listing.target.lanes, TRIALS)
-        if self.contract:
-            fill(self.contract, self.state, WIDE, ROUNDING * bool(narrowed_inputs(self.contract)))
+        self.trials = Trials(self.contract, TRIALS)
+        waves = len(self.trials) + -len(self.trials) % WAVES
+        no_code = ControlFlowGraph(listing.isa, [], {}, 0)
+        self.state = random_state(Program(listing, no_code), listing.target.lanes, waves)
+        self.trials.fill(self.state)
 
     def compare(self, report: Report) -> None:
         if not (contract := self.contract):
             return
         self._upload(self.state, 1)
-        self.gpu.seconds(self._starter(TRIALS // WAVES, 1))
+        self.gpu.seconds(self._starter(self.state.waves // WAVES, 1))
         got = self.state.copy()
         for array in self.arrays:
             words = _words(got, array)
             words[:] = self.gpu.read(self.addresses[array.name], np.ascontiguousarray(words))
-        how = f"exactly, in {plural(TRIALS, 'trial')} across {self.listing.target.lanes} lanes"
-        wrong = _wrong_elements(contract, got, contract.expected(self.state))
+        how = f"exactly, in {plural(got.waves, 'trial')} across {self.listing.target.lanes} lanes"
+        wrong = [*_wrong_elements(contract, got, contract.expected(self.state))]
+        wrong += [*empty(contract, self.state), *contract.gaps(self.state)]
         report.step("results", f"{contract.meaning.text}, {how}", wrong)
 
     def to_time(self) -> tuple[Start, int]:
         """A launch, and the points of `computes` that it does."""
         copies = GROUPS_A_UNIT * self.gpu.multiprocessors
-        self._upload(
-            State({f: w[..., -2 - WAVES : -2] for f, w in self.state.words.items()}), copies
-        )
-        repeats = 16
-        while (
-            repeats < 1 << 24 and self.gpu.seconds(self._starter(copies, repeats)) < LAUNCH_SECONDS
-        ):
+        plain = State({file: words[..., :WAVES] for file, words in self.state.words.items()})
+        self._upload(plain, copies)
+        repeats, points = 16, 0
+        while self.gpu.seconds(self._starter(copies, repeats)) < LAUNCH_SECONDS and repeats < 1e7:
             repeats *= 4
-        points = 0
-        if self.contract:
-            cooperate = all(self.contract.places[n].lane is not None for n in self.contract.outputs)
-            points = prod(self.contract.grid.shape) * (
-                1 if cooperate else self.listing.target.lanes
-            )
+        if contract := self.contract:
+            cooperate = all(contract.places[name].lane is not None for name in contract.outputs)
+            points = prod(contract.grid.shape) * (1 if cooperate else self.listing.target.lanes)
         return self._starter(copies, repeats), points * WAVES * copies * repeats
 
     def _upload(self, state: State, copies: int) -> None:
@@ -96,7 +97,7 @@ def _words(state: State, array: Array) -> Numbers:
 def _wrong_elements(contract: BlockContract, got: State, wanted: State) -> Iterator[Problem]:
     for name, formula in contract.outputs.items():
         have, want = (state.read(contract.places[name]) for state in (got, wanted))
-        for first in map(tuple, np.argwhere(have != want)[:1].tolist()):
+        for first in map(tuple, np.argwhere(differ(have, want))[:1].tolist()):
             label = contract.label(name, first[:-2], 0).removesuffix(".re")
             message = f"{label} is {spelled(have[first])}, wanted {spelled(want[first])}"
             yield Problem(message, formula.loc)

@@ -15,6 +15,7 @@ from gen.verify.machine import Numbers
 
 Start = Callable[[], object]  # queues one launch
 LOG_BYTES = 16_384
+OLDEST_DRIVER = 12, 8
 MAP_TYPES = {"f16": "FLOAT16", "bf16": "BFLOAT16", "f32": "FLOAT32", "f64": "FLOAT64"}
 MAP_TYPES |= {"i32": "INT32", "i64": "INT64"}  # the rest are moved as unsigned
 
@@ -23,8 +24,12 @@ class GpuFault(Exception):
     """A call failed. After a kernel's own fault, so does every later one of this process."""
 
 
+class TooLong(GpuFault):
+    """A launch has met the limit. That may be no fault of the code."""
+
+
 class Gpu:
-    """The first that CUDA_VISIBLE_DEVICES leaves."""
+    """The first GPU that CUDA_VISIBLE_DEVICES leaves."""
 
     def __init__(self) -> None:
         try:
@@ -35,6 +40,10 @@ class Gpu:
         self.api: Any = driver
         try:
             self._call("cuInit", 0)
+            major, rest = divmod(self._call("cuDriverGetVersion"), 1000)
+            if (major, rest // 10) < OLDEST_DRIVER:
+                message = "run needs a driver for CUDA {}.{} or later".format(*OLDEST_DRIVER)
+                raise SpecError(f"{message}, and this one is for {major}.{rest // 10}")
             device = self._call("cuDeviceGet", 0)
             self._call("cuCtxSetCurrent", self._call("cuDevicePrimaryCtxRetain", device))
         except (GpuFault, RuntimeError, OSError) as error:
@@ -71,9 +80,8 @@ class Gpu:
         log, option = bytearray(LOG_BYTES), self.api.CUjit_option
         options = [option.CU_JIT_ERROR_LOG_BUFFER, option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
         try:
-            module = self._call(
-                "cuModuleLoadDataEx", ptx.encode() + b"\0", 2, options, [log, len(log)]
-            )
+            image = ptx.encode() + b"\0"
+            module = self._call("cuModuleLoadDataEx", image, 2, options, [log, len(log)])
         except GpuFault as fault:
             said = log.partition(b"\0")[0].decode(errors="replace")
             raise GpuFault(f"{fault}\n{said}".strip()) from None
@@ -127,9 +135,7 @@ class Gpu:
             early.value.programmaticStreamSerializationAllowed = 1
             config.attrs, config.numAttrs = [early], 1
         values = [ctypes.create_string_buffer(argument) for argument in arguments]
-        pointers = (ctypes.c_void_p * len(values))(
-            *(ctypes.cast(v, ctypes.c_void_p) for v in values)
-        )
+        pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
 
         def start(values: object = values) -> None:  # they must outlive the pointers to them
             self._call("cuLaunchKernelEx", config, function, ctypes.addressof(pointers), 0)
@@ -146,6 +152,7 @@ class Gpu:
         deadline = time.monotonic() + limits.LAUNCH_SECONDS
         while self.api.cuEventQuery(last)[0] == self.api.CUresult.CUDA_ERROR_NOT_READY:
             if time.monotonic() > deadline:
-                raise GpuFault(f"it does not end within the limit of {limits.LAUNCH_SECONDS} s")
+                limit = f"a launch is limited to {limits.LAUNCH_SECONDS} s, and this one goes on"
+                raise TooLong(f"{limit}; choose smaller sizes with -D, if it does end")
             time.sleep(0.0002)
         return float(self._call("cuEventElapsedTime", first, last)) / 1000 / count

@@ -17,7 +17,8 @@ from gen.render.kernel import launch
 from gen.verify.kernel.contract import KernelContract
 from gen.verify.machine import SEED, Numbers, State, numbers
 from gen.verify.report import Report
-from gen.verify.trials import fill, narrowed_inputs, wide_inputs
+from gen.verify.strength import empty
+from gen.verify.trials import Trials
 
 MARGIN = 4096  # bytes on each side of an array, where a stray store shows
 POOL = 1_000_003  # random elements, which then repeat; a prime, so that no two rows are alike
@@ -25,6 +26,8 @@ MOST_COMPARED = 1 << 20
 
 
 class KernelOnGpu:
+    """A kernel's arrays on the GPU, its trials there, and a launch for timing."""
+
     def __init__(self, listing: Listing, gpu: Gpu, function: Any) -> None:
         self.listing, self.gpu, self.arrays = listing, gpu, listing.launch.arrays
         if (total := sum(array.bytes for array in self.arrays.values())) > limits.GPU_BYTES:
@@ -41,10 +44,8 @@ class KernelOnGpu:
     def _arguments(self) -> Iterator[bytes]:
         chosen, memory = self.listing.launch, self.listing.memory
         assert memory
-        for (name, decl), size in zip(
-            memory.kernel.args.items(), memory.sizes().values(), strict=True
-        ):
-            form = memory.format(decl)
+        for name, decl in memory.kernel.args.items():
+            form, size = memory.format(decl), memory.slots[name].size
             if decl.tensor_map:
                 address = self.addresses[decl.tensor_map.of.name]
                 yield self.gpu.tensor_map(address, form, chosen.tensor_maps[name])
@@ -56,29 +57,25 @@ class KernelOnGpu:
     def compare(self, report: Report) -> None:
         if not (contract := self.contract):
             return
-        kinds = [(0, 0)] + [(1, 0)] * bool(wide_inputs(contract))
-        kinds += [(0, 1)] * bool(narrowed_inputs(contract))
-        for wide, rounding in kinds:
+        trials = Trials(contract, plain=1)
+        for number in range(len(trials)):
             before = {name: data.copy() for name, data in self.usual.items()}
-            fill(contract, _state(before), wide, rounding, extremes=False)
+            trials.fill(start := State.of_bytes(before, MARGIN), number)
+            report.problems += () if number else empty(contract, start)
             self._upload(before)
             self.gpu.seconds(self.start)
             after = {n: self.gpu.read(self.addresses[n] - MARGIN, d) for n, d in before.items()}
-            for formula, wrong in contract.wrong_elements(_state(before), _state(after)):
+            for formula, wrong in contract.wrong_elements(start, State.of_bytes(after, MARGIN)):
                 report.problems.append(Problem(str(wrong), formula.loc))
             report.problems += self._stray_stores(contract, before, after)
             if report.problems:
                 return
         compared = sum(contract.places[name].bit.size for name in contract.outputs)
         which = f"{'a sample of' if self.is_sample else 'all'} {plural(compared, 'element')}"
-        how = f"exactly, at {which}, in {plural(len(kinds), 'trial')}"
+        how = f"exactly, at {which}, in {plural(len(trials), 'trial')}"
         report.step("results", f"{contract.meaning.text}, {how}")
-        kept = (
-            "inputs, and the bytes round each array, stay"
-            if self.is_sample
-            else "only outputs change"
-        )
-        report.step("memory", kept)
+        of_sample = "inputs, and the bytes round each array, stay"
+        report.step("memory", of_sample if self.is_sample else "only outputs change")
 
     def _upload(self, contents: dict[str, Numbers]) -> None:
         for name, data in contents.items():
@@ -118,13 +115,6 @@ def _usual(array: MemoryArray, seed: int) -> Numbers:
     return np.resize(pool.view(np.uint8), -(-array.bytes // 8) * 8 + 2 * MARGIN)
 
 
-def _state(contents: dict[str, Numbers]) -> State:
-    """A view."""
-    return State(
-        {name: data[MARGIN:].view("<u4")[:, None, None] for name, data in contents.items()}
-    )
-
-
 def _sampled(listing: Listing, meaning: Meaning) -> tuple[KernelContract, int]:
     """The contract for some values of each index that is not summed over; and all its points."""
     scope = listing.launch.scope
@@ -132,16 +122,14 @@ def _sampled(listing: Listing, meaning: Meaning) -> tuple[KernelContract, int]:
     counts = {name: len(items) for name, items in axes.items()}
     points, outputs = prod(counts.values()), list(map(meaning.output, meaning.formulas))
     free = [name for name in axes if all(name in output.names for output in outputs)]
-    while (
-        prod(counts.values()) > limits.POINTS or prod(map(counts.__getitem__, free)) > MOST_COMPARED
-    ):
+    while prod(counts.values()) > limits.POINTS or prod(counts[n] for n in free) > MOST_COMPARED:
         largest = max(free, key=counts.__getitem__, default="")
         if counts.get(largest, 0) <= 2:
             break
         counts[largest] = counts[largest] * 9 // 10
     random, loops, samples = np.random.default_rng(SEED), dict(meaning.loops), {}
     for name in (name for name in free if counts[name] < len(axes[name])):
-        # One from each of equal stretches, so that every block of a tiling has some; and both ends.
+        # One from each of equal parts, so that every block of a tiling has some; and both ends.
         edges = np.linspace(0, len(axes[name]), counts[name] + 1).astype(int)
         chosen = random.integers(edges[:-1], edges[1:])
         chosen[[0, -1]] = 0, len(axes[name]) - 1

@@ -1,26 +1,28 @@
 """The steps of a run, in order: load, compare, time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from gen import limits
-from gen.analysis import Origin, Origins
-from gen.errors import Loc, Problem, Refused, SpecError
+from gen.errors import Problem, Refused, SpecError
 from gen.expand import Listing
 from gen.gpu.block import BlockOnGpu
-from gen.gpu.driver import Gpu, GpuFault, Start
+from gen.gpu.driver import Gpu, GpuFault, Start, TooLong
 from gen.gpu.kernel import KernelOnGpu
 from gen.model import Block
+from gen.passes import expand
 from gen.render import Renderer
 from gen.render.kernel import symbol
 from gen.verify.assemblers import ptxas
 from gen.verify.contract import Contract
+from gen.verify.foreign import origins_in
 from gen.verify.pipeline import rendered
 from gen.verify.report import Report
+from gen.verify.strength import narrowed
 
 Rival = Callable[[dict[str, int], int], Start]  # from the arrays' addresses and the stream
 ROUND_SECONDS = 0.05
@@ -29,6 +31,8 @@ MOST_LAUNCHES = 5_000  # in a round
 
 @dataclass
 class RunReport(Report):
+    """A report with the times of a run."""
+
     device: str = ""
     seconds: list[float] = field(default_factory=list)  # of one launch, in each round
     beside_seconds: list[float] = field(default_factory=list)
@@ -51,36 +55,41 @@ def run_on(
     rounds: int,
     beside: Rival | None = None,
 ) -> RunReport:
-    """Bad input is named before a missing GPU is."""
-    spec, target = listing.spec, listing.target
+    """Launch a listing, or the module `asm` in its place. Bad input is named before the GPU."""
+    spec, target, library = listing.spec, listing.target, listing.library
     if target.assembler != "ptxas" or not isinstance(spec, Block):
         what = f"for {target.name}" if isinstance(spec, Block) else "a layout"
         raise Refused(f"run takes PTX blocks and kernels, and {spec.name} is {what}; try check")
     if rounds < 1:
         raise SpecError(f"rounds must be at least 1, not {rounds}")
-    params = listing.params | (listing.launch.numbers if listing.memory else {})
-    text, origins = _read(listing, asm) if asm else rendered(listing, Renderer(listing.library))
+    numbers = listing.launch.numbers if listing.memory else {}
+    source = asm and library.read(asm.absolute(), limits.ASSEMBLY_BYTES)
     gpu = open_gpu()
+    if target.facts.get("multiprocessors", gpu.multiprocessors) != gpu.multiprocessors:
+        card = replace(target, facts=target.facts | {"multiprocessors": gpu.multiprocessors})
+        listing = expand(library, spec, replace(listing.selection, target=card))
+    text, origins = rendered(listing, Renderer(library))
+    if source:
+        text, origins = source.text, origins_in(source)
+    params = listing.params | (listing.launch.numbers if numbers else {})
     pattern = listing.pattern.name if listing.pattern else None
     report = RunReport(spec.name, target.name, pattern, params, device=gpu.name)
     try:
         with gpu.freeing(), np.errstate(all="ignore"):
             kind = KernelOnGpu if listing.memory else BlockOnGpu
             work = kind(listing, gpu, gpu.load(text, symbol(listing)))
+            report.problems += narrowed(listing)
             work.compare(report)
             if not work.contract:
-                report.caveats.append("results: the spec has no 'computes', so it promises none")
+                report.caveats.append("results: the spec has no 'computes'")
             if not report.problems:
                 _time(gpu, work, report, rounds, beside)
+    except TooLong as limit:
+        report.stopped("results and time", [Problem(str(limit), spec.loc)])
     except GpuFault as fault:
         located = ptxas.problems_in(str(fault), origins)
         report.problems += located or [Problem(f"on the GPU: {fault}", spec.loc)]
     return report
-
-
-def _read(listing: Listing, path: Path) -> tuple[str, Origins]:
-    source = listing.library.read(path.absolute(), limits.ASSEMBLY_BYTES)
-    return source.text, lambda line: Origin(Loc(source, min(line, len(source.lines))).first_word())
 
 
 def _time(

@@ -1,25 +1,33 @@
 """The values of expressions, and every operation that an expression can apply to them.
 
-Each operation that could build something huge, or reach into Python, is guarded here.
+Each operation that could build something huge, reach into Python, or hide a typo is guarded here.
 """
 
 import operator
+import re
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
-from gen import limits
-from gen.errors import SpecError, plural, unknown
+from gen import limits, work
+from gen.errors import SpecError, closest, plural, require_known, unknown
 from gen.source import Spelled, describe, show
+
+LIKE_A_FLAG = re.compile(r"-?\d+|true|false|yes|no|on|off|none", re.IGNORECASE)
+FROM_BRACES = "a value that holds {{ }} is text, so leave those out"
 
 
 class Value:
     """An object of the engine that expressions may handle, such as a register."""
 
     __slots__ = ()
+    attributes: ClassVar[Sequence[str]] = ()
     text: str  # as written in assembly
     label: str  # as named in messages
-    member: Callable[..., Any]  # what `.name` reads
+
+    def member(self, name: str) -> Any:
+        """What `.name` reads."""
+        return getattr(self, require_known(f"attribute of {self.label}:", name, self.attributes))
 
 
 def text(value: Any) -> str:
@@ -42,6 +50,7 @@ def text(value: Any) -> str:
 
 
 def as_integer(value: Any, what: str, least: int = 0) -> int:
+    """`value`, which must be an integer of at least `least`. `what` is for the message."""
     if not isinstance(value, int) or isinstance(value, bool):
         raise SpecError(f"{what} must be an integer, not {describe(value)}")
     if value < least:
@@ -50,12 +59,14 @@ def as_integer(value: Any, what: str, least: int = 0) -> int:
 
 
 def condition(value: Any) -> bool:
+    """The value of a `when` or a `that`, as a flag."""
     if isinstance(value, str):  # or `no` and `off`, which YAML reads as text, would hold
         raise SpecError(f"a condition must be true or false, not {describe(value)}")
     return bool(value)
 
 
 def member(value: Any, name: str) -> Any:
+    """What `value.name` gives."""
     if isinstance(value, Value):
         return value.member(name)
     if isinstance(value, dict):
@@ -64,6 +75,7 @@ def member(value: Any, name: str) -> Any:
 
 
 def index(value: Any, key: Any) -> Any:
+    """What `value[key]` gives."""
     if isinstance(value, dict):
         if key not in value:
             raise SpecError(unknown("key", show(key), value))
@@ -87,8 +99,9 @@ def _weight(value: Any) -> int:
 
 
 def _list(items: list[Any]) -> list[Any]:
-    if _weight(items) > limits.ITEMS + 1:
+    if (weight := _weight(items)) > limits.ITEMS + 1:
         raise SpecError(f"a list is limited to {limits.ITEMS:,} items")
+    work.spend(weight)
     return items
 
 
@@ -109,7 +122,7 @@ def _add(a: Any, b: Any) -> Any:
     if isinstance(total, int):
         return _narrow(total)
     if isinstance(a, Rows) or isinstance(b, Rows):
-        return Rows(_list(total), columns_of(a, a) | columns_of(b, b))
+        return Rows(_list(total), _columns_of(a, a) | _columns_of(b, b))
     return _bounded(total) if isinstance(total, str) else _list(total)
 
 
@@ -129,10 +142,38 @@ def _invert(value: Any) -> Any:
     return ~value
 
 
-def _beside_text(value: Any) -> Any:
-    if isinstance(value, int):
-        raise SpecError(f"{show(value)} never equals any text; drop the quotes")
+def _equal(a: Any, b: Any) -> bool:
+    if type(a) is not type(b) and _are_text_and_number(a, b):
+        is_number = LIKE_A_FLAG.fullmatch(a if isinstance(a, str) else b)
+        fix = f"quotes make text, and {FROM_BRACES}" if is_number else "one is text, one a number"
+        raise SpecError(f"{describe(a)} never equals {describe(b)}: {fix}")
+    if isinstance(a, list | dict):
+        work.spend(len(a))
+    return bool(a == b)
+
+
+def _are_text_and_number(a: Any, b: Any) -> bool:
+    return (type(a) is str and isinstance(b, int)) or (type(b) is str and isinstance(a, int))
+
+
+def _truth(value: Any) -> Any:
+    if type(value) is str and LIKE_A_FLAG.fullmatch(value):
+        raise SpecError(f"{describe(value)} is used as a flag, and any text is true; {FROM_BRACES}")
     return value
+
+
+def _among(item: Any, items: Any, is_literal: bool) -> bool:
+    if isinstance(items, str) and isinstance(item, str):
+        if not is_literal and (len(item) > 1 or "," in items):
+            message = f"'in' finds '{item}' in any part of {describe(items)}"
+            raise SpecError(f"{message}; for a list, write it in [ ]")
+    elif isinstance(items, range) and items:  # Python would try each item, but for a plain int
+        return +item in items if isinstance(item, int) else _equal(item, items[0])
+    elif isinstance(items, list | dict) and items:
+        work.spend(len(items))
+        if all(_are_text_and_number(item, other) for other in items):
+            return _equal(item, next(iter(items)))
+    return item in items
 
 
 def _divide(a: int, b: int) -> int:
@@ -152,7 +193,7 @@ def _extreme(pick: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
 
 
 def loop_items(value: Any) -> Sequence[Any]:
-    """What `for` runs over."""
+    """What `for` runs over: a list, a table's keys, or the numbers below a count."""
     if type(value) is int and value >= 0:  # most loops
         return range(value)
     if isinstance(value, list | range):
@@ -170,28 +211,48 @@ class Rows(list[Mapping[str, Any]]):
         self.columns = columns
 
 
-def rows_of(table: Any) -> list[Mapping[str, Any]]:
+def _rows_of(table: Any) -> list[Mapping[str, Any]]:
     rows = list(table.values()) if isinstance(table, dict) else _items(table)
     if not all(isinstance(row, dict) for row in rows):
         raise SpecError("expected a table whose rows are mappings")
+    work.spend(sum(map(len, rows)))
     if isinstance(table, dict):
         return [{"name": name, **row} for name, row in table.items()]
     return rows
 
 
-def columns_of(table: Any, rows: list[Any]) -> dict[str, None]:
+def _columns_of(table: Any, rows: list[Any]) -> dict[str, None]:
     if isinstance(table, Rows):
         return table.columns
     return {column: None for row in rows if isinstance(row, dict) for column in row}
 
 
-def matches(row: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
-    cells = ((row.get(column), value) for column, value in wanted.items())
-    return all(value in cell if isinstance(cell, list) else value == cell for cell, value in cells)
+def _where(table: Any, wanted: Mapping[str, Any]) -> Rows:
+    def matches(cell: Any, value: Any) -> bool:
+        return bool(value in cell if isinstance(cell, list) else value == cell)
+
+    rows = _rows_of(table)
+    columns = _columns_of(table, rows)
+    for column, value in wanted.items() if rows else ():
+        cells = [row[column] for row in rows if column in row]
+        if column not in columns and (value is not None or closest(column, columns)):
+            raise SpecError(f"no row has this column: {unknown('column', column, columns)}")
+        if cells and all(_are_text_and_number(value, cell) for cell in cells):
+            _equal(value, cells[0])
+    kept = [row for row in rows if all(matches(row.get(c), v) for c, v in wanted.items())]
+    return Rows(kept, columns)
+
+
+def _merged(base: Any, over: Any, without: Sequence[Any] = ()) -> Any:
+    if not (isinstance(base, dict) and isinstance(over, dict)):
+        return over
+    work.spend(len(base) + len(over))
+    merged = base | {key: _merged(base.get(key), value) for key, value in over.items()}
+    return {key: value for key, value in merged.items() if key not in without}
 
 
 def _distinct(table: Any, *columns: str) -> list[Any]:
-    cells = [[index(row, column) for column in columns] for row in rows_of(table)]
+    cells = [[index(row, column) for column in columns] for row in _rows_of(table)]
     return [row if len(columns) > 1 else row[0] for row in {show(c): c for c in cells}.values()]
 
 
@@ -201,30 +262,22 @@ def _join(value: Any, separator: str = ", ", *inner: str) -> str:
     return _bounded(text(separator).join(_join(item, *inner) for item in _items(value)))
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (abs, bin, hex, len, range)}
-FUNCTIONS |= {
+FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{f.__name__: f for f in (abs, bin, hex, len, range)},
+    **{f.__name__[1:]: f for f in (_distinct, _join, _log2, _merged, _where)},
     "ceil_div": _on_integers("ceil_div", lambda a, b: -(-a // b)),
-    "distinct": _distinct,
-    "join": _join,
-    "log2": _log2,
     "max": _extreme(max),
     "min": _extreme(min),
     "reversed": lambda value: loop_items(value)[::-1],
     "sorted": lambda value: sorted(_items(value)),
 }
 
-# By the name of the syntax that each one stands in for.
+# What compiled expressions call in the place of syntax.
 OPERATIONS: dict[str, Callable[..., Any]] = {
-    "Add": _add,
-    "Attribute": member,
-    "Div": _on_integers("/", _divide),
-    "Invert": _invert,
-    "List": _list,
-    "LShift": _on_integers("<<", lambda a, b: a << min(b, limits.INTEGER_BITS + 1)),
-    "Mod": _on_integers("%", operator.mod),
-    "Mult": _on_integers("*", operator.mul),
-    "Slice": range,
-    "Subscript": index,
-    "beside_text": _beside_text,
-    "text": text,
+    **{f.__name__.lstrip("_"): f for f in (_add, _among, _equal, _invert, _list, _truth)},
+    **{f.__name__: f for f in (index, member, text)},
+    "divide": _on_integers("/", _divide),
+    "modulo": _on_integers("%", operator.mod),
+    "multiply": _on_integers("*", operator.mul),
+    "shift": _on_integers("<<", lambda a, b: a << min(b, limits.INTEGER_BITS + 1)),
 }

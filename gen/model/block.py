@@ -1,97 +1,90 @@
 """A block spec: read once, and then expanded for any number of variants."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
-from gen.errors import Loc, Problem, SpecError, unknown
-from gen.lang import CONSTANTS, Expr, Text, expr_at, expressions
+from gen.errors import Loc, SpecError, unknown
+from gen.lang import CONSTANTS, Expr, Text
 from gen.model.kernel import Kernel, read_kernel
 from gen.model.layout import Layout
 from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Param, Requirement, read_params, read_requirements, schedule
-from gen.model.record import read_each
-from gen.model.spec import ArrayDecl, Spec, spec_keys
+from gen.model.reading import BUILT_IN, read, read_each
+from gen.model.spec import ArrayDecl, Spec, read_spec
 from gen.model.step import Step, read_snippets, read_steps, with_waits
-from gen.source import Document, Map, Ref, extend, merge, plain, ref_at
+from gen.record import Record
+from gen.source import Document, Map, Ref, extend, merge, ref_at
 
 PATTERN_KEYS = ("doc", "when", "steps", "waits", "drain")
 
 
-@dataclass(frozen=True, eq=False)
-class Body:
+class Body(Record):
     """The part of a spec that a pattern may override."""
 
     params: dict[str, Param] = field(default_factory=dict)
     tables: dict[str, Any] = field(default_factory=dict)
-    columns: dict[Loc, tuple[str, set[str]]] = field(default_factory=dict)
-    lets: dict[str, Expr] = field(default_factory=dict)
+    lets: dict[str, Expr] = field(default_factory=dict, metadata={"key": "let"})
     require_after: dict[str | None, list[Requirement]] = field(default_factory=dict)
     arrays: dict[str, ArrayDecl] = field(default_factory=dict)
     snippets: dict[str, tuple[Step, ...]] = field(default_factory=dict)
-    notes: tuple[Text, ...] = ()
-    _computes: Map | None = None
-    _kernel: Map | None = None
+    notes: list[Text] = field(default_factory=list)
+    written: Map = field(default_factory=lambda: Map(BUILT_IN))  # for the places of its keys
 
     @cached_property
     def kernel(self) -> Kernel | None:
-        return None if self._kernel is None else read_kernel(self._kernel)
+        return read_kernel(self.written["kernel"]) if "kernel" in self.written else None
 
     @cached_property
     def computes(self) -> Meaning | None:
         """Read on first use, since a parent may leave it unfinished."""
-        return None if self._computes is None else read_meaning(self._computes, "'computes'")
+        data = self.written.get("computes")
+        return None if data is None else read_meaning(data, "'computes'")
 
 
-@dataclass(frozen=True, eq=False)
-class Pattern:
+class Pattern(Record):
+    """One way to write a block: its steps, and what it lays over the spec."""
+
     name: str
-    doc: str
-    when: Expr | None
     steps: tuple[Step, ...]
-    is_auto: bool  # all of it has `waits: auto`
-    overrides: dict[str, Loc]  # the keys that it lays over the spec
-    _layers: tuple[Map, Map]
+    overrides: Map
+    _spec: Map
+    doc: str = ""
+    when: Expr | None = None
 
     @cached_property
     def body(self) -> Body:
-        return _read_body(extend(*self._layers))
+        return _read_body(extend(self._spec, self.overrides))
 
 
-@dataclass(frozen=True, eq=False)
 class Block(Spec):
+    """A spec of kind `block`, which may be a whole kernel."""
+
     body: Body
     patterns: dict[str, Pattern]
-    default_pattern: str
-    default_pattern_loc: Loc | None
     params_from: Ref | None
     layout_params: tuple[str, ...]  # those that `params_from` gave
     own_rows: Map  # its `instructions` and `types`, for `load_isa`
+    default_pattern: Ref = Ref("best")
 
 
 def params_layout(document: Document) -> Ref | None:
+    """The layout whose fields a block offers as its parameters, if any."""
     return ref_at(document.data.section("params_from"), "layout")
 
 
 def read_block(document: Document, layout: Layout | None) -> Block:
-    """`layout` is the one that `params_layout` names."""
+    """The model of a block. `layout` is the one that `params_layout` names."""
     params = _params_of(layout, document.data["params_from"]) if layout else Map(document.data.loc)
     data = merge(Map(params.loc, params=params), document.data) if layout else document.data
     section = data.section("patterns")
     if "best" in section:
         message = "'best' stands for the first pattern that applies; choose another name"
         raise SpecError(message, section.key_locs["best"])
-    return Block(
-        **spec_keys(document),
-        body=_read_body(data),
-        patterns={name: _read_pattern(name, section[name], data) for name in section},
-        default_pattern=data.get("default_pattern", "best"),
-        default_pattern_loc=data.locs.get("default_pattern"),
-        params_from=params_layout(document),
-        layout_params=tuple(params),
-        own_rows=data.only("instructions", "types"),
-    )
+    own = {"params_from": params_layout(document), "layout_params": tuple(params)}
+    body, patterns = _read_body(data), {n: _read_pattern(n, section[n], data) for n in section}
+    rows = data.only("instructions", "types")
+    return read_spec(Block, document, data, body=body, patterns=patterns, own_rows=rows, **own)
 
 
 def _params_of(layout: Layout, data: Map) -> Map:
@@ -110,50 +103,21 @@ def _params_of(layout: Layout, data: Map) -> Map:
 
 
 def _read_pattern(name: str, data: Map, spec: Map) -> Pattern:
-    overrides = data.without(*PATTERN_KEYS)
     waiting = merge(spec.only("waits", "drain"), data.only("waits", "drain"))
-    return Pattern(
-        name=name,
-        doc=(data.get("doc") or "").strip(),
-        when=expr_at(data, "when"),
-        steps=with_waits(read_steps(data.need("steps", f"pattern '{name}'")), waiting),
-        is_auto=waiting.get("waits") == "auto",
-        overrides=overrides.key_locs,
-        _layers=(spec, overrides),
-    )
+    steps = with_waits(read_steps(data.need("steps", f"pattern '{name}'")), waiting)
+    rest = data.without(*PATTERN_KEYS)
+    return read(Pattern, data, name, name=name, steps=steps, overrides=rest, _spec=spec)
 
 
 def _read_body(data: Map) -> Body:
     _refuse_clashes(data)
-    lets = expressions(data.section("let"))
+    params = read_params(data.section("params"), data.section("tables"))
     arrays = read_each(ArrayDecl, data.section("registers"), "array")
-    notes = data.get("notes")
-    return Body(
-        params=read_params(data.section("params"), data.section("tables")),
-        tables=plain(data.section("tables")),
-        columns=dict(_columns(data.section("tables"))),
-        lets=lets,
-        require_after=schedule(
-            read_requirements(data), [*lets, *data.section("kernel").section("lds"), *arrays]
-        ),
-        arrays=arrays,
-        snippets=read_snippets(data),
-        notes=tuple(map(Text, notes, notes.locs)) if notes else (),
-        _computes=data.get("computes"),
-        _kernel=data.get("kernel"),
-    )
-
-
-def _columns(tables: Map) -> Iterator[tuple[Loc, tuple[str, set[str]]]]:
-    """Where each cell of a table's rows is named: its column, and those of its row."""
-    for table in tables.values():
-        rows = (
-            table.values() if isinstance(table, Map) else table if isinstance(table, list) else ()
-        )
-        for row in rows:
-            if isinstance(row, Map):
-                own = set(map(str, row))
-                yield from ((loc, (str(column), own)) for column, loc in row.key_locs.items())
+    names = [*data.section("let"), *data.section("kernel").section("lds"), *arrays]
+    own: dict[str, Any] = {"require_after": schedule(read_requirements(data), names)}
+    own["notes"] = list(map(Text, notes, notes.locs)) if (notes := data.get("notes")) else []
+    own["snippets"] = read_snippets(data)
+    return read(Body, data, "", params=params, arrays=arrays, written=data, **own)
 
 
 def _refuse_clashes(data: Map) -> None:
@@ -161,12 +125,11 @@ def _refuse_clashes(data: Map) -> None:
     sections = {name: data.section(name) for name in ("params", "tables", "let", "registers")}
     sections |= {name: data.section("kernel").section(name) for name in ("args", "lds")}
     sections["launch"] = data.section("kernel").section("let")
-    for section, entries in sections.items():
+    for entries in sections.values():
         for name, loc in entries.key_locs.items():
             if name == "target" or name in CONSTANTS:
                 raise SpecError(f"'{name}' is built in; choose another name", loc)
-            has_overlay = section == "let" and isinstance(data.section("tables").get(name), Map)
-            if name in seen and not has_overlay:
-                related = (("it is also defined here", seen[name]),)
-                raise SpecError([Problem(f"'{name}' has two meanings", loc, related=related)])
+            if name in seen:
+                error = SpecError(f"'{name}' has two meanings", loc)
+                raise error.noting("it is also defined here", seen[name])
             seen[name] = loc

@@ -1,29 +1,29 @@
 """One field of a layout: its bits, and the way from a natural value to them and back."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
 from gen import limits
-from gen.errors import Loc, SpecError, unknown
+from gen.errors import Loc, SpecError, located, unknown
 from gen.lang import Expr, Scope, as_integer, describe, expression, show
 from gen.model.params import type_of, within
-from gen.model.record import ZERO, key, read
+from gen.model.reading import ZERO, key, read
 from gen.model.spans import Span, read_spans
-from gen.source import FLOAT, INTEGER, Map, integer, plain
+from gen.record import Record
+from gen.source.data import FLOAT, INTEGER, Map, integer, plain
 
 LISTED = 16  # a field with no more legal values than this has them listed in messages
 EXACT_IN_A_DOUBLE = 53
 # Keys that say how the bits are read, and those that would say it again.
-EXCLUDES = {
-    "signed": ("item_bits",),
-    "fraction_bits": ("item_bits", "encode"),
-}
+EXCLUDES: dict[str, tuple[str, ...]] = {"signed": (), "fraction_bits": ("encode",)}
+EXCLUDES["item_bits"] = ("signed", "fraction_bits", "min", "max", "choices", "encode")
 
 
-@dataclass(frozen=True, eq=False)
-class Field:
+class Field(Record):
+    """An entry of a layout's `fields`. A person gives a *natural* value; *raw* is its bits."""
+
     name: str
     loc: Loc
     bits_loc: Loc
@@ -193,6 +193,7 @@ class Field:
 
 
 def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
+    """The model of a field, whose encoding and default are tested as it is read."""
     choices = plain(data.get("choices"))
     if isinstance(choices, str):
         choices = expression(choices, data.locs["choices"]).converted(constants, _as_choices)
@@ -211,10 +212,8 @@ def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
     if field.default is None:
         zero = field.natural(0)
         return field if field.raw(zero) is None else replace(field, default=zero)
-    try:
+    with located(data.locs["default"]):
         field.encode(field.default)
-    except SpecError as error:
-        raise error.within(data.locs["default"]) from None
     return field
 
 
@@ -240,7 +239,9 @@ def _with_natural_values(field: Field, data: Map) -> Field:
 def _check_shape(field: Field, data: Map) -> None:
     for shape, others in EXCLUDES.items():
         for other in filter(data.__contains__, others) if data.get(shape) else ():
-            raise SpecError(f"'{shape}' does not go with '{other}'", data.key_locs[shape])
+            raise SpecError(
+                f"'{other}' does not go with '{shape}'; delete it", data.key_locs[other]
+            )
         if data.get(shape) and field.codes:
             raise SpecError("'choices' with codes is the encoding already", data.key_locs[shape])
     if field.fraction_bits and field.width > EXACT_IN_A_DOUBLE:
@@ -261,12 +262,10 @@ def _check_encoding(field: Field, data: Map) -> None:
                 raise SpecError(f"the code {code} {fault}", loc)
         return
     for value in field.choices or [end for end in (field.min, field.max) if end is not None]:
-        try:
+        with located(field.loc):
             if not isinstance(value, Fraction):
                 as_integer(value, "a choice without a code", -1 << limits.INTEGER_BITS)
             stored = field.to_stored(value)
-        except SpecError as error:
-            raise error.within(field.loc) from None
         _check_round_trip(field, value, stored)
     for raw in field.samples if field.decoder and not field.choices else ():
         stored = raw if raw in field.stored else raw - (1 << field.width)
@@ -280,8 +279,8 @@ def _check_round_trip(field: Field, value: Any, raw: int, decoded_from: int | No
         fault = f"{decoded_from} decodes to {value}, which encodes as {raw}"
     elif raw not in field.stored:
         message = f"{show(value)} is stored as {raw}, which {field.width} bits cannot hold"
-        cure = "; write 'signed: true'" if raw < 0 and not field.signed else ""
-        raise SpecError(f"{field.name}: {message}{cure}", loc)
+        fix = "; write 'signed: true'" if raw < 0 and not field.signed else ""
+        raise SpecError(f"{field.name}: {message}{fix}", loc)
     elif (back := field.from_stored(raw)) == value:
         return
     elif field.fraction_bits:

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
 from gen.errors import SpecError, unknown
 from gen.lang import Expr, Text
 from gen.model.params import Requirement
-from gen.model.record import FALSE, NO_TEXT, ONE, TRUE, key, read
+from gen.model.reading import FALSE, NO_TEXT, ONE, TRUE, ZERO, key, read, read_each
 from gen.model.row import Row, read_row
+from gen.record import Record
 from gen.source import Map, plain
 
 # In a row's name, {x} stands for a number or for a word such as f16, and gives x its value.
@@ -18,8 +18,7 @@ from gen.source import Map, plain
 PLACEHOLDER = re.compile(r"\\\{(\w+)(?::(\w+))?\\\}")
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(Record):
     """An integer; or a float that is the bits of `dtype` from `shift` up."""
 
     name: str
@@ -43,8 +42,7 @@ class Format:
 INTEGERS = tuple(Format(f"{sign}{n}", n, sign == "i") for n in range(1, 65) for sign in "iu")
 
 
-@dataclass(frozen=True)
-class Side:
+class Side(Record):
     """Which instructions a hazard is about, and how they use the register."""
 
     tags: tuple[str, ...] = key("is")
@@ -53,25 +51,27 @@ class Side:
     files: tuple[str, ...] = ()
     operands: tuple[str, ...] = ()
 
+    def takes(self, tags: frozenset[str]) -> bool:
+        return not tags.isdisjoint(self.tags) and tags.isdisjoint(self.but)
 
-@dataclass(frozen=True)
-class Padding:
+
+class Padding(Record):
     """An instruction that passes some of the `missing` wait states."""
 
     insert: Text
     gives: Expr = ONE
 
 
-@dataclass(frozen=True)
-class Earlier:
+class Earlier(Record):
     """Another instruction like a hazard's first, which shares another register with its second."""
 
     within: int  # fewer wait states than this lie between it and the first
     via: Side
 
 
-@dataclass(frozen=True)
-class Hazard:
+class Hazard(Record):
+    """So many wait states must lie between two instructions that share a register."""
+
     before: str
     first: Side
     then: Side
@@ -83,16 +83,17 @@ class Hazard:
     via: tuple[str, ...] = ()  # such an instruction must lie between
     earlier: Earlier | None = None
     ends_after: Any = None  # by tag, how many such instructions end it early
-    warn: Expr = FALSE
+    assumed: Expr = FALSE  # it holds only in a mode that may not be on
     padding: Padding | None = None
-    cure: Text | None = None  # in words, for a rule that has no padding
+    fix_up: Text | None = None  # in words, for a rule that has no padding
 
 
-@dataclass(frozen=True)
-class Queue:
+class Queue(Record):
+    """A counter, a pipe or a token: instructions that are in flight until a wait."""
+
     what: Text = NO_TEXT
-    cure: Text = NO_TEXT
-    drain: Text | None = None  # for all of its kind, if not the cure of each
+    fix_up: Text = NO_TEXT
+    drain: Text | None = None  # for all of its kind, if not the fix-up of each
     depth: Expr | None = None
     counted: bool = False
     holds_sources: bool = False
@@ -106,10 +107,13 @@ class Queue:
     finished_by: Side | None = None  # a use that waits by itself
     armed_by: Side | None = None  # it holds a pair of registers only after such a use of one
     armed_once: bool = False  # and then only for each one's next write, by a later instruction
+    on_after: str = ""  # a tag: it calls for waits only on paths from such an instruction
+    off_after: str = ""  # and only as far as one with this tag
+    in_order_by: tuple[str, ...] = ()  # instructions that differ in these tags may overtake
+    until_done: bool = False  # one that its first queue has seen complete holds nothing here
 
 
-@dataclass(frozen=True)
-class Preset:
+class Preset(Record):
     """Registers that a launch sets. They follow the last ones of their file, unless `at`."""
 
     file: str
@@ -119,8 +123,7 @@ class Preset:
     value: Expr | None = None  # a formula, in which n counts the registers
 
 
-@dataclass(frozen=True)
-class Launching:
+class Launching(Record):
     """What a kernel's descriptor means. Its expressions see the descriptor's settings."""
 
     defaults: dict[str, int]
@@ -132,24 +135,23 @@ class Launching:
     hidden: list[Expr]  # the words that the runtime puts after the arguments
 
 
-@dataclass(frozen=True)
-class Merge:
+class Merge(Record):
+    """Waits for several queues that one instruction can do."""
+
     queues: list[str]
     into: Text  # sees what each queue's wait leaves, by the queue's name
     when: Expr = TRUE
 
 
-@dataclass(frozen=True)
-class Banks:
-    """Of LDS. The lanes of one `phase` are served together."""
+class Banks(Record):
+    """The banks of LDS. The lanes of one `phase` are served together."""
 
-    count: int
-    bytes: int
-    phase: Expr
+    count: int = 0  # where it is not known
+    bytes: int = 4
+    phase: Expr = ZERO
 
 
-@dataclass(frozen=True)
-class Annotating:
+class Annotating(Record):
     """For an instruction set whose waits are written on the instructions."""
 
     carrier: str  # takes one that its instruction has no room for
@@ -157,58 +159,37 @@ class Annotating:
     tokens: Expr
 
 
-@dataclass(frozen=True, eq=False)
-class Isa:
-    """Its parts are read on first use: a block needs a few rows out of hundreds."""
+class Isa(Record):
+    """A target's files of rows, merged. Parts are read on first use: a block needs few of them."""
 
+    flags: list[str]  # registers that code may change without saying so
+    units: list[str]  # each row has one of these tags, or else no rule can know of it
+    kinds: dict[str, list[str]]  # for counts: the first that lists one of an instruction's tags
     _data: Map
+    merges: list[Merge]
+    enables: str = ""  # the register that has a bit for each lane that runs
+    padding: Padding | None = None
+    banks: Banks = Banks()
+    annotating: Annotating | None = None
 
     @cached_property
-    def flags(self) -> list[str]:
-        return list(self._data.get("flags", ()))
-
-    @cached_property
-    def units(self) -> list[str]:
-        """Each row has one of these tags, or else no rule can know of it."""
-        return list(self._data.get("units", ()))
-
-    @cached_property
-    def enables(self) -> str:
-        """The register that has a bit for each lane that runs."""
-        return str(self._data.get("enables", ""))
-
-    @cached_property
-    def padding(self) -> Padding | None:
-        return (
-            read(Padding, self._data["padding"], "'padding'") if "padding" in self._data else None
-        )
-
-    @cached_property
-    def kinds(self) -> dict[str, list[str]]:
-        """For counting: an instruction is of the first kind that lists one of its tags."""
-        return dict(plain(self._data.section("kinds")))
-
-    @cached_property
-    def merges(self) -> list[Merge]:
-        return [read(Merge, data, "a merge") for data in self._data.get("merges", ())]
-
-    @cached_property
-    def banks(self) -> Banks | None:
-        data = self._data.section("banks")
-        return read(Banks, data, "'banks'") if data.get("count") else None
-
-    @cached_property
-    def annotating(self) -> Annotating | None:
-        data = self._data.section("annotating")
-        return read(Annotating, data, "'annotating'") if data else None
+    def launching(self) -> Launching | None:
+        return read(Launching, data, "'launch'") if (data := self._data.get("launch")) else None
 
     @cached_property
     def suffixes(self) -> list[str]:
         return list(self._data.section("forms"))
 
-    @cached_property
-    def launching(self) -> Launching | None:
-        return read(Launching, self._data["launch"], "'launch'") if "launch" in self._data else None
+    def read_all(self, of: Map) -> None:
+        """Read each part of the file `of`, so that a mistake shows before any code needs it."""
+        likes = [row.get("like") or [] for row in self._data.section("instructions").values()]
+        bases = {name for like in likes for name in ([like] if isinstance(like, str) else like)}
+        for name in of.section("instructions").keys() - bases:  # a base is read with its children
+            self._row(name, "")
+            self._pattern(name)
+        for section, cls in {"hazards": Hazard, "queues": Queue}.items():
+            read_each(cls, self._data.section(section).only(*of.section(section)), section[:-1])
+        _ = self.launching
 
     @cached_property
     def tables(self) -> dict[str, Any]:
@@ -220,11 +201,16 @@ class Isa:
 
     @cached_property
     def hazards(self) -> list[Hazard]:
-        return [read(Hazard, v, f"hazard '{k}'") for k, v in self._data.section("hazards").items()]
+        return list(read_each(Hazard, self._data.section("hazards"), "hazard").values())
+
+    @cache  # noqa: B019
+    def hazards_after(self, tags: frozenset[str]) -> list[Hazard]:
+        """Those that an instruction with these tags may start."""
+        return [rule for rule in self.hazards if rule.first.takes(tags)]
 
     @cached_property
     def queues(self) -> dict[str, Queue]:
-        return {name: read(Queue, v, name) for name, v in self._data.section("queues").items()}
+        return read_each(Queue, self._data.section("queues"), "queue")
 
     def format(self, name: str) -> Format:
         if name not in self._formats:
@@ -272,9 +258,8 @@ class Isa:
             if not isinstance(self.tables.get(table), dict | list):
                 loc = self._data["instructions"].key_locs[name]
                 raise SpecError(unknown("table", table, self.tables), loc)
-            return (
-                f"(?P<{placeholder[1]}>{'|'.join(re.escape(str(k)) for k in self.tables[table])})"
-            )
+            keys = "|".join(re.escape(str(key)) for key in self.tables[table])
+            return f"(?P<{placeholder[1]}>{keys})"
 
         return re.compile(PLACEHOLDER.sub(group, re.escape(name.split()[0])))
 

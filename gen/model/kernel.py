@@ -1,17 +1,14 @@
 """A spec's `kernel`: its arguments, how it is launched, and its shared memory."""
 
-import ast
-from dataclasses import dataclass
-
 from gen.errors import Loc, SpecError, unknown
 from gen.lang import Expr, Text
 from gen.model.params import Requirement
-from gen.model.record import FALSE, ONE, ZERO, key, read, read_each
+from gen.model.reading import FALSE, ONE, ZERO, key, read, read_each
+from gen.record import Record
 from gen.source import Map, Ref
 
 
-@dataclass(frozen=True)
-class TensorMap:
+class TensorMap(Record):
     """An argument that describes another, for the copy engine."""
 
     loc: Loc
@@ -21,8 +18,7 @@ class TensorMap:
     swizzle: Expr = ZERO
 
 
-@dataclass(frozen=True)
-class MemoryDecl:
+class MemoryDecl(Record):
     """An array in memory; or, as an argument without a shape, a number or a tensor map."""
 
     name: str
@@ -37,8 +33,9 @@ class MemoryDecl:
     tensor_map: TensorMap | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Kernel:
+class Kernel(Record, kw_only=True):
+    """A spec's `kernel`, before its parameters and numbers are known."""
+
     loc: Loc
     args: dict[str, MemoryDecl]
     lds: dict[str, MemoryDecl]
@@ -53,7 +50,7 @@ class Kernel:
     @property
     def axes(self) -> int:
         """How many the grid has. The code depends on it, so no run-time number may."""
-        return len(self.grid.tree.elts) if isinstance(self.grid.tree, ast.List) else 1
+        return len(self.grid.tree.args) if self.grid.tree.op == "list" else 1
 
     @property
     def numbers(self) -> list[str]:
@@ -61,6 +58,7 @@ class Kernel:
 
 
 def read_kernel(data: Map) -> Kernel:
+    """The model of a `kernel`, in which each argument must be of one kind."""
     args = read_each(MemoryDecl, data.section("args"), "argument")
     lds = read_each(MemoryDecl, data.section("lds"), "array")
     arrays = [name for name, arg in args.items() if arg.shape]

@@ -1,21 +1,28 @@
 """A layout spec, for one setting of its parameters."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from graphlib import CycleError, TopologicalSorter
 from itertools import chain, product
 from math import prod
 from typing import Any
 
 from gen import limits
-from gen.errors import Loc, Problem, SpecError, assignments, unknown
-from gen.lang import Expr, Scope, expr_at, new_scope, show
+from gen.errors import Problem, SpecError, unknown
+from gen.lang import Expr, Scope, new_scope, show
 from gen.model.field import Field, read_field
 from gen.model.modes import Mode, read_modes
-from gen.model.params import Param, Requirement, outside_choices, read_params, read_requirements
-from gen.model.record import read
+from gen.model.params import (
+    Param,
+    Requirement,
+    constants_tested,
+    outside_choices,
+    read_params,
+    read_requirements,
+)
+from gen.model.reading import read
 from gen.model.spans import WORD
-from gen.model.spec import ArrayDecl, Spec, spec_keys
+from gen.model.spec import ArrayDecl, Spec, read_spec
 from gen.source import Document, Map, plain
 
 DESCRIPTOR = "D"  # the array that a layout's own code builds it in
@@ -23,22 +30,19 @@ DESCRIPTOR = "D"  # the array that a layout's own code builds it in
 Settings = tuple[tuple[str, Any], ...]
 
 
-@dataclass(frozen=True, eq=False)
 class Layout(Spec):
+    """A spec of kind `layout`, for one setting of its parameters."""
+
     fields: dict[str, Field]
     require: list[Requirement]
     sizes: list[int]  # in words
     modes: list[Mode]
     into: ArrayDecl | None
-    when: Expr | None  # the chips that it suits
     params: dict[str, Param]
     settings: dict[str, Any]  # their values
     constants: Scope  # those, and its tables
-    _document: Document
-
-    @property
-    def fields_loc(self) -> Loc:
-        return self._document.data.key_locs["fields"]
+    document: Document
+    when: Expr | None = None  # the chips that it suits
 
     def split(self, given: Mapping[str, Any]) -> tuple["Layout", dict[str, Any]]:
         """This layout with the parameters among `given`; and the rest, which are its fields."""
@@ -46,10 +50,7 @@ class Layout(Spec):
         rest = {name: value for name, value in given.items() if name not in chosen}
         if chosen.items() <= self.settings.items():
             return self, rest
-        return read_layout(self._document, self.name, tuple((self.settings | chosen).items())), rest
-
-    def under(self, name: str) -> "Layout":
-        return read_layout(self._document, name)
+        return read_layout(self.document, self.name, tuple((self.settings | chosen).items())), rest
 
     def variants(self) -> list["Layout"]:
         """One for each setting of the parameters that have `choices`, or are flags."""
@@ -59,25 +60,24 @@ class Layout(Spec):
         }
         if prod(map(len, domains.values())) > limits.MODES:
             raise SpecError(f"'params' is limited to {limits.MODES} settings", self.loc)
-        settings = (
-            dict(zip(domains, values, strict=True)) for values in product(*domains.values())
-        )
-        return [self.split(setting)[0] for setting in settings]
+        settings = product(*domains.values())
+        return [self.split(dict(zip(domains, each, strict=True)))[0] for each in settings]
 
     @cached_property
     def defaults(self) -> dict[str, Any]:
-        """What expressions see of a field that is not given. One left at zero has that value."""
-        tested = {
-            name for rule in self.require if rule.that.may_be_none for name in rule.that.names
-        }
+        """What a field is when it is not given: None if it must be. Code 0 may have a name."""
+        tested = {n for rule in self.require if rule.that.may_be_none for n in rule.that.names}
         values = {name: field.default for name, field in self.fields.items()}
         for name, field in self.fields.items():
-            if field.default is None and not (
-                field.conditions or field.item_bits or name in tested
-            ):
-                value, legal = field.decode(0)
-                values[name] = value if legal else None
+            is_always_there = not (field.only_if or self.has_a_mode(field) or name in tested)
+            if field.default is None and field.codes and is_always_there:
+                name_of_zero, _ = field.decode(0)
+                values[name] = name_of_zero if isinstance(name_of_zero, str) else None
         return values
+
+    def has_a_mode(self, field: Field) -> bool:
+        """Whether other fields decide if it is there."""
+        return bool(field.when and field.when.names - self.constants.keys())
 
     @cached_property
     def present(self) -> list[Field]:
@@ -99,6 +99,7 @@ class Layout(Spec):
 
 @lru_cache(maxsize=2 * limits.MODES)
 def read_layout(document: Document, name: str = "", chosen: Settings = ()) -> Layout:
+    """The model of a layout, with the parameters that are `chosen`, and perhaps another name."""
     data, params = document.data, _read_params(document.data)
     settings = {name: param.default for name, param in params.items()} | dict(chosen)
     constants = new_scope(plain(data.section("tables")) | settings)
@@ -113,29 +114,13 @@ def read_layout(document: Document, name: str = "", chosen: Settings = ()) -> La
         modes = read_modes(fields, require, constants, sizes[-1] * WORD, "unlisted" in data)
     except SpecError as error:
         raise error.within(None, {name: show(value) for name, value in settings.items()}) from None
-    keys = spec_keys(document)
-    keys["name"] = name or document.name
-    layout = Layout(
-        **keys,
-        fields=fields,
-        require=require,
-        sizes=sizes,
-        modes=modes,
-        into=read(ArrayDecl, into, "'into'", name=DESCRIPTOR) if "file" in into else None,
-        when=expr_at(data, "when"),
-        params=params,
-        settings=settings,
-        constants=constants,
-        _document=document,
-    )
-    return replace(
-        layout,
-        warnings=(*layout.warnings, *_never_equal(layout), *_circles(layout), *_unheeded(layout)),
-    )
-
-
-def settings_text(layout: Layout) -> str:
-    return assignments({name: show(value) for name, value in layout.settings.items()})
+    own: dict[str, Any] = {"name": name or document.path.stem, "document": document}
+    own |= {"params": params, "settings": settings, "constants": constants, "require": require}
+    own["into"] = read(ArrayDecl, into, "'into'", name=DESCRIPTOR) if "file" in into else None
+    layout = read_spec(Layout, document, data, fields=fields, sizes=sizes, modes=modes, **own)
+    if problems := [*_never_equal(layout), *_circles(layout)]:
+        raise SpecError(problems)
+    return layout
 
 
 def _read_params(data: Map) -> dict[str, Param]:
@@ -153,9 +138,8 @@ def _between_fields(fields: dict[str, Field], require: list[Requirement]) -> Ite
 
 def _check_names(fields: dict[str, Field], require: list[Requirement], constants: Scope) -> None:
     for name in fields.keys() & constants.keys():
-        raise SpecError(
-            f"'{name}' has two meanings: it is a parameter or table too", fields[name].loc
-        )
+        message = f"'{name}' has two meanings: it is a parameter or table too"
+        raise SpecError(message, fields[name].loc)
     for expr in _between_fields(fields, require):
         for name in sorted(expr.mentions):
             if name not in fields and (name in expr.asks or name not in constants):
@@ -166,19 +150,12 @@ def _check_names(fields: dict[str, Field], require: list[Requirement], constants
 def _never_equal(layout: Layout) -> Iterator[Problem]:
     choices = {name: param.choices for name, param in layout.params.items()}
     for name, field in layout.fields.items():
-        varies = isinstance(layout._document.data["fields"][name].get("choices"), str)
+        varies = isinstance(layout.document.data["fields"][name].get("choices"), str)
         choices[name] = None if varies else field.choices
     for expr in _between_fields(layout.fields, layout.require):
-        for name, value in expr.compares:
+        for name, value in constants_tested(expr):
             if (legal := choices.get(name)) and value not in legal:
                 yield outside_choices(expr, name, value, legal)
-
-
-def _unheeded(layout: Layout) -> Iterator[Problem]:
-    for name, field in layout.fields.items():
-        keys = layout._document.data["fields"][name].only("min", "max", "choices", "encode")
-        for key in keys if field.item_bits else ():
-            yield Problem(f"{name} is a list, on which '{key}' has no effect", keys.key_locs[key])
 
 
 def _circles(layout: Layout) -> Iterator[Problem]:
@@ -186,7 +163,7 @@ def _circles(layout: Layout) -> Iterator[Problem]:
     waiting = {field.name for field in layout.derived if field.always_derived}
     for field in layout.derived:
         if field.value and field.always_derived and (names := field.value.names & waiting):
-            message = f"{field.name} follows from {min(names)}, in a cycle, and so from its default"
+            message = f"{field.name} follows from {min(names)}, in a cycle; make one of them 'none'"
             yield Problem(message, field.value.loc)
         waiting.discard(field.name)
 
@@ -195,29 +172,13 @@ def _in_order(
     fields: dict[str, Field], reads: Callable[[Field], Iterable[Expr | None]]
 ) -> list[Field]:
     """Each field after those that it reads. In a cycle, the first in the file goes first."""
-    position = {name: n for n, name in enumerate(fields)}
-    waits_for = {
-        name: {n for expr in reads(field) if expr for n in expr.names if n in fields} - {name}
+    graph = {
+        name: sorted({n for e in reads(field) if e for n in e.names if n in fields} - {name})
         for name, field in fields.items()
     }
-    readers: dict[str, list[str]] = {name: [] for name in fields}
-    for name, names in waits_for.items():
-        for other in names:
-            readers[other].append(name)
-    ordered: dict[str, Field] = {}
-    ready = [name for name in reversed(fields) if not waits_for[name]]
-    while len(ordered) < len(fields):
-        name = ready.pop() if ready else _first_in_a_cycle(waits_for, position)
-        ordered[name], waits_for[name] = fields[name], set()
-        for reader in readers[name]:
-            if name in waits_for[reader]:
-                waits_for[reader].remove(name)
-                ready += [reader] if not waits_for[reader] else []
-    return list(ordered.values())
-
-
-def _first_in_a_cycle(waits_for: dict[str, set[str]], position: dict[str, int]) -> str:
-    path = [next(name for name, names in waits_for.items() if names)]
-    while (name := min(waits_for[path[-1]])) not in path:
-        path.append(name)
-    return min(path[path.index(name) :], key=position.__getitem__)
+    while True:
+        try:
+            return [fields[name] for name in TopologicalSorter(graph).static_order()]
+        except CycleError as error:
+            first = next(name for name in fields if name in error.args[1])
+            graph[first] = [name for name in graph[first] if name not in error.args[1]]

@@ -4,40 +4,29 @@ At every point of `for`, apply `formula` to the `values`.
 """
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 
-from gen.errors import Loc, SpecError, unknown
+from gen.errors import Loc, SpecError, require_known
 from gen.lang import Expr, Text, expressions
-from gen.model.record import FALSE, ZERO, key, read
+from gen.model.reading import FALSE, ZERO, exprs_in, key, read
+from gen.record import Record
 from gen.source import Map
 
 
-@dataclass(frozen=True, eq=False)
-class Formula:
-    """`output = …` or `output += …`."""
+class Formula(Record):
+    """`output = expr`; or `output += expr`, which accumulates."""
 
     text: str
     loc: Loc
-
-    @cached_property
-    def output(self) -> str:
-        return self.text.partition("=")[0].rstrip("+ \n")
-
-    @cached_property
-    def accumulates(self) -> bool:
-        return self.text.partition("=")[0].endswith("+")
-
-    @cached_property
-    def expr(self) -> Expr:
-        """The right-hand side. A block that is only assembled never needs it."""
-        if not (parts := re.fullmatch(r"\w+\s*\+?=(?!=)(.+)", self.text, re.DOTALL)):
-            raise SpecError("a formula has the form 'c += …' or 'c = …'", self.loc)
-        return Expr(parts[1], self.loc)
+    output: str
+    accumulates: bool
+    expr: Expr
 
 
-@dataclass(frozen=True, eq=False)
-class ValueDecl:
+class ValueDecl(Record):
+    """An entry of `values`: the type of a name in a formula, and where it lies."""
+
     name: str
     loc: Loc
     type: Text | None = None
@@ -61,8 +50,9 @@ class ValueDecl:
         return {name for expr in (self.at, self.slot, self.lane) if expr for name in expr.names}
 
 
-@dataclass(frozen=True, eq=False)
-class Meaning:
+class Meaning(Record):
+    """Formulas, the indices that they hold for, and where their values lie."""
+
     loops: dict[str, Expr]
     values: dict[str, ValueDecl]
     formulas: tuple[Formula, ...]
@@ -80,32 +70,37 @@ class Meaning:
     @cached_property
     def names_read(self) -> set[str]:
         exprs = [*(formula.expr for formula in self.formulas), *self.names.values(), *self.others]
-        exprs += [
-            e for v in self.values.values() for e in (v.through, v.index, v.address, v.valid) if e
-        ]
+        for value in self.values.values():
+            exprs += filter(None, (value.through, value.index, value.address, value.valid))
         return {name for expr in exprs for name in expr.names}
 
     @cached_property
-    def placing_names(self) -> list[str]:
-        """Those that decide where its values lie."""
-        exprs = [
-            e for v in self.values.values() for e in (v.type, v.slot, v.lane, v.copy, v.negate)
-        ]
-        return sorted({name for e in [*exprs, *self.loops.values()] if e for name in e.names})
+    def placed_by(self) -> tuple[list[str], list[str]]:
+        """The names that decide where its values lie, and the attributes that are read of them."""
+        keys = [(v.type, v.slot, v.lane, v.copy, v.negate) for v in self.values.values()]
+        nodes = [node for expr in exprs_in(keys, self.loops) for node in expr.nodes]
+        attributes = {node.value for node in nodes if node.op == "."}
+        attributes |= {"text" for node in nodes if node.op == "overlap"}
+        return sorted({node.value for node in nodes if node.op == "name"}), sorted(attributes)
 
     def output(self, formula: Formula) -> ValueDecl:
-        if formula.expr and formula.output not in self.values:
-            raise SpecError(unknown("value", formula.output, self.values), formula.loc)
-        return self.values[formula.output]
+        return self.values[require_known("value", formula.output, self.values, formula.loc)]
 
 
 def read_meaning(data: Map, owner: str, others: tuple[Expr, ...] = ()) -> Meaning:
+    """The model of a `computes`, or of a row's formulas. `owner` is for messages."""
     texts = [] if others and "formula" not in data else data.need("formula", owner).split(";")
     section = data.section("values")
     return Meaning(
         loops=expressions(data.section("for")),
         values={name: read(ValueDecl, value, name, name=name) for name, value in section.items()},
-        formulas=tuple(Formula(text.strip(), data.locs["formula"]) for text in texts),
+        formulas=tuple(_read_formula(text.strip(), data.locs["formula"]) for text in texts),
         names=expressions(data.section("with")),
         others=others,
     )
+
+
+def _read_formula(text: str, loc: Loc) -> Formula:
+    if not (parts := re.fullmatch(r"(\w+)\s*(\+?)=(?!=)(.+)", text, re.DOTALL)):
+        raise SpecError("a formula has the form 'c += …' or 'c = …'", loc)
+    return Formula(text, loc, parts[1], bool(parts[2]), Expr(parts[3], loc))

@@ -1,25 +1,24 @@
 """A layout's modes, in each of which every bit belongs to exactly one field."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cache
 from itertools import product
 from math import prod
 from typing import Any
 
 from gen import limits
-from gen.errors import Problem, SpecError, assignments
-from gen.lang import Scope, show
+from gen.errors import Problem, SpecError
+from gen.lang import Scope, assignments
 from gen.model.field import Field
 from gen.model.params import Requirement
-from gen.model.record import ZERO
+from gen.model.reading import ZERO
 from gen.model.spans import Span
+from gen.record import Record
 
 Part = tuple[Span, Field]
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(Record):
     """A legal setting of the fields that some `when` reads."""
 
     setting: dict[str, Any]
@@ -27,13 +26,13 @@ class Mode:
 
     @property
     def label(self) -> str:
-        return assignments({name: show(value) for name, value in self.setting.items()})
+        return assignments(self.setting)
 
 
 def read_modes(
     fields: dict[str, Field], require: list[Requirement], constants: Scope, end: int, fills: bool
 ) -> list[Mode]:
-    """The last word ends before bit `end`. With `fills`, a gap becomes a reserved field."""
+    """Every mode. The last word ends before bit `end`; with `fills`, a gap is reserved."""
     parts = sorted(((s, f) for f in fields.values() for s in f.spans), key=lambda p: p[0].low)
     conditions = {field.when.source: field.when for field in fields.values() if field.when}
     modes, problems, filler = [], dict[str, Problem](), cache(_reserved)
@@ -100,7 +99,7 @@ def _faults(
     def bits(span: Span) -> str:
         return f"bit{'s' * (span.width > 1)} {span.text}"
 
-    cure = "give them to a field with 'reserved: true', or write 'unlisted: reserved'"
+    fix = "give them to a field with 'reserved: true', or write 'unlisted: reserved'"
     free, last = 0, None
     for span, field in parts:
         if last and span.low < free:
@@ -109,11 +108,11 @@ def _faults(
         elif span.low > free:
             gap = Span(free, span.low - free)
             where = f"between {last.name} and {field.name}" if last else f"below {field.name}"
-            yield gap, f"a gap at {bits(gap)}, {where}: {cure}", field, last
+            yield gap, f"a gap at {bits(gap)}, {where}: {fix}", field, last
         if span.high >= free:
             free, last = span.high + 1, field
     if last and free > end:
         yield None, f"{last.name} runs past the last word, which ends at bit {end - 1}", last, None
     elif free < end:
         gap, where = Span(free, end - free), f", after {last.name}" if last else ""
-        yield gap, f"a gap at {bits(gap)}{where}: {cure}", last or first, None
+        yield gap, f"a gap at {bits(gap)}{where}: {fix}", last or first, None

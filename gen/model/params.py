@@ -1,28 +1,31 @@
 """Parameters, and the `let` and `require` that follow from them."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from gen.errors import Loc, Problem, Refused, SpecError, unknown
-from gen.lang import Expr, Monitor, Scope, Text, describe, expr_at, show
-from gen.model.record import read
-from gen.source import Map, plain, rules
+from gen.lang import Expr, Scope, Text, describe, expr_at, show
+from gen.model.reading import read
+from gen.record import Record
+from gen.source import Map, plain
 
 TYPES: dict[str, type] = {"flag": bool, "integer": int, "text": str, "list": list}
 WANTED = {"flag": "true or false", "integer": "an integer", "text": "a name", "list": "a list"}
 
 
 def type_of(value: Any) -> str:
+    """The name in TYPES of a value's type."""
     return next((name for name, cls in TYPES.items() if isinstance(value, cls)), "other")
 
 
 def within(value: Any, least: int | None, most: int | None) -> bool:
+    """Whether a value lies between two ends, either of which may be open."""
     return (least is None or least <= value) and (most is None or value <= most)
 
 
-@dataclass(frozen=True)
-class Param:
+class Param(Record):
+    """An entry of `params`."""
+
     name: str
     loc: Loc
     type: str
@@ -63,12 +66,25 @@ class Param:
         raise SpecError(message, loc or self.loc)
 
 
+def constants_tested(expr: Expr) -> Iterator[tuple[str, Any]]:
+    """Each name that it compares with a constant, and that constant."""
+    for node in expr.nodes:
+        pairs = [node.args, node.args[::-1]] if node.op in ("==", "!=") else []
+        if node.op in ("in", "not in") and node.args[1].op == "list":
+            pairs = [(node.args[0], item) for item in node.args[1].args]
+        for name, other in pairs:
+            if name.op == "name" and other.op == "constant" and other.value is not None:
+                yield name.value, other.value
+
+
 def outside_choices(expr: Expr, name: str, value: Any, choices: list[Any]) -> Problem:
+    """The message for a comparison with what a name can never be."""
     message = f"{name} is never {show(value)}: {unknown('choice', show(value), map(show, choices))}"
     return Problem(message, expr.loc.find(str(value)))
 
 
 def read_params(section: Map, tables: Map) -> dict[str, Param]:
+    """The model of `params`. A parameter's `choices` may name one of `tables`."""
     return {name: _read_param(name, section, tables) for name in section}
 
 
@@ -86,10 +102,8 @@ def _read_param(name: str, section: Map, tables: Map) -> Param:
         raise SpecError(f"'{name}' needs a 'default', or else a 'type'", section.key_locs[name])
     kind = data.get("type") or type_of(choices[0] if default is None and choices else default)
     auto = expr_at(data, "auto") if default is None else None
-    known = {"loc": section.key_locs[name], "choices_loc": data.locs.get("choices")}
-    param = read(
-        Param, data, name, name=name, type=kind, choices=plain(choices), auto=auto, **known
-    )
+    locs = {"loc": section.key_locs[name], "choices_loc": data.locs.get("choices")}
+    param = read(Param, data, name, name=name, type=kind, choices=plain(choices), auto=auto, **locs)
     if param.type != "integer" and (param.min, param.max) != (None, None):
         message = f"'{name}' has 'min' or 'max', so it must be an integer, not {describe(default)}"
         raise SpecError(message, data.locs.get("default", param.loc))
@@ -99,7 +113,7 @@ def _read_param(name: str, section: Map, tables: Map) -> Param:
 
 
 def bind_params(params: Mapping[str, Param], given: Mapping[str, Any], scope: Scope) -> None:
-    """An `auto` sees every parameter that has none, and the `auto`s before it."""
+    """Put each parameter's value in `scope`. An `auto` sees all the others before it."""
     for name, param in sorted(params.items(), key=lambda item: bool(item[1].auto)):
         if name in given:
             scope[name] = param.accept(given[name])
@@ -107,26 +121,25 @@ def bind_params(params: Mapping[str, Param], given: Mapping[str, Any], scope: Sc
             scope[name] = param.auto(scope) if param.auto else param.default
 
 
-@dataclass(frozen=True)
-class Requirement:
+class Requirement(Record):
+    """An entry of `require`."""
+
     that: Expr
     message: Text
-    warn: bool = False  # breaking it is a likely mistake, not a sure one
-
-    @property
-    def names(self) -> set[str]:
-        return self.that.names | self.message.names
+    warn: bool = False  # breaking it cannot make the output wrong
 
     def enforce(self, scope: Scope) -> None:
         if self.that.holds(scope):
             return
         if not self.warn:
             raise Refused(self.message(scope), self.that.loc)
-        scope.get("_monitor", Monitor()).warn(Problem(self.message(scope), self.that.loc))
+        if warn := scope.get("_warn"):
+            warn(Problem(self.message(scope), self.that.loc))
 
 
 def read_requirements(data: Map) -> list[Requirement]:
-    return [read(Requirement, entry, "a requirement") for entry in rules(data)]
+    """The entries of a mapping's `require`."""
+    return [read(Requirement, entry, "a requirement") for entry in data.get("require", ()) if entry]
 
 
 def schedule(require: list[Requirement], order: list[str]) -> dict[str | None, list[Requirement]]:
@@ -136,6 +149,7 @@ def schedule(require: list[Requirement], order: list[str]) -> dict[str | None, l
     """
     after: dict[str | None, list[Requirement]] = {}
     for requirement in require:
-        last = next((name for name in reversed(order) if name in requirement.names), None)
+        names = requirement.that.names | requirement.message.names
+        last = next((name for name in reversed(order) if name in names), None)
         after.setdefault(last, []).append(requirement)
     return after

@@ -1,20 +1,20 @@
 """One entry of `instructions`: what an instruction uses, computes and waits for."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from dataclasses import replace
+from functools import reduce
 from typing import Any
 
-from gen.errors import Loc, SpecError, unknown
+from gen.errors import Loc, SpecError, require_known
 from gen.lang import Expr, Text
 from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Requirement
-from gen.model.record import FALSE, ONE, TRUE, ZERO, exprs_in, key, read
-from gen.source import Map, Ref, joined, merge
+from gen.model.reading import FALSE, ONE, TRUE, ZERO, exprs_in, key, read
+from gen.record import Record
+from gen.source import Map, Ref, merge
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(Record):
     """One of a row's `joins`, or of its `waits`."""
 
     queue: Text
@@ -24,26 +24,29 @@ class Clause:
     ordered: Expr = TRUE
     leave: Expr = ZERO
     sources: Expr = FALSE
-    unless: str = ""  # a tag: while such a member is in flight, the wait does nothing
+    unless: str = ""  # a tag: while such an instruction is in flight, the wait does nothing
     afterwards: bool = False  # the wait is too late for the instruction's own operands
 
 
-@dataclass(frozen=True)
-class Branch:
+class Branch(Record):
+    """Where an instruction may go next, other than to the following one."""
+
     to: str = ""  # an operand that is a label
     address: Expr | None = None  # or else a formula; with neither, the wave ends
     taken: Expr | None = key("if", None)
     returns: bool = False  # it is a call
 
 
-@dataclass(frozen=True)
-class Descriptor:
+class Descriptor(Record):
+    """Operands that hold a layout, whose fields a row's formulas can read."""
+
     layout: Ref
     at: list[str]
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Row:
+class Row(Record, kw_only=True):
+    """All that is known of one instruction, or of a family of them."""
+
     name: str
     operands: list[str]
     optional: int = 0
@@ -66,19 +69,8 @@ class Row:
     all_lanes: bool = False  # it takes no notice of which are enabled
     enabled: Expr | None = None  # formulas, like the rest
     lanes: Expr | None = None  # how many it runs over, if not the wave's own
-    assumes: list[Requirement]
-
-    @cached_property
-    def asks(self) -> set[str] | None:
-        """The names that decide what it uses and joins; None, if a register's number may."""
-        exprs = [
-            *exprs_in(self.when, self.lets, self.tags, self.wait_states, self.joins, self.waits)
-        ]
-        if any(re.search(r"\.number|\.text|overlap\(", expr.source) for expr in exprs):
-            return None
-        return {n for expr in exprs for n in expr.names} | set(
-            self.meaning.placing_names if self.meaning else ()
-        )
+    expects: list[Requirement]  # or else the code is wrong
+    assumes: list[Requirement]  # or else the row does not say what happens
 
     def sets(self, flag: str) -> bool:
         outputs = map(self.meaning.output, self.meaning.formulas) if self.meaning else ()
@@ -87,14 +79,13 @@ class Row:
 
 
 def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
-    """`form` lies over the row, for a mnemonic that ends in its suffix."""
-    data = reduce(_laid_over, _lineage(name, entries, (), {}).values())
-    data = _laid_over(data, form) if form else data
+    """One row of `entries`, with those that it is `like`. A suffix's `form` lies over it."""
+    data = reduce(merge, _lineage(name, entries, (), {}).values())
+    data = merge(data, form) if form else data
     row = read(Row, data, name, name=name, meaning=None, joins=_joins(data.section("joins"), name))
     operands = [*row.operands, *row.implicit]
-    others = tuple(
-        exprs_in(row.branch, row.enabled, row.lanes, [rule.that for rule in row.assumes])
-    )
+    rules = [rule.that for rule in row.expects + row.assumes]
+    others = tuple(exprs_in(row.branch, row.enabled, row.lanes, rules))
     if "formula" in data or others:
         row = replace(row, meaning=_read_meaning(data, operands, name, others))
     named = [(item, data.locs[key]) for key in ("reads", "writes") for item in data.get(key, ())]
@@ -105,17 +96,14 @@ def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
         if bool(value.memory) != bool(value.address):
             raise SpecError("'memory' and 'address' go together", value.loc)
     for operand, loc in named:
-        if operand not in operands:
-            raise SpecError(unknown("operand", operand, operands), loc)
+        require_known("operand", operand, operands, loc)
     return row
 
 
 def _joins(data: Map, name: str) -> list[Clause]:
     """Its own keys are one clause, and each mapping among them is another."""
-    clauses = [
-        *([data] if "queue" in data else []),
-        *(v for v in data.values() if isinstance(v, Map)),
-    ]
+    clauses = [data] if "queue" in data else []
+    clauses += [value for value in data.values() if isinstance(value, Map)]
     return [read(Clause, clause, f"'joins' of {name}") for clause in clauses]
 
 
@@ -127,19 +115,11 @@ def _lineage(
     if name in chain:
         raise SpecError(f"'like' goes round in a cycle: {' → '.join(chain)}", data.locs["like"])
     for parent in [data["like"]] if isinstance(data.get("like"), str) else data.get("like") or ():
-        if parent not in entries:
-            raise SpecError(unknown("row", parent, entries), data.locs["like"])
+        require_known("row", parent, entries, data.locs["like"])
         if parent not in found:
             _lineage(parent, entries, (*chain, name), found)
     found[name] = data
     return found
-
-
-def _laid_over(base: Map, data: Map) -> Map:
-    merged = merge(base, data)
-    if data.get("require"):  # a special case keeps the rules of the general one
-        merged["require"] = joined(base.get("require"), data["require"])
-    return merged
 
 
 def _read_meaning(row: Map, operands: list[str], name: str, others: tuple[Expr, ...]) -> Meaning:

@@ -38,17 +38,21 @@ class Span(NamedTuple):
 
 
 def read_spans(data: Map, name: str) -> tuple[Span, ...]:
-    """The least significant first, although `bits` has it last."""
+    """A field's pieces: the least significant first, although `bits` has it last."""
     data.need("bits", f"field '{name}'")
     pieces, words = _listed(data, "bits"), _listed(data, "word")
     if len(words) not in (0, 1, len(pieces)):
         raise SpecError("'word' is one number, or one for each piece of 'bits'", data.locs["word"])
+    match [text for text, _ in pieces]:
+        case [int(a), int(b)] if a != b + 1 and len({word for word, _ in words}) < 2:
+            fix = f"write {max(a, b)}:{min(a, b)} for a range, or [{a}:{a}, {b}:{b}] for two bits"
+            raise SpecError(f"other tools write a range so; {fix}", data.locs["bits"])
     spans: list[Span] = []
     for n, (text, loc) in reversed(list(enumerate(pieces))):
         high, low = _ends(str(text), loc)
         if words and high >= WORD:
-            cure = "for a field that runs on, write word: [2, 1] and bits: [15:0, 31:0]"
-            raise SpecError(f"beside 'word', bits count from 0 to {WORD - 1}; {cure}", loc)
+            fix = "for a field that runs on, write word: [2, 1] and bits: [15:0, 31:0]"
+            raise SpecError(f"beside 'word', bits count from 0 to {WORD - 1}; {fix}", loc)
         base = WORD * words[n % len(words)][0] if words else 0
         spans.append(Span(base + low, high - low + 1, sum(span.width for span in spans)))
         if base + high >= limits.LAYOUT_BITS or spans[-1].start + high - low >= limits.INTEGER_BITS:

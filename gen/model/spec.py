@@ -1,17 +1,17 @@
 """What blocks and layouts have in common."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from gen.errors import Loc, Problem, SpecError
+from gen.errors import Loc, SpecError
 from gen.lang import Expr, Text
-from gen.model.record import FALSE, ONE, key, read_each
-from gen.source import Document, Ref, is_shipped, ref_at
+from gen.model.reading import FALSE, ONE, T, key, read, read_each
+from gen.record import Record
+from gen.source import Document, Map, Ref, is_shipped
 
 
-@dataclass(frozen=True)
-class ArrayDecl:
+class ArrayDecl(Record):
     """An entry of `registers`, before parameters are known."""
 
     name: str
@@ -32,8 +32,9 @@ class ArrayDecl:
             raise SpecError("give 'size' or 'parts', not both", self.size.loc)
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(Record):
+    """An entry of `cases`: a variant that gets a snapshot and a check."""
+
     name: str
     loc: Loc
     params: dict[str, Any]
@@ -44,22 +45,22 @@ class Case:
     words_loc: Loc | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Spec:
+class Spec(Record, kw_only=True):
+    """A block or a layout."""
+
     name: str
     path: Path
     loc: Loc
-    doc: str
-    target: Ref | None
+    doc: str = ""
+    target: Ref | None = None
     cases: dict[str, Case]  # with none written, the defaults are the one case
     lists_cases: bool
     lineage: tuple[Path, ...]  # its own file, and then its parents
-    warnings: tuple[Problem, ...]
 
 
-def spec_keys(document: Document) -> dict[str, Any]:
-    """The fields of `Spec`, for either kind's constructor."""
-    data, cases = document.data, read_each(Case, document.data.section("cases"), "case")
+def read_spec(cls: type[T], document: Document, data: Map, /, **given: Any) -> T:
+    """A block or a layout, from its `data` and the fields that are its kind's own."""
+    cases = read_each(Case, data.section("cases"), "case")
     for name, case in data.section("cases").items():
         loc = case.locs.get("words")
         if loc and data["kind"] != "layout":
@@ -68,14 +69,7 @@ def spec_keys(document: Document) -> dict[str, Any]:
         is_moot = loc and is_shipped(loc.source.path) and not is_shipped(document.path)
         words = None if is_moot else cases[name].words
         cases[name] = replace(cases[name], words=words, words_loc=loc)
-    return {
-        "name": document.name,
-        "path": document.path,
-        "loc": data.loc,
-        "doc": data.get("doc", "").strip(),
-        "target": ref_at(data, "target"),
-        "cases": cases or {"default": Case("default", data.loc, {}, {})},
-        "lists_cases": bool(cases),
-        "lineage": tuple(source.path for source in document.sources),
-        "warnings": document.warnings,
-    }
+    given.setdefault("name", document.path.stem)
+    given["cases"] = cases or {"default": Case("default", data.loc, {}, {})}
+    given["lineage"] = tuple(source.path for source in document.sources)
+    return read(cls, data, "a spec", path=document.path, lists_cases=bool(cases), **given)

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from dataclasses import field
+from functools import cached_property
+from typing import ClassVar, Literal, NamedTuple
 
 from gen.errors import Loc, SpecError
 from gen.lang import Expr, Text, expr_at, expression, expressions
-from gen.model.record import read
+from gen.model.reading import exprs_in, read
+from gen.record import Record
 from gen.source import Map, Ref, Seq
 
 ACTIONS = ("asm", "steps", "use", "interleave", "pack", "call", "drain")
@@ -21,42 +23,60 @@ HEAD = re.compile(
 
 
 class Head(NamedTuple):
+    """The start of a line of assembly, up to its operands."""
+
     lead: str  # all that stands before the mnemonic, as it was written
     label: str
     mnemonic: str
 
 
 def read_head(text: str) -> Head:
+    """Find a line's label and mnemonic, in any instruction set."""
     head = HEAD.match(text)
     assert head
     return Head(*head.groups(""))
 
 
-@dataclass(frozen=True, eq=False)
-class Step:
+class Step(Record):
+    """A node of the tree. It acts on the steps of its `body`."""
+
+    method: ClassVar[str]  # of the walker
     loc: Loc
     body: tuple["Step", ...]
     used_at: tuple[Loc, ...] = field(default=(), kw_only=True)  # each `use` that put it here
 
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        cls.method = f"_{cls.__name__.lower()}"
 
-@dataclass(frozen=True, eq=False)
+    @cached_property
+    def work(self) -> int:
+        """The units that running it once counts for, without its body."""
+        own = (value for name, value in vars(self).items() if name != "body")
+        return 4 + sum(len(expr.nodes) for expr in exprs_in(*own))
+
+
 class For(Step):
+    """One index of a `for`."""
+
     name: str
     over: Expr
 
 
-@dataclass(frozen=True, eq=False)
 class Let(Step):
+    """A `let`, or the `with` of a `use`."""
+
     names: dict[str, Expr]
+    at_once: bool = False  # as in `with`, where no value sees another
 
 
-@dataclass(frozen=True, eq=False)
 class When(Step):
+    """A `when`, a `once`, or both."""
+
     condition: Expr | None
     once: object  # None, or a token that is the same wherever a snippet is used
 
 
-@dataclass(frozen=True, eq=False)
 class Asm(Step):
     """One line of an `asm`."""
 
@@ -65,19 +85,20 @@ class Asm(Step):
     first: bool
 
 
-@dataclass(frozen=True, eq=False)
 class Use(Step):
+    """A snippet, until `inline` writes it out."""
+
     name: str
     given: dict[str, Loc]  # the names of its `with`
 
 
-@dataclass(frozen=True, eq=False)
 class Interleave(Step):
     """Each step of its body is one of the strands."""
 
 
-@dataclass(frozen=True, eq=False)
 class Pack(Step):
+    """Code that builds a descriptor, or changes some of its fields."""
+
     layout: Ref
     into: Expr
     fields: dict[str, Expr]
@@ -86,26 +107,25 @@ class Pack(Step):
     with_params: bool = False
 
 
-@dataclass(frozen=True, eq=False)
 class Call(Step):
+    """Another block, written out in place."""
+
     block: Text
     params: dict[str, Expr]
     bind: dict[str, Expr]
     pattern: Text | None
 
 
-@dataclass(frozen=True, eq=False)
 class Drain(Step):
     """Waits for what is still owed: everything, or a list of queues."""
 
     what: Expr
 
 
-@dataclass(frozen=True, eq=False)
 class Mark(Step):
     """Says something of the lines of its body, for a later pass."""
 
-    kind: Literal["waits", "touches", "labels", "drain"]
+    kind: Literal["waits", "touches", "labels", "drain", "pack"]
     value: Expr | None = None
 
 
@@ -124,10 +144,12 @@ def walk(steps: Iterable[Step]) -> Iterator[Step]:
 
 
 def read_steps(items: Seq | None) -> tuple[Step, ...]:
+    """The tree for a list of steps."""
     return tuple(node for item in items or () for node in _read_step(item))
 
 
 def read_snippets(data: Map) -> dict[str, tuple[Step, ...]]:
+    """The steps of each of a file's `snippets`."""
     return {name: read_steps(steps) for name, steps in data.section("snippets").items()}
 
 
@@ -154,9 +176,8 @@ def _read_action(data: Map) -> tuple[Step, ...]:
         loc = data.key_locs[actions[1]] if actions else data.loc
         raise SpecError(f"a step has one action, of {', '.join(ACTIONS)}; {found}", loc)
     if "with" in data and actions[0] not in ("use", "call"):
-        raise SpecError(
-            "'with' goes with 'use' or 'call'; here, write 'let'", data.key_locs["with"]
-        )
+        message = "'with' goes with 'use' or 'call'; here, write 'let'"
+        raise SpecError(message, data.key_locs["with"])
     for key in data.only("bind", "pattern") if actions[0] != "call" else ():
         raise SpecError(f"'{key}' goes with 'call'", data.key_locs[key])
     value, loc = data[actions[0]], data.locs[actions[0]]
@@ -166,7 +187,7 @@ def _read_action(data: Map) -> tuple[Step, ...]:
         case "use":
             names = expressions(data.section("with"))
             use = Use(loc, (), value, data.section("with").key_locs)
-            return (Let(loc, (use,), names) if names else use,)
+            return (Let(loc, (use,), names, at_once=True) if names else use,)
         case "interleave":
             return (Interleave(loc, tuple(Step(item.loc, _read_step(item)) for item in value)),)
         case "pack":

@@ -1,20 +1,21 @@
 """A chip: its register files, operand syntax, features and spellings."""
 
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
-from gen.errors import Loc, SpecError, unknown
-from gen.lang import Expr, Text, as_integer, index, new_scope
+from gen.errors import Loc, SpecError, require_known
+from gen.lang import Expr, Scope, Text, index, new_scope
 from gen.model.params import Param, Requirement, read_params
-from gen.model.record import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, key, read, read_each
+from gen.model.reading import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, key, read, read_each
 from gen.model.step import Step, read_snippets
+from gen.record import Record
 from gen.source import TARGETS, Document, Map, Ref, merge, plain
 
 
-@dataclass(frozen=True, eq=False)
-class RegisterFile:
+class RegisterFile(Record):
+    """An entry of a target's `files`."""
+
     name: str
     loc: Loc
     bits: int
@@ -28,25 +29,22 @@ class RegisterFile:
         return self.align.integer(new_scope({"size": size}), "'align'", 1)
 
 
-@dataclass(frozen=True)
-class Constants:
+class Constants(Record):
     """How an instruction reads a constant operand."""
 
     integer_bits: Expr = Expr("value", BUILT_IN)
     float_type: Text = Text("f{{ bits }}", BUILT_IN)
 
 
-@dataclass(frozen=True)
-class TensorMaps:
-    """What one takes as an argument, and the driver's rules for it."""
+class TensorMaps(Record):
+    """The room that a tensor map takes as an argument, and the driver's rules for one."""
 
     bytes: int
     align: int
     require: list[Requirement]
 
 
-@dataclass(frozen=True)
-class Mode:
+class Mode(Record):
     """A way to run a chip. Its other keys lie over the target's."""
 
     attributes: list[Ref]
@@ -54,23 +52,17 @@ class Mode:
     auto: Expr = FALSE
 
 
-@dataclass(frozen=True)
-class Packing:
+class Packing(Record):
     """How a target builds one word of a layout."""
 
     steps: tuple[Step, ...]
-    word_bits: int | None  # where a register holds several words; else it is one
-    any_file: bool  # a run-time value may lie in another file than the descriptor
-
-    @classmethod
-    def of(cls, snippets: dict[str, tuple[Step, ...]], tables: dict[str, Any]) -> Self:
-        bits = tables.get("word_bits")
-        bits = None if bits is None else as_integer(bits, "'word_bits'", 1)
-        return cls(snippets["word"], bits, bool(tables.get("any_file")))
+    word_bits: Expr | None = None  # where a register holds several words; else it is one
+    any_file: bool = False  # a run-time value may lie in another file than the descriptor
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Target:
+class Target(Record, kw_only=True):
+    """A chip, in the modes that were chosen for it."""
+
     name: str
     path: Path
     loc: Loc
@@ -93,7 +85,7 @@ class Target:
     packing: Ref | None = None
     flags: dict[str, Any]  # mnemonics, or a key of `isa`
     assembler: str | None = None
-    triple: Ref = Ref("amdgcn-amd-amdhsa")  # format 1 had no other
+    triple: Ref | None = None
     cpu: str
     locs: dict[str, Loc]  # of its keys
     attributes: list[Ref]
@@ -105,6 +97,11 @@ class Target:
     named_registers: dict[str, str]
     constants: Constants = Constants()
     tensor_maps: TensorMaps | None = None
+
+    @cached_property
+    def scope(self) -> Scope:
+        """For an expression about the chip alone."""
+        return new_scope({"target": self.facts}, has=self.has)
 
     @cached_property
     def has_numbered_registers(self) -> bool:
@@ -122,28 +119,21 @@ class Target:
 
     def has(self, feature: str) -> bool:
         # Families list every feature, so that a misspelt one is not quietly false.
-        if feature not in self.features:
-            raise SpecError(unknown("feature", feature, self.features))
+        require_known("feature", feature, self.features)
         return self.features[feature]
 
 
 def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None = None) -> Target:
-    """In the modes that are `named` at `loc`, and those that follow from its facts."""
-    data, name = document.data, document.name
+    """The model of a chip, in the modes `named` at `loc` and those that its facts imply."""
+    data, name = document.data, document.path.stem
     if document.path.parent == TARGETS / "families":
         raise SpecError(f"{name} is a family; choose a chip, or extend it")
     section, modes = data.section("modes"), _modes(data, name, named, loc)
     for mode in modes:
         data = merge(data, section[mode].only("lanes", "features", "tables"))
-    plain_mode = read(Mode, data.only("attributes"), name)
-    by_name = {
-        item.name: item for mode in (plain_mode, *modes.values()) for item in mode.attributes
-    }
-    attributes = list(by_name.values())
-    facts = _facts(data, name) | {
-        "modes": sorted(modes),
-        "attributes": [a.name for a in attributes],
-    }
+    every_mode = read(Mode, data.only("attributes"), name), *modes.values()
+    attributes = {item.name: item for mode in every_mode for item in mode.attributes}
+    facts = _facts(data, name) | {"modes": sorted(modes), "attributes": list(attributes)}
     return read(
         Target,
         data,
@@ -152,13 +142,13 @@ def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None
         path=document.path,
         cpu=facts["cpu"],
         locs=data.locs,
-        attributes=attributes,
+        attributes=list(attributes.values()),
         facts=facts,
         params=read_params(data.section("params"), data.section("tables")),
         snippets=read_snippets(data),
         files=read_each(RegisterFile, data.section("files"), "register file"),
         own_rows=data.only("instructions", "types"),
-        essence=repr(plain(data.without("doc", "extends", "cpu", "tables"))),
+        essence=repr(plain(data.without("doc", "extends", "declares", "cpu", "tables"))),
     )
 
 
@@ -176,8 +166,7 @@ def _modes(data: Map, name: str, named: tuple[str, ...], loc: Loc | None) -> dic
         if offer.attributes and {a.name for a in offer.attributes} <= {*data.get("attributes", ())}:
             named = tuple(dict.fromkeys([*named, title]))
     for mode in named:
-        if mode not in offered:
-            raise SpecError(unknown(f"mode of {name}:", mode, offered), loc)
+        require_known(f"mode of {name}:", mode, offered, loc)
     if len({key.rstrip("+-") for key in named}) < len(named):
         raise SpecError(f"a mode of {name} is given twice: {', '.join(named)}", loc)
     return {key: mode for key, mode in offered.items() if key in named or mode.auto.holds(scope)}

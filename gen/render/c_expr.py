@@ -4,32 +4,24 @@ They work on one wide signed type. An operation that could fail or overflow is a
 header, which then sets `bad`. A name from `choices` becomes a number of its own.
 """
 
-import ast
 from fractions import Fraction
 from functools import reduce
-from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from gen import limits
 from gen.errors import SpecError
-from gen.lang import Expr
-from gen.model import Field, Layout
+from gen.lang import Expr, Node, fold, split_off_fixed
+from gen.model import Layout
 from gen.render.escapes import identifier
 
-SYMBOLS: dict[type, str] = {
-    ast.Add: "+", ast.Sub: "-", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^",
-    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=",
-    ast.Not: "!", ast.Invert: "~", ast.USub: "-", ast.UAdd: "+",
-}  # fmt: skip
-HELPERS: dict[type, str] = {
-    ast.Mult: "mul", ast.Div: "div", ast.FloorDiv: "floor_div", ast.Mod: "mod",
-    ast.LShift: "shl", ast.RShift: "shr",
-}  # fmt: skip
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
+HELPERS = {"*": "mul", "/": "div", "//": "floor_div", "%": "mod", "<<": "shl", ">>": "shr"}
+NONE = "(bad = bad ? bad : 2, 0)"
 WIDEST = 120  # bits, which leaves sums room in 128
 
 
 class CannotSay(Exception):
-    pass
+    """An expression has no equivalent in the header's C."""
 
 
 class Dialect:
@@ -66,177 +58,143 @@ class Dialect:
         return f"(({self.prefix}_int){high} * INT64_C({1 << 32}) + {low})"
 
     def lookup(self, key: str, table: dict[Any, Any], otherwise: str, scale: int = 0) -> str:
-        cases = (
-            f"{key} == {self.constant(k)} ? {self.constant(v, scale)} : " for k, v in table.items()
-        )
-        return f"({''.join(cases)}{self.call('fail', otherwise)})"
+        cells = ((self.constant(name), self.constant(cell, scale)) for name, cell in table.items())
+        cases = "".join(f"{key} == {name} ? {cell} : " for name, cell in cells)
+        return f"({cases}{self.call('fail', otherwise)})"
 
     def of_coder(self, expr: Expr) -> str:
-        return _Translation(self, expr, {"x": "x"}, {}).c(expr.tree)
+        return _Translation(self, expr, {"x": _Term("x")}, {}).result()
 
     def of_fields(self, expr: Expr, values: str, given: dict[str, str]) -> "_Translation":
         """`values` points to the struct that has them. For a list it has the length."""
-        fields = {n: self.layout.fields[n] for n in expr.names if n not in self.constants}
-        if any(field.width > 64 and not field.item_bits for field in fields.values()):
+        fields = [self.layout.fields[name] for name in expr.names if name not in self.constants]
+        if any(field.width > 64 and not field.item_bits for field in fields):
             raise CannotSay
-        return _Translation(self, expr, {n: f"{values}->f_{n}" for n in fields}, fields, given)
+        kinds = {field: "length" if field.item_bits else "number" for field in fields}
+        terms = {f.name: _Term(f"{values}->f_{f.name}", f.fraction_bits, kinds[f]) for f in fields}
+        return _Translation(self, expr, terms, given)
+
+
+class _Term(NamedTuple):
+    """C for a part of an expression, whose value it gives times 2 ** scale."""
+
+    code: str = ""
+    scale: int = 0
+    kind: str = "number"  # or flag; optional; length; or, with a `value`: known, list, lookup
+    value: Any = None
 
 
 class _Translation:
     def __init__(
-        self,
-        dialect: Dialect,
-        expr: Expr,
-        names: dict[str, str],
-        fields: dict[str, Field],
-        given: dict[str, str] | None = None,
+        self, dialect: Dialect, expr: Expr, names: dict[str, _Term], given: dict[str, str]
     ) -> None:
-        self.dialect, self.expr, self.names, self.fields = dialect, expr, names, fields
-        self.given = given or {}
+        self.dialect, self.expr, self.names, self.given = dialect, expr, names, given
+        self.term = fold(split_off_fixed(expr.tree, {*names, "given"}), self._apply)
 
     def result(self, scale: int = 0) -> str:
-        if self.expr.mentions or self.expr.may_be_none:
-            return self.value(self.expr.tree, scale)
-        value = self.expr(self.dialect.constants)
-        return self.dialect.constant(Fraction(value) if scale else value, scale)
+        """Times 2 ** scale. Only this may be `none`."""
+        if scale and self.term.kind == "known" and isinstance(self.term.value, str):
+            return self.dialect.constant(Fraction(self.term.value), scale)
+        return self._c(self.term, scale, may_be_none=True)
 
     def condition(self) -> str:
-        return self.test(self.expr.tree)
+        return self._test(self.term)
 
-    def value(self, node: ast.expr, scale: int) -> str:
-        """Times 2 ** scale. Only here may an expression give `none`."""
-        match node:
-            case ast.Name("none"):
-                return "(bad = bad ? bad : 2, 0)"
-            case ast.IfExp(test, a, b):
-                return f"({self.test(test)} ? {self.value(a, scale)} : {self.value(b, scale)})"
-        return self.c(node, scale)
+    def _c(self, term: _Term, scale: int = 0, may_be_none: bool = False) -> str:
+        if term.kind == "known":
+            is_none = term.value is None and may_be_none
+            return NONE if is_none else self.dialect.constant(term.value, scale)
+        if term.kind == "lookup":
+            return self.dialect.lookup(term.code, term.value, "0", scale)
+        if scale < term.scale or term.kind not in ("number", "flag", *["optional"] * may_be_none):
+            raise CannotSay
+        shift = scale - term.scale
+        return self.dialect.call("shl", term.code, str(shift)) if shift else term.code
 
-    def test(self, node: ast.expr) -> str:
-        match node:
-            case ast.BoolOp(op, items):
-                symbol = " || " if isinstance(op, ast.Or) else " && "
-                return f"({symbol.join(map(self.test, items))})"
-        code = self.c(node, self._scale(node))
-        return code if _is_flag(node) or isinstance(node, ast.Name) else f"({code} != 0)"
+    def _test(self, term: _Term) -> str:
+        is_plain = term.kind == "flag" or (term.kind == "number" and term in self.names.values())
+        return term.code if is_plain else f"({self._c(term, term.scale)} != 0)"
 
-    def c(self, node: ast.expr, scale: int = 0) -> str:
-        dialect = self.dialect
-        if not self._varies(node):
-            return dialect.constant(self._evaluate(node), scale)
-        match node:
-            case ast.Name(name) if name in self.names and not self._is_list(name):
-                return self._times(self.names[name], scale - self._scale(node))
-            case ast.BinOp(a, ast.Add() | ast.Sub() as op, b):
-                return f"({self.c(a, scale)} {SYMBOLS[type(op)]} {self.c(b, scale)})"
-            case ast.UnaryOp(ast.USub() | ast.UAdd() as op, a):
-                return f"({SYMBOLS[type(op)]}{self.c(a, scale)})"
-            case ast.IfExp(test, a, b):
-                return f"({self.test(test)} ? {self.c(a, scale)} : {self.c(b, scale)})"
-            case ast.BoolOp(op, [first, *rest]) if not _is_flag(node):
-                other = self.c(ast.BoolOp(op, rest) if rest[1:] else rest[0], scale)
-                if isinstance(op, ast.And):
-                    return f"({self.test(first)} ? {other} : 0)"
-                return f"({self.test(first)} ? {self.c(first, scale)} : {other})"
-            case ast.Call(ast.Name("min" | "max" as pick), args):
-                items = args[0].elts if isinstance(args[0], ast.List) else args
-                return reduce(
-                    lambda x, y: dialect.call(pick, x, y), [self.c(i, scale) for i in items]
-                )
-            case ast.Call(ast.Name("abs"), [a]):
-                return dialect.call("abs", self.c(a, scale))
-        return self._times(self._whole(node), scale)
-
-    def _whole(self, node: ast.expr) -> str:
-        """An operation on integers."""
-        dialect = self.dialect
-        match node:
-            case ast.BinOp(a, op, b) if type(op) in HELPERS:
-                return dialect.call(HELPERS[type(op)], self.c(a), self.c(b))
-            case ast.BinOp(a, op, b):
-                return f"({self.c(a)} {SYMBOLS[type(op)]} {self.c(b)})"
-            case ast.UnaryOp(ast.Not(), a):
-                return f"(!{self.test(a)})"
-            case ast.UnaryOp(op, a):
-                return f"({SYMBOLS[type(op)]}{self.c(a)})"
-            case ast.BoolOp():
-                return self.test(node)
-            case ast.Compare(left, ops, rest):
-                pairs = zip(ops, pairwise([left, *rest]), strict=True)
-                return f"({' && '.join(self._compare(op, a, b) for op, (a, b) in pairs)})"
-            case ast.Call(ast.Name("log2"), [a]):
-                return dialect.call("log2", self.c(a))
-            case ast.Call(ast.Name("ceil_div"), [a, b]):
-                return f"(-{dialect.call('floor_div', f'-{self.c(a)}', self.c(b))})"
-            case ast.Call(ast.Name("len"), [ast.Name(name)]) if self._is_list(name):
-                return self.names[name]
-            case ast.Call(ast.Name("given"), [ast.Constant(str(name))]) if name in self.given:
-                return self.given[name]
-            case ast.Subscript(table, key) if not self._varies(table):
-                return dialect.lookup(self.c(key), self._rows(table), "0")
-            case ast.Attribute(ast.Subscript(table, key), column) if not self._varies(table):
-                rows = self._rows(table).items()
-                cells = {
-                    k: row[column] for k, row in rows if isinstance(row, dict) and column in row
-                }
-                return dialect.lookup(self.c(key), cells, "0")
+    def _apply(self, node: Node, *args: _Term) -> _Term:
+        dialect, scale = self.dialect, max((arg.scale for arg in args), default=0)
+        match node.op, args:
+            case "fixed", _:
+                try:
+                    known = Expr(self.expr.source, self.expr.loc, node.value)(dialect.constants)
+                except SpecError:
+                    raise CannotSay from None
+                return _Term(kind="known", value=known)
+            case "name", _:
+                return self.names[node.value]
+            case "given", [name] if name.kind == "known" and name.value in self.given:
+                return _Term(self.given[name.value], kind="flag")
+            case "len", [items] if items.kind == "length":
+                return _Term(items.code)
+            case "list", _:
+                return _Term("", scale, "list", args)
+            case "[]", [table, key] if table.kind == "known":
+                keys = table.value if isinstance(table.value, dict) else range(len(_listed(table)))
+                return _Term(self._c(key), 0, "lookup", {k: table.value[k] for k in keys})
+            case ".", [rows] if rows.kind == "lookup":
+                full = {k: row for k, row in rows.value.items() if isinstance(row, dict)}
+                cells = {k: row[node.value] for k, row in full.items() if node.value in row}
+                return rows._replace(value=cells)
+            case "if", [test, a, b]:
+                scale = max(a.scale, b.scale)
+                sides = (self._c(side, scale, may_be_none=True) for side in (a, b))
+                code = f"({self._test(test)} ? {' : '.join(sides)})"
+                return _Term(code, scale, "optional" if NONE in code else "number")
+            case "and" | "or", _:
+                return reduce(lambda a, b: self._logic(node.op, a, b), args)
+            case "not", [a]:
+                return _Term(f"(!{self._test(a)})", kind="flag")
+            case "in" | "not in", [item, items]:
+                negation = "!" if node.op == "not in" else ""
+                return _Term(f"({negation}({self._among(item, items, scale)}))", kind="flag")
+            case op, [a, b] if op in COMPARISONS:
+                return _Term(f"({self._c(a, scale)} {op} {self._c(b, scale)})", kind="flag")
+            case "+" | "-", [a, b]:
+                return _Term(f"({self._c(a, scale)} {node.op} {self._c(b, scale)})", scale)
+            case "negate" | "plus", [a]:
+                return _Term(f"({'-' * (node.op == 'negate')}{self._c(a, scale)})", scale)
+            case "abs", [a]:
+                return _Term(dialect.call("abs", self._c(a, scale)), scale)
+            case "min" | "max", [first, *_]:
+                codes = [self._c(a, scale) for a in (first.value if first.kind == "list" else args)]
+                return _Term(reduce(lambda a, b: dialect.call(node.op, a, b), codes), scale)
+            case "&" | "|" | "^", [a, b]:
+                return _Term(f"({self._c(a)} {node.op} {self._c(b)})")
+            case "~", [a]:
+                return _Term(f"(~{self._c(a)})")
+            case "log2", [a]:
+                return _Term(dialect.call("log2", self._c(a)))
+            case "ceil_div", [a, b]:
+                return _Term(f"(-{dialect.call('floor_div', f'-{self._c(a)}', self._c(b))})")
+            case op, _ if op in HELPERS:
+                return _Term(dialect.call(HELPERS[op], *map(self._c, args)))
         raise CannotSay
 
-    def _compare(self, op: ast.cmpop, a: ast.expr, b: ast.expr) -> str:
-        scale = max(self._scale(a), self._scale(b))
-        x = self.c(a, scale)
-        if type(op) in SYMBOLS:
-            return f"{x} {SYMBOLS[type(op)]} {self.c(b, scale)}"
-        if isinstance(b, ast.List):
-            tests = [f"{x} == {self.c(item, scale)}" for item in b.elts]
-        elif self._varies(b):
-            raise CannotSay
-        elif isinstance(items := self._evaluate(b), range) and items.step > 0:
-            low, end, step = (
-                self.dialect.constant(n, scale) for n in (items.start, items.stop, items.step)
-            )
-            tests = [f"({x} >= {low} && {x} < {end} && ({x} - {low}) % {step} == 0)"]
-        else:
-            tests = [f"{x} == {self.dialect.constant(item, scale)}" for item in self._listed(items)]
-        return f"{'!' * isinstance(op, ast.NotIn)}({' || '.join(tests) or 0})"
+    def _logic(self, op: str, a: _Term, b: _Term) -> _Term:
+        """As in Python, `x or 256` is a value, and not a flag."""
+        if a.kind == b.kind == "flag":
+            return _Term(f"({a.code} {'&&' if op == 'and' else '||'} {b.code})", kind="flag")
+        scale = max(a.scale, b.scale)
+        x, y = self._c(a, scale), self._c(b, scale)
+        return _Term(f"({self._test(a)} ? {f'{y} : 0' if op == 'and' else f'{x} : {y}'})", scale)
 
-    def _rows(self, table: ast.expr) -> dict[Any, Any]:
-        rows = self._evaluate(table)
-        return rows if isinstance(rows, dict) else dict(enumerate(self._listed(rows)))
-
-    def _listed(self, items: Any) -> list[Any]:
-        if not isinstance(items, list | dict | range) or len(items) > limits.ITEMS:
-            raise CannotSay
-        return list(items)
-
-    def _times(self, code: str, shift: int) -> str:
-        if shift < 0:
-            raise CannotSay
-        return self.dialect.call("shl", code, str(shift)) if shift else code
-
-    def _is_list(self, name: str) -> bool:
-        return name in self.fields and bool(self.fields[name].item_bits)
-
-    def _scale(self, node: ast.expr) -> int:
-        """The most fraction bits among its fields."""
-        names = [n.id for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in self.fields]
-        return 0 if _is_flag(node) else max([0, *(self.fields[n].fraction_bits for n in names)])
-
-    def _varies(self, node: ast.expr) -> bool:
-        names = {n.id for n in ast.walk(node) if isinstance(n, ast.Name)}
-        return any(n == "given" or n in self.names for n in names)
-
-    def _evaluate(self, node: ast.expr) -> Any:
-        try:
-            return Expr(ast.unparse(node), self.expr.loc)(self.dialect.constants)
-        except SpecError:
-            raise CannotSay from None
+    def _among(self, item: _Term, items: _Term, scale: int) -> str:
+        x, constant = self._c(item, scale), self.dialect.constant
+        if isinstance(span := items.value, range) and span.step > 0:
+            low, end, step = (constant(n, scale) for n in (span.start, span.stop, span.step))
+            return f"{x} >= {low} && {x} < {end} && ({x} - {low}) % {step} == 0"
+        terms = items.value
+        if items.kind != "list":
+            terms = [_Term(kind="known", value=value) for value in _listed(items)]
+        return " || ".join(f"{x} == {self._c(term, scale)}" for term in terms) or "0"
 
 
-def _is_flag(node: ast.expr) -> bool:
-    match node:
-        case ast.Compare() | ast.UnaryOp(ast.Not()) | ast.Call(ast.Name("given")):
-            return True
-        case ast.BoolOp(_, items):
-            return all(map(_is_flag, items))
-    return False
+def _listed(items: _Term) -> list[Any]:
+    is_list = items.kind == "known" and isinstance(items.value, list | dict | range)
+    if not is_list or len(items.value) > limits.ITEMS:
+        raise CannotSay
+    return list(items.value)

@@ -1,168 +1,166 @@
 """What the C header needs to know of a layout. templates/c.h.j2 lays it out."""
 
-import ast
+import re
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from itertools import combinations
 
-from gen.errors import Problem, SpecError
+from gen.bits import encode, starting_point
+from gen.errors import SpecError
 from gen.lang import Expr
 from gen.model import Field, Layout
 from gen.render.c_expr import CannotSay, Dialect
 from gen.render.layout import Data, describe
 
 SCALAR_BITS = 64
+MOST_ASKED = 12  # by one flag, which is tried on every subset of them
 
 
-def for_header(layout: Layout, warn: Callable[[Problem], None]) -> Data:
-    header = _Header(layout, warn)
-    fields: dict[str, Data] = {}
+def for_header(layout: Layout) -> Data:
+    """The layout's fields and rules in C, and how its words can record what has been set."""
+    header, fields = _Header(layout), {}
     for field, data in zip(layout.present, describe(layout)["fields"], strict=True):
         try:
-            fields[field.name] = data | header.field(field, data) | {"id": len(fields)}
+            if not field.reserved:
+                fields[field.name] = data | header.field(field)
         except CannotSay:
-            raise SpecError(
-                f"C cannot say an expression of the field {field.name}", field.loc
-            ) from None
-    kept = {name: data for name, data in fields.items() if not data["reserved"]}
-    rules = [(rule, header.rule(rule.that)) for rule in layout.require if not rule.warn]
+            message = f"C cannot hold the values of {field.name}; split it, or simplify its keys"
+            raise SpecError(message, field.loc) from None
     return {
-        "fields": list(kept.values()),
-        "reading": [kept[field.name] for field in layout.reading_order if field.name in kept],
-        "derived": [kept[field.name] for field in layout.derived if field.name in kept],
-        "rules": [{"test": test, "that": rule.that.source} for rule, test in rules],
+        "fields": list(fields.values()),
+        "reading": [fields[field.name] for field in layout.reading_order if field.name in fields],
+        "derived": [fields[field.name] for field in layout.derived if field.name in fields],
+        "rules": [header.rule(that) for that in header.rules],
+        "spare": _spare_bits(layout),
+        "starts_whole": not _fails(lambda: encode(layout, {})),
+        "forgotten": header.forgotten(),
         "helpers": header.dialect.helpers,
     }
 
 
 class _Header:
-    def __init__(self, layout: Layout, warn: Callable[[Problem], None]) -> None:
-        self.layout, self.warn, self.dialect = layout, warn, Dialect(layout)
-        self.ids = {field.name: n for n, field in enumerate(layout.present)}
-        exprs = [e for f in layout.present for e in (f.value, *f.conditions, f.item_bits) if e]
-        self.read = {name for expr in exprs for name in expr.mentions}
-        self.sizers = {n for f in layout.present if f.item_bits for n in f.item_bits.names}
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.dialect, self.start = layout, Dialect(layout), starting_point(layout)[0]
+        self.rules = [rule.that for rule in layout.require if not rule.warn]
+        between = (e for f in layout.present for e in (f.value, *f.conditions, f.item_bits) if e)
+        self.read = {name for expr in (*between, *self.rules) for name in expr.mentions}
+        self.settable = {f.name: f for f in layout.present if not f.always_derived}
+        self.required = {name for name in self.settable if layout.defaults[name] is None}
+        self.flags = {f: f.value for f in layout.present if f.value and self._is_flag(f, f.value)}
+        self.witness = {min(e.asks): f.name for f, e in self.flags.items() if len(e.asks) == 1}
 
-    def field(self, field: Field, data: Data) -> Data:
+    def _is_flag(self, field: Field, value: Expr) -> bool:
+        """Whether its bits always tell if any of the fields that it asks about was given."""
+        if value.names or value.may_be_none or not 0 < len(value.asks) <= MOST_ASKED:
+            return False
+        modes = {(when := self.layout.fields[n].when) and when.source for n in value.asks}
+        if field.only_if or (field.when and modes != {field.when.source}):
+            return False
+        subsets = (s for n in range(len(value.asks) + 1) for s in combinations(value.asks, n))
+        none, *some = (value(self.start | {"_given": subset.__contains__}) for subset in subsets)
+        return none not in some and len(set(some)) == 1
+
+    def forgotten(self) -> list[str]:
+        """The fields of which an expression asks whether they were given, and words cannot tell."""
+        values = (f.value for f in self.layout.present if f.value and f not in self.flags)
+        asked = {name for expr in (*values, *self.rules) for name in expr.asks}
+        asked -= self.witness.keys() | {n for n in self.required if not self.settable[n].value}
+        for field in self.layout.present:  # these are needed before any witness has been read
+            asked.update(*(e.asks for e in (field.only_if, field.item_bits, field.length) if e))
+        return sorted(asked & self.settable.keys())
+
+    def field(self, field: Field) -> Data:
+        """A list is an array, and so is a number that is too wide for C."""
+        name, scale, witness = field.name, field.fraction_bits, self.witness.get(field.name)
         is_array = bool(field.item_bits) or field.width > SCALAR_BITS
-        names = [name for name in field.codes or () if isinstance(name, str)]
-        # How wide a list's items are is set before the list, which may be what enables it.
-        is_early = field.name in self.sizers and field.only_if and not data["usual"]
-        varying = [c for c in field.conditions if c.mentions - self.dialect.constants.keys()]
-        settled = [c for c in field.conditions if not (is_early and c is field.only_if)]
-        settled = settled if varying or field.only_if else []
-        result = {
+        keys = (field.encoder, field.choices, field.value, field.min, field.max)
+        if is_array and not field.item_bits and any(key is not None for key in keys):
+            raise CannotSay
+        mode = field.when if self.layout.has_a_mode(field) else None
+        is_enabler = any(c.names == {witness} and not c(self.start) for c in field.conditions)
+        illegal = (raw for raw in field.samples if not field.decode(raw)[1])
+        return ({"unset": "0"} if is_array else self._coder(field)) | {
             "array": is_array,
-            "item_bits": {},
-            "named": bool(names),
-            "type": "double" if field.fraction_bits else "uint64_t",
-            "chunks": [
-                part._asdict() | {"usual": data["usual"] >> part.start & part.mask}
-                for span in field.spans
-                for part in ([span] if span.width <= SCALAR_BITS else span.cut(32))
-            ],
-            "alone": not (settled or field.value or field.item_bits or field.name in self.read),
-            "there": self._all(settled),
-            "in_mode": self._all([field.when] if field.when and varying else []),
-            "legal_when": self._all(field.conditions if varying or field.only_if else []),
-            "has_default": field.default is not None,
-            "derive": self._derivation(field),
+            "tied": any((mode, field.only_if, field.value, field.item_bits, name in self.read)),
+            "in_mode": self._c(mode),
+            "enabled": self._c(field.only_if),
+            "by_bits": bool(field.only_if and field.only_if.asks),
+            "item_bits": self._c(field.item_bits, 0),
+            "length": self._c(field.length, 0),
+            "derive": self._c(field.value, scale, f"v->was_{name}" if field in self.flags else ""),
             "asks": bool(field.value and field.value.asks),
+            "idle": self.dialect.constant(self.start[name], scale) if field in self.flags else "",
+            "witness": witness,
+            "may_be_missing": name in self.required and not is_enabler,
+            "illegal_bits": next(illegal, None) if name in self.required and not is_array else None,
         }
-        if field.reserved:
-            return result
-        return result | (self._array(field) if is_array else self._scalar(field, bool(names)))
 
-    def _scalar(self, field: Field, is_named: bool) -> Data:
+    def _coder(self, field: Field) -> Data:
+        """The way between a field's bits and its value."""
         dialect, scale = self.dialect, field.fraction_bits
-        encode = dialect.of_coder(field.encoder) if field.encoder else ""
-        decode = dialect.of_coder(field.decoder) if field.decoder else ""
+        to_stored = dialect.of_coder(field.encoder) if field.encoder else ""
+        from_stored = dialect.of_coder(field.decoder) if field.decoder else ""
         tests = []
         if field.codes:
-            encode = dialect.lookup("x", field.codes, "0")
-            decode = dialect.lookup("x", {code: name for name, code in field.codes.items()}, "x")
+            names = {code: name for name, code in field.codes.items()}
+            to_stored = dialect.lookup("x", field.codes, "0")
+            from_stored = dialect.lookup("x", names, "-1" if field.type == "text" else "x")
         elif field.choices:
             tests.append(" && ".join(f"x != {dialect.constant(c, scale)}" for c in field.choices))
         for sign, end in {"<": field.min, ">": field.max}.items():
             if end is not None and not field.codes:
                 tests.append(f"x {sign} {dialect.constant(end, scale)}")
-        default = self.layout.defaults[field.name]
-        result = {
-            "to_stored": encode,
-            "from_stored": decode,
+        return {
+            "to_stored": to_stored,
+            "from_stored": from_stored,
             "illegal": tests,
-            "least": dialect.constant(field.stored[0]),
-            "most": dialect.constant(field.stored[-1]),
-            "unset": dialect.constant(field.decode(0)[0] if default is None else default, scale),
+            "negative": field.may_be_negative,
+            # Zero stands for `none`: a field has no default only where zero is illegal.
+            "unset": dialect.constant(self.layout.defaults[field.name] or 0, scale),
         }
-        return result | (
-            {"type": "int64_t"} if field.may_be_negative and not (scale or is_named) else {}
-        )
 
-    def _array(self, field: Field) -> Data:
-        """A list; or a number that is too wide for C, in 32-bit items."""
-        if not field.item_bits:
-            if field.encoder or field.choices or field.value or {field.min, field.max} != {None}:
-                raise CannotSay
-            return {"item_bits": {}, "length": "", "unset": "0"}
-        bits = {v: self.dialect.of_fields(field.item_bits, v, {}).result() for v in ("v", "old")}
-        length = field.length and self.dialect.of_fields(field.length, "v", {}).result()
-        return {"item_bits": bits, "length": length or "", "unset": "0"}
+    def rule(self, that: Expr) -> Data:
+        """`decode` skips a rule that asks, or while one of its `needs` has no value."""
+        needs = sorted(n for n in that.names & self.required if self.settable[n].conditions)
+        return {"test": self._c(that), "asks": bool(that.asks), "needs": needs}
 
-    def _all(self, conditions: list[Expr]) -> str:
-        tests = []
-        for condition in conditions:
-            if condition.asks:
-                self._mind_given(condition)
-            else:
-                tests.append(self.dialect.of_fields(condition, "v", {}).condition())
-        return " && ".join(tests)
-
-    def _derivation(self, field: Field) -> str:
-        if not (value := field.value) or field.reserved:
+    def _c(self, expr: Expr | None, scale: int | None = None, earlier: str = "") -> str:
+        """A value; or without `scale`, a condition. It reads the struct `v`."""
+        if not expr:
             return ""
-        is_flag = len(value.asks) == 1 or (value.asks and _is_any_given(value.tree))
-        if value.asks and (value.names or value.may_be_none or not is_flag):
-            self._mind_given(value)
-            earlier = {name: self._differs(name, self.layout.defaults[name]) for name in value.asks}
-        elif value.asks:  # its own bits remember
-            initial = value(self.layout.constants | {"_given": lambda _: False})
-            earlier = dict.fromkeys(value.asks, self._differs(field.name, initial))
-        else:
-            earlier = {}
-        given = {n: f"(set == {self.ids.get(n, -2)} || {test})" for n, test in earlier.items()}
-        return self.dialect.of_fields(value, "v", given).result(field.fraction_bits)
-
-    def _differs(self, name: str, value: Any) -> str:
-        field = self.layout.fields[name]
-        if name not in self.ids:
-            return "0"
-        usual = (
-            0 if field.item_bits else field.decode(0)[0] if value is None else field.natural(value)
-        )
-        return f"v->f_{name} != {self.dialect.constant(usual, field.fraction_bits)}"
-
-    def _mind_given(self, expr: Expr) -> None:
-        message = "words do not record what was given, so here the C header may differ from encode"
-        self.warn(
-            Problem(f"{message}; let a flag of its own be given('name'), and read that", expr.loc)
-        )
-
-    def rule(self, that: Expr) -> str:
-        """Empty for one that only the caller can keep."""
+        has = {n: f"v->has_{n}" if n in self.settable else "0" for n in expr.asks}
+        given = {n: f"({test} || {earlier})" if earlier else test for n, test in has.items()}
         try:
-            return self.dialect.of_fields(that, "v", {}).condition()
+            said = self.dialect.of_fields(expr, "v", given)
+            code = said.condition() if scale is None else said.result(scale)
         except CannotSay:
-            if not that.asks:
-                self.warn(
-                    Problem("C cannot say this rule, so the header's check leaves it out", that.loc)
-                )
-            return ""
+            fix = "write it with integer arithmetic and given(), or give a rule 'warn: true'"
+            raise SpecError(f"C cannot say '{expr.source}': {fix}", expr.loc) from None
+        for name in filter(lambda n: self._insists(expr, n), expr.names & self.required):
+            code = re.sub(rf"v->f_{name}\b", self.dialect.call("need", r"\g<0>"), code)
+        return code
+
+    def _insists(self, expr: Expr, name: str) -> bool:
+        """Whether it fails on reading `none` there, as `<` does and `==` does not."""
+        fields = [self.layout.fields[n] for n in expr.names if n not in self.layout.constants]
+        tops = {f.name: [1] if f.item_bits else f.examples[-1] for f in fields}
+        return any(
+            _fails(partial(expr, s | {name: None})) > _fails(partial(expr, s | {name: tops[name]}))
+            for s in (self.start, self.start | tops)
+        )
 
 
-def _is_any_given(node: ast.expr) -> bool:
-    match node:
-        case ast.BoolOp(ast.Or(), items):
-            return all(map(_is_any_given, items))
-        case ast.Call(ast.Name("given")):
-            return True
+def _fails(action: Callable[[], object]) -> bool:
+    try:
+        action()
+    except SpecError:
+        return True
     return False
+
+
+def _spare_bits(layout: Layout) -> list[int]:
+    """Those that are reserved in every mode."""
+    spare = -1
+    for mode in layout.modes:
+        spare &= sum(span.mask << span.low for span, field in mode.parts if field.reserved)
+    return [bit for bit in range(spare.bit_length()) if spare >> bit & 1]

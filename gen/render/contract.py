@@ -1,24 +1,19 @@
-"""What a block promises, as lines for its header, so that a weaker promise shows in review."""
+"""A spec's contract as lines for its header, so that a weaker one shows in review."""
 
 from collections.abc import Iterator
 from functools import lru_cache
 
-from gen.errors import SpecError
 from gen.expand import Argument, Listing
 from gen.lang import Expr, Scope, loop_items, show
 from gen.model import Meaning, ValueDecl
-from gen.model.record import ZERO
+from gen.model.reading import ZERO
 
 
-def promise(listing: Listing) -> list[str]:
-    """The first line follows the word "Promises"."""
+def contract_lines(listing: Listing) -> list[str]:
+    """What `computes` and each `pack` say that the code does."""
     packs = dict.fromkeys(f"{pack.into.label} holds a {pack.layout.name}" for pack in listing.packs)
-    try:
-        computes = listing.body.computes
-        lines = [*(_computes(computes, listing.scope) if computes else ()), *packs]
-    except SpecError as error:  # generating does not need it
-        listing.library.warn(*error.problems)
-        return ["unknown: 'computes' has a mistake"]
+    computes = listing.body.computes
+    lines = [*(_computes(computes, listing.scope) if computes else ()), *packs]
     if inputs := [array.name for array in listing.arrays if array.decl.is_input]:
         lines.append(f"given that the caller sets {', '.join(inputs)}")
     return lines if computes or packs else ["no result", *lines]
@@ -38,13 +33,8 @@ def _axis(name: str, over: Expr, scope: Scope) -> str:
     if any(isinstance(scope.get(other), Argument) for other in over.names):
         return f"{name} < {over.source}"
     items = over.converted(scope, loop_items)
-    if isinstance(items, range):
-        return (
-            f"{name} < {items.stop}"
-            if (items.start, items.step) == (0, 1)
-            else f"{name} in {items}"
-        )
-    return f"{name} in {show(items)}"
+    is_count = isinstance(items, range) and (items.start, items.step) == (0, 1)
+    return f"{name} < {len(items)}" if is_count else f"{name} in {show(items)}"
 
 
 @lru_cache(maxsize=64)

@@ -4,33 +4,25 @@ from math import prod
 from typing import Any
 
 from gen.expand import Listing
-from gen.lang import new_scope
 
 
 def costs(listing: Listing, as_kernel: bool = False) -> dict[str, Any]:
     """The target's `costs`, after the registers used of each file, `lds` and `threads`."""
     target, memory = listing.target, listing.memory
-    used: dict[str, int] = {}
-    for array in listing.arrays:
-        used[array.file.name] = max(
-            used.get(array.file.name, 0), array.starts[-1] + array.run_length
-        )
+    ends = [(array.file.name, array.starts[-1] + array.run_length) for array in listing.arrays]
     if (memory or as_kernel) and target.costs:
-        from gen.analysis.written import named_registers  # a block starts faster without it
+        from gen.analysis.syntax import syntax_of  # a block starts faster without it
 
-        for file, end in named_registers(listing, target.facts.get("entry", [])).items():
-            used[file] = max(end, used.get(file, 0))
+        lines = [line.unlabelled for line in listing.lines]
+        lines += map(str, target.facts.get("entry", []))
+        ends += syntax_of(listing).registers_named(lines).items()
+    used = dict(sorted(ends))
     names = {name for cost in target.costs.values() for name in cost.names} - {"target"}
     found: dict[str, Any] = dict.fromkeys([*names, *target.files], 0) | used
-    found |= {
-        "lds": memory.lds_bytes if memory else 0,
-        "threads": prod(memory.threads) if memory else target.lanes,
-    }
-    found |= {
-        "grid_axes": memory.kernel.axes if memory else 0,
-        "thread_axes": len(memory.threads) if memory else 1,
-    }
-    scope = new_scope(found | {"target": target.facts}, has=target.has)
+    threads = memory.threads if memory else [target.lanes]
+    found |= {"lds": memory.lds_bytes if memory else 0, "threads": prod(threads)}
+    found |= {"grid_axes": memory.kernel.axes if memory else 0, "thread_axes": len(threads)}
+    scope = target.scope | found
     for name, cost in target.costs.items():
         scope[name] = found[name] = cost(scope)
     return found

@@ -7,15 +7,14 @@ from gen.render.escapes import identifier
 
 
 def symbol(listing: Listing) -> str:
-    """The spec's name; with `_` added while the file would have another use for that."""
+    """A kernel's symbol: the spec's name, with `_` added while the file has another use for it."""
     kernel = listing.body.kernel
     if kernel and kernel.name:
         return identifier(kernel.name)
-    taken = {line.head.label for line in listing.lines} | {
-        *listing.target.facts.get("reserved", ())
-    }
+    taken = {line.head.label for line in listing.lines}
+    taken.update(listing.target.facts.get("reserved", ()))
     if listing.target.has_numbered_registers:
-        taken.update(*(array.symbols for array in listing.arrays))
+        taken.update(listing.symbols)
     name = identifier(listing.spec.name)
     while name in taken:
         name += "_"
@@ -23,27 +22,21 @@ def symbol(listing: Listing) -> str:
 
 
 def signature(listing: Listing) -> dict[str, Any] | None:
-    """What is the same whatever the numbers are."""
+    """What a kernel is whatever its numbers are; None for a block."""
     if not (memory := listing.memory):
         return None
-    offsets, sizes = memory.offsets(), memory.sizes()
-    args = [
-        {
-            "name": name,
-            "kind": "tensor_map" if arg.tensor_map else "pointer" if arg.shape else "number",
-            "type": memory.format(arg).name,
-            "offset": offsets[name],
-            "size": sizes[name],
-        }
-        | ({"align": memory.size_and_alignment(arg)[1]} if arg.tensor_map else {})
-        for name, arg in memory.kernel.args.items()
-    ]
+    args = []
+    for name, arg in memory.kernel.args.items():
+        kind = "tensor_map" if arg.tensor_map else "pointer" if arg.shape else "number"
+        args.append({"name": name, "kind": kind, "type": memory.format(arg).name})
+        slot = memory.slots[name]._asdict()
+        args[-1] |= {key: n for key, n in slot.items() if key != "align" or arg.tensor_map}
     return {
         "name": symbol(listing),
         "args": args,
         "arg_bytes": memory.arg_bytes,
-        "threads": _three(memory.threads),
-        "cluster": _three(memory.cluster),
+        "threads": three(memory.threads),
+        "cluster": three(memory.cluster),
         "starts_early": memory.kernel.starts_early.holds(listing.scope),
         "lds": list(map(_shared, memory.lds)),
         "lds_bytes": memory.lds_bytes,
@@ -51,6 +44,7 @@ def signature(listing: Listing) -> dict[str, Any] | None:
 
 
 def launch(listing: Listing) -> dict[str, Any] | None:
+    """All that a host program needs to launch a kernel; None for a block."""
     if not (kernel := signature(listing)):
         return None
     chosen = listing.launch
@@ -59,29 +53,18 @@ def launch(listing: Listing) -> dict[str, Any] | None:
             arg |= {"shape": array.shape, "bytes": array.bytes}
         else:
             arg |= chosen.tensor_maps.get(name) or {"value": chosen.numbers[name]}
-    sizes = {
-        "grid": _three(chosen.grid),
-        "threads": kernel["threads"],
-        "lds_bytes": kernel["lds_bytes"],
-    }
-    if kernel["cluster"] != [1, 1, 1]:
-        sizes["cluster"] = kernel["cluster"]
-    if kernel["starts_early"]:
-        sizes["starts_early"] = True
-    return {"kernel": kernel["name"], "args": kernel["args"], **sizes}
+    facts = {"kernel": kernel["name"], "args": kernel["args"], "grid": three(chosen.grid)}
+    facts |= {key: kernel[key] for key in ("threads", "lds_bytes")}
+    usual = {"cluster": [1, 1, 1], "starts_early": False}
+    return facts | {key: kernel[key] for key in usual if kernel[key] != usual[key]}
 
 
-def _three(sizes: list[int]) -> list[int]:
+def three(sizes: list[int]) -> list[int]:
+    """Sizes along x, y and z, of which those not given are 1."""
     return [*sizes, 1, 1][:3]
 
 
 def _shared(array: MemoryArray) -> dict[str, Any]:
     shape = dict(zip(array.decl.shape, array.shape, strict=True))
-    return {
-        "name": array.name,
-        "doc": array.decl.doc.strip(),
-        "type": array.format.name,
-        "shape": shape,
-        "offset": array.offset,
-        "bytes": array.bytes,
-    }
+    about = {"name": array.name, "doc": array.decl.doc, "type": array.format.name, "shape": shape}
+    return about | {"offset": array.offset, "bytes": array.bytes}

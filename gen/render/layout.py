@@ -7,23 +7,21 @@ from functools import cache, lru_cache
 from typing import Any
 
 from gen.bits import starting_point
-from gen.errors import Problem, SpecError
-from gen.lang import Expr, Scope, show
+from gen.errors import SpecError
+from gen.lang import Expr, Scope, assignments, show
 from gen.model import WORD, Field, Layout, Span
-from gen.model.layout import settings_text
 from gen.model.modes import Mode
-from gen.render import c_format1
 
 Data = dict[str, Any]
 
 
 @lru_cache(maxsize=16)
 def describe(layout: Layout) -> Data:
+    """A layout as a template sees it. docs/templates.md lists the keys."""
     scope, raws = starting_point(layout)
     modes = sorted(layout.modes, key=lambda mode: not mode.setting.items() <= scope.items())
     is_default = modes[0].setting.items() <= scope.items()
-    in_c = c_format1.expressions(layout)
-    fields = {f: _field(f, scope, raws) | {"c": in_c[f.name]} for f in layout.present}
+    fields = {field: _field(field, scope, raws) for field in layout.present}
 
     @cache
     def pieces(span: Span, field: Field, whole: bool = False) -> list[Data]:
@@ -40,12 +38,7 @@ def describe(layout: Layout) -> Data:
             if (key := tuple(word["id"] for word in words)) not in distinct:
                 parts = [pieces(span, field, True)[0] for span, field in reversed(mode.parts)]
                 switches = {name: layout.fields[name].raw(v) for name, v in mode.setting.items()}
-                distinct[key] = {
-                    "labels": [],
-                    "pieces": parts,
-                    "words": words,
-                    "switches": switches,
-                }
+                distinct[key] = dict(labels=[], pieces=parts, words=words, switches=switches)  # noqa: C408
             distinct[key]["labels"].append(mode.label)
         return list(distinct.values())
 
@@ -53,7 +46,7 @@ def describe(layout: Layout) -> Data:
         "words": layout.sizes[-1],
         "sizes": layout.sizes,
         "params": layout.settings,
-        "settings": settings_text(layout),
+        "settings": assignments(layout.settings),
         "when": _source(layout.when) or "",
         "require": [{"that": _source(r.that), "message": r.message.source} for r in layout.require],
         "initial": sum(layout.fields[name].place(raw) for name, raw in raws.items()),
@@ -70,14 +63,10 @@ def claimer(layout: Layout) -> Callable[..., str]:
     def claim(name: str, field: str = "", within: str = "") -> str:
         if (key := (within, name)) in owners:
             named = [layout.fields[n] for n in (field, owners[key]) if n in layout.fields]
-            makers = " and ".join(
-                n or "the layout itself" for n in dict.fromkeys([owners[key], field])
-            )
-            message = f"the name {name} would be generated twice, for {makers}; rename one"
-            related = tuple(("the other is here", f.loc) for f in named[1:] if f is not named[0])
-            raise SpecError(
-                [Problem(message, named[0].loc if named else layout.loc, related=related)]
-            )
+            makers = dict.fromkeys(n or "the layout itself" for n in (owners[key], field))
+            message = f"the name {name} would be generated twice, for {' and '.join(makers)}"
+            error = SpecError(f"{message}; rename one", named[0].loc if named else layout.loc)
+            raise error.noting("the other is here", named[-1].loc) if named else error
         owners[key] = field
         return name
 
@@ -99,10 +88,8 @@ def _field(field: Field, scope: Scope, raws: dict[str, int]) -> Data:
     usual = raws.get(field.name, 0)
     with suppress(SpecError):
         usual = usual if field.item_bits else field.encode(scope.get(field.name))
-    plain = ("name", "doc", "bits", "low", "width", "unit", "reserved", "min", "max")
-    return {name: _plain(getattr(field, name)) for name in plain} | {
-        "signed": field.signed,
-        "fraction_bits": field.fraction_bits,
+    plain = "name doc bits low width unit reserved min max signed fraction_bits"
+    return {name: _plain(getattr(field, name)) for name in plain.split()} | {
         "settable": not derived,
         "values": f"= {field.value.source}" if field.value and derived else field.legal,
         "default": "" if derived or field.default is None else show(field.default),
@@ -174,11 +161,8 @@ def _distinct_words(
     groups: dict[object, Data] = {}
     for word in list(words.values())[size:]:
         if (key := tuple(map(id, holders[word["id"]]))) not in groups:
-            groups[key] = {
-                "label": _label(holders[word["id"]], modes),
-                "words": [],
-                "default": False,
-            }
+            label = _label(holders[word["id"]], modes)
+            groups[key] = {"label": label, "words": [], "default": False}
         groups[key]["words"].append(word)
     return [{"label": modes[0].label, "words": words_of[0]}, *groups.values()], words_of
 

@@ -1,24 +1,21 @@
 """Lays a listing out as a file, with a template in Jinja's sandbox."""
 
-import json
 import re
 import traceback
-import zlib
-from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import jinja2
 from jinja2 import meta, nodes
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from gen import work
 from gen.errors import Loc, Source, SpecError, unknown
 from gen.expand import Listing, Selection
-from gen.lang import show
-from gen.model import Layout, Spec, layout_on, read_head
-from gen.render import escapes, variables
+from gen.model import Layout, Spec, layout_on
+from gen.render import variables
+from gen.render.sandbox import Metering, Sandbox
 from gen.source import SHIPPED, Library
 
 TEMPLATES = SHIPPED / "templates"
@@ -27,61 +24,18 @@ ITSELF = ""
 TEMPLATE_SUFFIXES = (".j2", ".jinja", ".jinja2")
 
 
-def _prefixed(code: str, symbols: Iterable[str], prefix: str) -> str:
-    names = set(symbols)
-    return re.sub(r"[\w.$]+", lambda word: prefix * (word[0] in names) + word[0], code)
-
-
-def _labels(code: str) -> list[str]:
-    labels = (read_head(line).label for line in code.split("\n"))
-    return [label for label in labels if label and not label[0].isdigit()]
-
-
-def _json(data: Any, indent: int = 0) -> str:
-    return json.dumps(data, indent=2, ensure_ascii=False).replace("\n", "\n" + " " * indent)
-
-
-def _fail(message: str) -> NoReturn:
-    raise SpecError(message)
-
-
-FILTERS: dict[str, Callable[..., Any]] = {
-    "ascii": escapes.ascii_only,
-    "comment": escapes.comment,
-    "csv": escapes.csv_row,
-    "digest": lambda text: f"0x{zlib.crc32(text.encode()):08x}",
-    "json": _json,
-    "labels": _labels,
-    "identifier": escapes.identifier,
-    "markdown": escapes.markdown,
-    "printable": escapes.printable,
-    "prefixed": _prefixed,
-    "show": show,
-}
-
-
-def _sandbox(escape: bool, loader: jinja2.BaseLoader | None = None) -> jinja2.Environment:
-    environment = ImmutableSandboxedEnvironment(
-        loader=loader,
-        undefined=jinja2.StrictUndefined,
-        autoescape=escape,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-        auto_reload=False,
-    )
-    environment.filters.update(FILTERS)
-    environment.globals["fail"] = _fail
-    return environment
-
-
 @lru_cache(maxsize=64)
 def _compiled(source: Source, name: str, escape: bool) -> Any:
     """Kept from one run of --watch to the next."""
-    return _sandbox(escape).compile(source.text, name, str(source.path))
+    sandbox = Sandbox(escape)
+    tree = sandbox.parse(source.text, name, str(source.path))
+    if not source.path.is_relative_to(TEMPLATES):
+        tree = Metering().visit(tree).set_environment(sandbox)
+    return sandbox.compile(tree, name, str(source.path))
 
 
 def shipped_templates() -> dict[str, Path]:
+    """Each shipped template's file, by its name."""
     return {path.name.split(".")[0]: path for path in sorted(TEMPLATES.glob("*.j2"))}
 
 
@@ -97,7 +51,7 @@ class Template(jinja2.BaseLoader):
         suffixes = [s for s in self.path.suffixes if s not in TEMPLATE_SUFFIXES]
         self.suffix = suffixes[-1] if suffixes else ".s"
         self.escape = self.suffix in (".svg", ".html", ".xml")
-        self.environment = _sandbox(self.escape, self)
+        self.environment = Sandbox(self.escape, self)
         self.sources = {str(self.path): library.read(self.path)}
 
     @cached_property
@@ -125,10 +79,15 @@ class Template(jinja2.BaseLoader):
                 return path
         raise jinja2.TemplateNotFound(name)
 
+    def describe(self, layout: Layout) -> str:
+        """The file for a layout, from a template that needs no code."""
+        return "".join(self.render(variables.of_spec(layout)))
+
     def render(self, names: dict[str, Any]) -> list[str]:
         """The file, in the pieces that the template writes."""
         try:
-            return list(self.environment.get_template(ITSELF).generate(names))
+            with work.metered(f"the template {self.path.name}", "give its loops fewer passes"):
+                return list(self.environment.get_template(ITSELF).generate(names))
         except SpecError:
             raise
         except Exception as error:  # a template can raise whatever its expressions do
@@ -174,10 +133,7 @@ class Renderer:
         """The file for a layout, if the chosen template needs no code."""
         if not isinstance(spec, Layout) or not self.chosen or self.chosen.needs_code:
             return None
-        layout = layout_on(self.library, selection.target, spec) if selection.target else spec
-        layout, fields = layout.split(selection.params)
+        layout, fields = layout_on(self.library, selection.target, spec).split(selection.params)
         if fields or selection.bases:
-            raise SpecError(
-                "this template describes the whole layout, so -D has no effect on a field"
-            )
-        return "".join(self.chosen.render(variables.of_spec(layout, self.library)))
+            raise SpecError("this template describes a whole layout: -D has no effect on a field")
+        return self.chosen.describe(layout)

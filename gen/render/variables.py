@@ -1,50 +1,47 @@
-"""What a template sees: plain data only. docs/templates.md is the contract."""
+"""What a template sees: plain data only. docs/templates.md lists it."""
 
 from functools import partial
 from itertools import product
 from typing import Any
 
 from gen import limits
-from gen.errors import SpecError, assignments
-from gen.expand import Array, Grid, Listing, Register, Selection, calls_to, loop_values
-from gen.lang import show
+from gen.errors import SpecError
+from gen.expand import Array, Grid, Listing, Selection, as_register, calls_to, loop_values
+from gen.lang import assignments, show
 from gen.model import Layout, Spec
-from gen.render.c_header import for_header
-from gen.render.contract import promise
+from gen.render.contract import contract_lines
 from gen.render.costs import costs
 from gen.render.escapes import comment, printable
 from gen.render.kernel import launch, signature, symbol
 from gen.render.layout import claimer, describe
-from gen.source import Library
 
 
-def of_spec(spec: Spec, library: Library) -> dict[str, Any]:
+def of_spec(spec: Spec) -> dict[str, Any]:
+    """The variables that need no code."""
     layout = None
     if isinstance(spec, Layout):
-        own = {"claim": claimer(spec), "for_header": lambda: for_header(spec, library.warn)}
-        layout = describe(spec) | own
+        from gen.render.c_header import for_header  # a block starts faster without it
+
+        layout = describe(spec) | {"claim": claimer(spec), "for_header": lambda: for_header(spec)}
     return {"name": spec.name, "doc": spec.doc, "layout": layout}
 
 
 def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
-    pattern = listing.pattern
+    """All the variables. A function among them is worked out only if the template calls it."""
+    pattern, lets = listing.pattern, {name: listing.scope[name] for name in listing.body.lets}
     return {
-        **of_spec(listing.spec, listing.library),
+        **of_spec(listing.spec),
         "target": listing.target.facts,
         "comment_prefix": listing.target.comment,
         "pattern": pattern.name if pattern else "",
         "pattern_doc": pattern.doc if pattern else "",
         "params": listing.params,
-        "settings": assignments({name: show(value) for name, value in listing.params.items()}),
+        "settings": assignments(listing.params),
         "chosen": lambda: _chosen(listing.selection),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
-        "promise": promise(listing),
+        "promise": contract_lines(listing),
         "leaves": listing.leaves,
-        "let": {
-            name: listing.scope[name]
-            for name in listing.body.lets
-            if _is_plain(listing.scope[name])
-        },
+        "let": {name: value for name, value in lets.items() if _is_plain(value)},
         "kernel": signature(listing),
         "entry": partial(symbol, listing),
         "launch": lambda: launch(listing),
@@ -99,15 +96,12 @@ def _annotated(listing: Listing) -> str:
     width = min(100, max((len(line.text) for line in listing.lines), default=0))
     lines, room = [], limits.CHARACTERS
     for line in listing.lines:
-        places = (
-            f"{loc.source.path.name}:{loc.line}" for loc in (line.source.loc, *calls_to(line.point))
-        )
+        locs = line.source.loc, *calls_to(line.point)
+        places = (f"{loc.source.path.name}:{loc.line}" for loc in locs)
         where = f"{' from '.join(places)} {assignments(loop_values(line.point))}"
         lines.append(f"{line.text:{width}}  {comment(printable(where), listing.target.comment)}")
         if (room := room - len(lines[-1])) < 0:
-            raise SpecError(
-                f"with --annotate too, a block is limited to {limits.CHARACTERS:,} characters"
-            )
+            raise SpecError(f"an annotated block is limited to {limits.CHARACTERS:,} characters")
     return "\n".join(lines)
 
 
@@ -142,9 +136,8 @@ def _held_by_lane_0(listing: Listing) -> dict[tuple[str, int], dict[int, str]]:
     grid = Grid(computes.loops, listing.scope)
     for name, value in computes.values.items():
         for indices, scope in grid.points(value.names):
-            register = value.at and value.at(scope)
-            register = register[()] if isinstance(register, Array) else register
-            if isinstance(register, Register) and not (value.lane and value.lane(scope)):
+            register = as_register(value.at and value.at(scope))
+            if register and not (value.lane and value.lane(scope)):
                 slots = held.setdefault((register.array.name, register.number), {})
                 slots[value.slot(scope)] = f"{name}({','.join(map(str, indices.values()))})"
     return held

@@ -13,7 +13,7 @@ from gen.source import is_shipped
 def unreached(
     specs: list[Spec], listings: Iterable[Listing], named: list[Path]
 ) -> Iterator[Problem]:
-    """In the files and folders that are `named`, and in the specs' parents, unless shipped."""
+    """A warning for each such line: in the files that are `named`, and in a user's own parents."""
     steps = [step for spec in specs if isinstance(spec, Block) for step in _of_block(spec)]
     own, reached, of_targets = dict.fromkeys(_lines(steps)), set(), set[Step]()
     for listing in listings:

@@ -23,8 +23,8 @@ def _committed(revision: str, folder: Path) -> dict[Path, str]:
     try:
         tree = _git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{tree}}").strip()
     except SpecError as error:
-        cure = "In CI, fetch it first: a checkout there may hold only one commit"
-        raise SpecError(f"cannot find the commit '{revision}' ({error.reason}). {cure}") from None
+        fix = "In CI, fetch it first: a checkout there may hold only one commit"
+        raise SpecError(f"cannot find the commit '{revision}' ({error.reason}). {fix}") from None
     texts = {}
     for entry in _git("ls-tree", "-z", tree, "--", f"{folder}/").split("\0")[:-1]:
         about, _, name = entry.partition("\t")

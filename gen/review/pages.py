@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gen.errors import assignments
-from gen.expand import Listing, Selection
-from gen.lang import show
+from gen.expand import Listing
+from gen.lang import assignments
 from gen.model import Layout, Spec
-from gen.render import Renderer, printable
+from gen.render import Renderer, Template, printable
 from gen.source import SHIPPED, Library
 from gen.verify.words import words_of_case
 
@@ -15,6 +14,8 @@ TABLE = SHIPPED / "templates/parts/layout_table.j2"
 
 
 class Page(NamedTuple):
+    """The text of one snapshot, before its first lines are added."""
+
     spec: Spec
     name: str
     suffix: str
@@ -23,6 +24,7 @@ class Page(NamedTuple):
 
 
 def code_pages(library: Library, listings: dict[tuple[Spec, str], Listing]) -> Iterator[Page]:
+    """A page for each case of a spec that makes code."""
     render = Renderer(library)
     for (spec, case), listing in listings.items():
         suffix = render.template(listing).suffix
@@ -30,14 +32,12 @@ def code_pages(library: Library, listings: dict[tuple[Spec, str], Listing]) -> I
 
 
 def table_pages(library: Library, specs: list[Spec]) -> Iterator[Page]:
-    """A table for each setting of the parameters, and then the words of each constant case."""
-    render = Renderer(library, str(TABLE))
+    """A page for each layout: a table for each setting, and the words of each constant case."""
+    template = Template(library, str(TABLE))
     for layout in (spec for spec in specs if isinstance(spec, Layout)):
-        selections = [Selection(params=variant.settings) for variant in layout.variants()]
-        parts = [render.description(layout, selection) or "" for selection in selections]
+        parts = list(map(template.describe, layout.variants()))
         for case in layout.cases.values():
             if words := words_of_case(library, layout, case):
-                given = assignments({name: show(value) for name, value in case.params.items()})
-                spelled = " ".join(f"0x{word:08x}" for word in words)
+                given, spelled = assignments(case.params), " ".join(f"0x{w:08x}" for w in words)
                 parts.append(f"Case {case.name}: {printable(given) or 'no fields'}\n  {spelled}\n")
         yield Page(layout, "fields", ".txt", "#", "\n".join(parts))

@@ -4,11 +4,11 @@ import difflib
 import glob
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
 from gen.errors import SpecError, short_path
 from gen.model import Spec
+from gen.record import Record
 from gen.render import escapes
 from gen.review.pages import Page
 from gen.source import SHIPPED, is_shipped, shipped
@@ -21,8 +21,9 @@ MARK = re.compile(
 FIGURES = ("Instructions", "Registers", "LDS bytes", "Waves a SIMD")
 
 
-@dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Record):
+    """One file of snapshots: what it holds, and what it should."""
+
     path: Path
     old: str | None  # None: missing
     new: str | None  # None: orphaned
@@ -59,18 +60,16 @@ def compare(pages: list[Page], folder: Path, is_whole: bool) -> list[Snapshot]:
     """Every page's snapshot; then the orphans of these specs, and if `is_whole` of deleted ones."""
     snapshots = {}
     for spec, case, suffix, prefix, body in pages:
-        text, path = (
-            _marked(spec, case, prefix, folder) + body,
-            folder / f"{spec.name}.{case}{suffix}",
-        )
-        owner = _owner(old := read(path), path)
+        text = _marked(spec, case, prefix, folder) + body
+        path = folder / f"{spec.name}.{case}{suffix}"
+        owner = _owner(old := _read(path), path)
         if owner and owner != spec.path and owner.is_file():
             message = f"{path} is the snapshot of {short_path(owner)}, another spec of that name"
             raise SpecError(f"{message}; rename one, or choose a folder with --dir")
         snapshots[path] = Snapshot(path, old, text)
     given = {page.spec.name: page.spec.path for page in pages}
     for path in sorted(set(folder.glob("*")) - set(snapshots)):
-        if name := spec_of(old := read(path), path):
+        if name := spec_of(old := _read(path), path):
             owner = _owner(old, path)
             is_given = name in given and owner in (None, given[name])
             if is_given or ((is_whole or name in given) and not _exists(name, owner)):
@@ -84,7 +83,7 @@ def spec_of(text: str | None, path: Path) -> str | None:
     return mark["spec"] if mark and path.stem == f"{mark['spec']}.{mark['case']}" else None
 
 
-def read(path: Path) -> str | None:
+def _read(path: Path) -> str | None:
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
 
 
@@ -97,16 +96,13 @@ def _marked(spec: Spec, case: str, prefix: str, folder: Path) -> str:
 
 
 def _owner(text: str | None, path: Path) -> Path | None:
-    mark = MARK.match(text or "")
-    return (
-        Path(os.path.normpath(path.parent.resolve() / mark["path"]))
-        if mark and mark["path"]
-        else None
-    )
+    if not ((mark := MARK.match(text or "")) and mark["path"]):
+        return None
+    return Path(os.path.normpath(path.parent.resolve() / mark["path"]))
 
 
 def _exists(name: str, owner: Path | None) -> bool:
-    """A snapshot that gives no path is of a shipped spec, or from release 1."""
+    """A snapshot that gives no path is of a shipped spec, or of any file of that name."""
     if owner:
         return owner.is_file()
     return name in shipped("block") or any(Path().rglob(f"{glob.escape(name)}.[yY]*[lL]"))

@@ -1,7 +1,8 @@
 """YAML data that remembers where it was written."""
 
 import re
-from decimal import Context, Decimal
+from collections.abc import Iterable, Mapping
+from decimal import Context
 from fractions import Fraction
 from typing import Any, Self
 
@@ -24,12 +25,16 @@ class Fractional(str):
 
 
 class Seq(list[Any]):
-    def __init__(self, loc: Loc) -> None:
-        self.loc = loc
-        self.locs: list[Loc] = []
+    """A YAML list, with the place of each item."""
+
+    def __init__(self, loc: Loc, items: Iterable[Any] = (), locs: Iterable[Loc] = ()) -> None:
+        super().__init__(items)
+        self.loc, self.locs = loc, list(locs) or [loc] * len(self)
 
 
 class Map(dict[Any, Any]):
+    """A YAML mapping, with the place of each key and of each value."""
+
     def __init__(self, loc: Loc, **entries: Any) -> None:
         """`entries` are made up by the engine, as if they were written at `loc`."""
         super().__init__(entries)
@@ -45,8 +50,8 @@ class Map(dict[Any, Any]):
 
     def section(self, key: str) -> "Map":
         """The mapping under `key`, which is empty if absent."""
-        found: Map = self.get(key) or Map(self.loc)
-        return found
+        found = self.get(key)
+        return found if isinstance(found, Map) else Map(self.loc)
 
     def need(self, key: str, owner: str) -> Any:
         """A key that the schema cannot demand, since a parent may be the one to give it."""
@@ -64,16 +69,19 @@ class Map(dict[Any, Any]):
     def only(self, *keys: str) -> "Map":
         return self.without(*self.keys() - set(keys))
 
+    def copy(self) -> "Map":
+        return self.without()
+
 
 def integer(text: str) -> int:
     """Read text that matches INTEGER."""
     if len(text) > 2 * limits.INTEGER_BITS:
         raise SpecError(f"integers are limited to {limits.INTEGER_BITS} bits")
     if re.match(r"[-+]?0[0-9_]", text):
-        raise SpecError(
-            f"{text} has a leading zero, which YAML reads as decimal and an assembler as octal; "
-            "drop the zero, or write 0b… or 0x…"
+        message = (
+            f"{text} has a leading zero, which YAML reads as decimal and an assembler as octal"
         )
+        raise SpecError(f"{message}; drop the zero, or write 0b… or 0x…")
     try:
         value = int(text, 0)
     except ValueError:
@@ -99,10 +107,7 @@ def show(value: Any) -> str:
     if isinstance(value, bool) or value is None:
         return str(value).lower()
     if isinstance(value, Fraction):  # of a power of two, so its digits end
-        exact = Context(prec=limits.INTEGER_BITS).divide(
-            Decimal(value.numerator), value.denominator
-        )
-        return f"{exact:f}"
+        return f"{Context(prec=limits.INTEGER_BITS).divide(*value.as_integer_ratio()):f}"
     if isinstance(value, list):
         return f"[{','.join(map(show, value))}]"
     if isinstance(value, dict):
@@ -110,7 +115,13 @@ def show(value: Any) -> str:
     return str(getattr(value, "label", value))  # a register, say, names itself
 
 
+def assignments(values: Mapping[str, object]) -> str:
+    """Text such as `i = 1, j = 2`."""
+    return ", ".join([f"{name} = {show(value)}" for name, value in values.items()])
+
+
 def describe(value: Any) -> str:
+    """A value as a message names it, such as "the text 'x'"."""
     if isinstance(value, list | range | dict):
         return "a mapping" if isinstance(value, dict) else "a list"
     if isinstance(value, str) and not FLOAT.fullmatch(value):

@@ -1,66 +1,63 @@
-"""Where files are looked for by name: among the shipped ones, and a project's own targets."""
+"""Where a bare name is looked for: in the user's project, and then among the shipped files."""
 
 import os
 import re
 from pathlib import Path
 
 from gen.errors import unknown
-from gen.source.schema import SHIPPED
 
-SUFFIXES = (".yaml", ".yml")
+# A wheel holds the data folders inside the package; a checkout holds them beside it.
+_PACKAGE = Path(__file__).resolve().parent.parent
+SHIPPED = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
+SUFFIXES = (".yaml", ".yml")
+# Under specs/, by kind. Those in the first folder are offered to users.
 FOLDERS = {
-    "block": (SPECS, SPECS / "common"),
-    "layout": (SPECS, SPECS / "layouts"),
-    "target": (TARGETS, TARGETS / "families"),
-    "isa": (SPECS / "isa",),
+    "block": ("", "common"),
+    "layout": ("", "layouts"),
+    "target": ("targets", "targets/families"),
+    "isa": ("isa",),
 }
 
 
 def shipped(kind: str) -> dict[str, Path]:
-    paths = sorted(FOLDERS[kind][0].glob("*.yaml"))
+    """The shipped files of a kind, by name. Blocks and layouts share a folder."""
+    paths = sorted((SPECS / FOLDERS[kind][0]).glob("*.yaml"))
     if kind == "target":  # within a family, 900 comes before 1030
         paths.sort(key=lambda path: (re.split(r"\d", path.stem)[0], len(path.stem)))
     return {path.stem: path for path in paths}
 
 
-def own_targets_folder(user: Path | None) -> Path | None:
-    """The nearest specs/targets, from a user's file upwards, or else from where they stand."""
-    starts = [user.parent] if user and not is_shipped(user) else []
-    folders = (
-        f / "specs/targets" for start in (*starts, Path.cwd()) for f in (start, *start.parents)
-    )
-    return next((folder for folder in folders if os.path.isdir(folder)), None)  # noqa: PTH112
-
-
-def own_target_files(user: Path | None) -> list[Path]:
-    """Without the plain copies of shipped ones."""
-    folder, originals = own_targets_folder(user), shipped("target")
-    paths = sorted(p for p in folder.glob("[!.]*") if p.suffix in SUFFIXES) if folder else []
-    return [
-        p
-        for p in paths
-        if p.is_file() and (p.stem not in originals or differ(p, originals[p.stem]))
-    ]
-
-
 def is_shipped(path: Path) -> bool:
-    return path.is_relative_to(SPECS)
+    """Whether a file is one of tilegen's own specs."""
+    return path.parts[: len(SPECS.parts)] == SPECS.parts
+
+
+def project_of(*starts: Path) -> Path | None:
+    """The nearest specs/ folder at or above one of these folders, within its repository."""
+    for start in starts:
+        for folder in (start, *start.parents):
+            if os.path.isdir(folder / "specs"):  # noqa: PTH112 (it may not be readable)
+                return folder / "specs"
+            if os.path.lexists(folder / ".git"):
+                break
+    return None
+
+
+def places_for(name: str, kind: str, project: Path | None) -> list[Path]:
+    """Where a name may lie: the project's copy of a shipped file comes before the original."""
+    paths = [f"{folder or '.'}/{name}{suffix}" for folder in FOLDERS[kind] for suffix in SUFFIXES]
+    paths = [path for path in paths if os.path.isfile(f"{SPECS}/{path}")] or paths  # noqa: PTH113
+    return [root / path for root in (project, SPECS) if root for path in paths]
 
 
 def unknown_target(name: str, known: list[str]) -> str:
-    """A numbered chip's family is all but its last two characters: no other is suggested."""
-    is_numbered = re.fullmatch(r"([a-z_]+)\d+\w\w", name.lower())
-    if not is_numbered or not any(re.match(rf"{is_numbered[1]}\d", other) for other in known):
+    """Word the message. A numbered chip's family is all but its last two characters."""
+    typed = name.lower()
+    numbered = re.fullmatch(r"([a-z_]+)\d+\w\w", typed)
+    if not numbered or not any(re.match(rf"{numbered[1]}\d", other) for other in known):
         return unknown("target", name, known)
-    family = [k for k in known if k[:-2] == name.lower()[:-2] or k.startswith(name.lower())]
-    shared = {k: [a == b for a, b in zip(k, name.lower(), strict=False)] for k in family}
-    meant = (
-        f"did you mean '{max(family, key=shared.__getitem__)}'? (known: " if family else "known: "
-    )
-    return f"unknown target '{name}'; {meant}{', '.join(family or known)}{')' * bool(family)}"
-
-
-def differ(copy: Path, original: Path) -> bool:
-    """Line ends aside."""
-    return copy.read_bytes().splitlines() != original.read_bytes().splitlines()
+    if not (family := [k for k in known if k[:-2] == typed[:-2] or k.startswith(typed)]):
+        return f"unknown target '{name}'; known: {', '.join(known)}"
+    meant = max(family, key=lambda other: list(map(str.__eq__, other, typed)))
+    return f"unknown target '{name}'; did you mean '{meant}'? (known: {', '.join(family)})"

@@ -2,31 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, closest, short_path, unknown
+from gen.source import folders, migrate
 from gen.source.data import Map
-from gen.source.extends import dropped_rules, extend
-from gen.source.folders import (
-    FOLDERS,
-    SPECS,
-    SUFFIXES,
-    TARGETS,
-    differ,
-    is_shipped,
-    own_target_files,
-    own_targets_folder,
-    shipped,
-    unknown_target,
-)
-from gen.source.reader import parse, parse_quickly, read_source
-from gen.source.schema import SHIPPED, kind_of, validate
+from gen.source.declarations import Declarations, mnemonics
+from gen.source.extends import extend
+from gen.source.folders import SPECS, SUFFIXES, is_shipped, shipped
+from gen.source.reader import parse, read_source
+from gen.source.schema import VERSION, kind_of, validate
 
 Stamp = tuple[int, int] | None
-PARSED_QUICKLY = (SPECS / "isa", SPECS / "common", TARGETS, TARGETS / "families")
 
 
 @dataclass(frozen=True)
@@ -38,6 +28,7 @@ class Ref:
 
 
 def ref_at(data: Map, key: str) -> Ref | None:
+    """The file that a key names, if the key is there."""
     return Ref(data[key], data.locs[key]) if key in data else None
 
 
@@ -48,11 +39,7 @@ class Document:
     path: Path
     sources: tuple[Source, ...]
     data: Map = field(compare=False)
-    warnings: tuple[Problem, ...] = field(compare=False)
-
-    @property
-    def name(self) -> str:
-        return self.path.stem
+    own: Map = field(compare=False)  # the file alone, in the current format
 
     @property
     def kind(self) -> str:
@@ -71,16 +58,25 @@ def stamp(path: Path) -> Stamp:
 class Library:
     """The files of one run, and its warnings. A file is read once, so a run sees one version."""
 
-    def __init__(self) -> None:
+    def __init__(self, spec: str | Path = "") -> None:
+        """The run's project is the one round `spec`, or else round the current folder."""
+        path = Path(spec).absolute()
+        self.starts = [path, Path.cwd()] if not is_shipped(path) else [Path.cwd()]
         self.files: dict[Path, Stamp] = {}  # read, or tried: what a build depends on
         self.warnings: dict[object, Problem] = {}
         self._documents: dict[object, Document] = {}
+        self._project_of = cache(folders.project_of)
+
+    @cached_property
+    def scout(self) -> "Library":
+        """Another one for the same project. What only that reads, the run does not depend on."""
+        return Library(self.starts[0])
 
     def warn(self, *problems: Problem) -> None:
         """A place is warned of once, however many loop passes and variants come by it."""
         for problem in problems:
             if (key := problem.loc or problem.message) not in self.warnings:
-                self.warnings[key] = problem.as_warning()
+                self.warnings[key] = replace(problem, severity="warning")
 
     @contextmanager
     def own_warnings(self) -> Iterator[dict[object, Problem]]:
@@ -98,51 +94,41 @@ class Library:
 
     def open(self, ref: Ref, kind: str | None = None, user: Path | None = None) -> Document:
         """A file of one kind, or else any spec. A copy beside the file `user` comes first."""
-        key = (ref, kind, user)
-        if key not in self._documents:
-            path = self._locate(ref, kind or "block", user)
+        if (key := (ref, kind, user)) not in self._documents:
+            path = self._locate(ref, kind or "block", [user] if user else [], is_parent=False)
             self._documents[key] = self._with_parents(path, kind, ref.loc)
-        self.warn(*self._documents[key].warnings)
         return self._documents[key]
 
-    def _locate(self, ref: Ref, kind: str, user: Path | None = None) -> Path:
-        """A path counts from the file that gives it. So does a bare name, if it is there."""
+    def own_targets(self, user: Path | None = None) -> dict[str, Path]:
+        """The files in the project's specs/targets that are no copies of shipped ones."""
+        project = self._project([user] if user else [])
+        paths = sorted(project.glob("targets/[!.]*")) if project else []
+        own = {path.stem: path for path in paths if path.suffix in SUFFIXES and path.is_file()}
+        return {name: own[name] for name in sorted(own.keys() - shipped("target").keys())}
+
+    def _project(self, files: list[Path]) -> Path | None:
+        return self._project_of(*(f.parent for f in files if not is_shipped(f)), *self.starts)
+
+    def _locate(self, ref: Ref, kind: str, users: list[Path], is_parent: bool) -> Path:
+        """A path counts from the file that gives it. `users` are the files that led here."""
         name, loc = ref.name, ref.loc
         folder = loc.source.path.parent if loc else Path.cwd()
         if "\0" in name or len(name) > limits.TEXT:
             raise SpecError("this is not a file name", loc)
         if Path(name).name != name or Path(name).suffix:
             return self._existing(folder / name, kind, loc)
-        for neighbour in filter(None, (user, loc.source.path if loc else None)):
-            copy = neighbour.with_name(f"{name}.yaml")
-            if copy != neighbour and copy.is_file():
-                return self._existing(copy, kind, loc)
-        for shipped_folder in FOLDERS[kind]:
-            if (found := shipped_folder / f"{name}.yaml").is_file():
-                self._mind_copies(found, loc)
-                return found
-        nearby = [path.name for path in folder.glob("*.yaml") if path.stem == name]
-        if kind != "target":
-            raise SpecError(unknown("spec", name, nearby or shipped(kind)), loc)
-        user = loc.source.path if loc else None
-        own = {path.stem: path for path in own_target_files(user)}
-        if name in own:
-            return self._existing(own[name], kind, loc)
-        if (home := own_targets_folder(user)) and (
-            family := home / f"families/{name}.yaml"
-        ).is_file():
-            return self._existing(family, kind, loc)
-        raise SpecError(unknown_target(name, nearby or [*shipped(kind), *own]), loc)
-
-    def _mind_copies(self, found: Path, loc: Loc | None) -> None:
-        """The project has an edited copy, and yet its user's bare name means the shipped file."""
-        if loc and is_shipped(loc.source.path):
-            return
-        for copy in (found.relative_to(SHIPPED), Path(found.name)):
-            is_its_child = loc and loc.source.path == copy.resolve()
-            if copy.is_file() and not is_its_child and differ(copy, found):
-                message = f"'{found.stem}' means the shipped file, not {copy}, which differs"
-                self.warn(Problem(f"{message}; to use yours, give its path", loc))
+        files = [*users, loc.source.path] if loc else users
+        beside = [*(user.parent for user in users if not is_parent), folder]
+        places = [each / f"{name}.yaml" for each in beside if not is_shipped(each)]
+        for path in places + folders.places_for(name, kind, self._project(files)):
+            if path.is_file() and path.resolve() not in map(Path.resolve, files):
+                return self._existing(path, kind, loc)
+        if itself := [file for file in files if file.stem == name]:
+            return itself[0]  # a cycle, which the caller names
+        if kind == "target":
+            known = [*shipped(kind), *self.own_targets(files[-1] if files else None)]
+            raise SpecError(folders.unknown_target(name, known), loc)
+        raise SpecError(unknown("spec", name, shipped(kind)), loc)
 
     def _existing(self, path: Path, kind: str, loc: Loc | None) -> Path:
         if not path.is_file():
@@ -157,7 +143,7 @@ class Library:
         return path.parent.resolve() / path.name
 
     def _with_parents(self, path: Path, kind: str | None, loc: Loc | None) -> Document:
-        chain: dict[Path, Map] = {}
+        chain: dict[Path, Map] = {}  # the file, and then its parents
         link: Path | None = path
         while link:
             if link.resolve() in chain:
@@ -169,26 +155,42 @@ class Library:
             if data["kind"] != (kind := kind or data["kind"]):
                 raise SpecError(f"{short_path(link)} is of kind {data['kind']}, not {kind}", loc)
             parent = ref_at(data, "extends")
-            link, loc = (self._locate(parent, kind), parent.loc) if parent else (None, None)
-        merged = Map(data.loc)
-        warnings: list[Problem] = []
-        for layer in reversed(chain.values()):
-            warnings.extend(dropped_rules(merged, layer))
-            merged = extend(merged, layer)
-        for pattern in merged.section("patterns").values():
-            warnings.extend(dropped_rules(merged, pattern))
-        sources = tuple(layer.loc.source for layer in chain.values())
-        return Document(path, sources, merged, tuple(warnings))
+            link = self._locate(parent, kind, list(chain), is_parent=True) if parent else None
+            loc = parent.loc if parent else None
+        return _merged(path, tuple(layer.loc.source for layer in chain.values()))
+
+
+@lru_cache(maxsize=256)
+def _merged(path: Path, sources: tuple[Source, ...]) -> Document:
+    merged, names = Map(Loc(sources[0], 1)), Declarations(_shipped_names)
+    for layer in map(_valid, reversed(sources)):
+        if layer["version"] < VERSION:
+            layer, merged = migrate.upgrade_over(layer, merged, names)
+        names.check(layer)
+        merged = extend(merged, layer)
+    return Document(path, sources, merged, layer)
 
 
 @lru_cache(maxsize=256)
 def _valid(source: Source) -> Map:
-    data, problems = (parse_quickly if source.path.parent in PARSED_QUICKLY else parse)(source)
+    data, problems = parse(source, quickly=is_shipped(source.path))
     if problems and not {"version", "kind"} <= data.keys():
         raise SpecError(problems)
-    kind_of(data)
-    problems += validate(data)
-    if problems:
+    kind = kind_of(data)
+    data = migrate.upgrade_alone(data) if data["version"] < VERSION else data
+    if problems := problems + validate(data, kind):
         distinct = {(p.loc.line, p.loc.column, p.message): p for p in problems if p.loc}
         raise SpecError(distinct[key] for key in sorted(distinct))
     return data
+
+
+@cache
+def _shipped_names(section: str) -> list[str]:
+    """The names that any file may use in a section."""
+    if section == "layouts":
+        return [path.stem for path in SPECS.glob("*.yaml")]
+    if section == "rename":
+        files = [_valid(read_source(path)) for path in shipped("isa").values()]
+        return [name for data in files for name in mnemonics(data)]
+    vocabulary = _valid(read_source(SPECS / "isa/vocabulary.yaml"))
+    return list(vocabulary["declares"].get(section, ()))

@@ -1,9 +1,11 @@
-"""Names the cause and the cure where YAML reads assembly or expressions in a way nobody meant."""
+"""Names the cause and the fix where YAML reads assembly or expressions in a way nobody meant."""
 
 import re
 from typing import Any
 
+from ruamel.yaml import events
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from gen.errors import Loc, Problem, Source
 
@@ -28,12 +30,12 @@ SYNTAX_TRAPS = [
 ]
 
 
-def is_a(event: Any, kind: str) -> bool:
-    """By name, since each parser has its own classes."""
-    return type(event).__name__.startswith(kind)
-
-
-def explain_syntax(error: MarkedYAMLError, source: Source) -> Problem:
+def explain_syntax(error: MarkedYAMLError | ReaderError, source: Source) -> Problem:
+    """The likely cause of an error of the parser, from the line where it gave up."""
+    if isinstance(error, ReaderError):
+        before = source.text[: error.position].split("\n")
+        loc = Loc(source, len(before), len(before[-1]) + 1)
+        return Problem("a control character is not allowed in YAML; remove it", loc)
     mark = error.problem_mark or error.context_mark
     loc = Loc(source, mark.line + 1, mark.column + 1)
     for pattern, message in SYNTAX_TRAPS:
@@ -48,8 +50,8 @@ def explain_syntax(error: MarkedYAMLError, source: Source) -> Problem:
 
 def in_entry(key: Any, value: Any, flow: bool, source: Source) -> str | None:
     """What is wrong with an entry that parsed, if anything. `value` is its first event."""
-    if not is_a(value, "Scalar"):
-        is_list = is_a(value, "SequenceStart")
+    if not isinstance(value, events.ScalarEvent):
+        is_list = isinstance(value, events.SequenceStartEvent)
         return ASM_IS_A_LIST if key == "asm" and is_list else None
     plain = not value.style
     if flow and plain and (not value.value or value.value.count("(") > value.value.count(")")):

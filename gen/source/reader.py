@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -18,12 +18,12 @@ from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path
 from gen.source import pitfalls
 from gen.source.data import FLAGS, FLOAT, INTEGER, Fractional, Map, Seq, integer
-from gen.source.pitfalls import is_a
 
 MAY_HOLD_FRACTIONS = {"fields", "cases", "set", "update"}  # the values of a layout's fields
 
 
 def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
+    """The lines of a text file, in UTF-8 or UTF-16."""
     if not path.is_file():
         raise SpecError(f"{short_path(path)} is not a file")
     if path.stat().st_size > max_bytes:
@@ -38,57 +38,40 @@ def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
     return Source(path, re.split(r"\r\n?|\n", text))
 
 
-def parse_quickly(source: Source) -> tuple[Map, list[Problem]]:
-    """With a parser in C. It follows YAML 1.1, and so suits only files that we test it on."""
-    import yaml  # `encode` and `decode` start faster without it
+def parse(source: Source, quickly: bool = False) -> tuple[Map, list[Problem]]:
+    """The file's mapping, and the mistakes that did not stop the reading.
 
-    builder = _Builder(
-        source, yaml.parse(source.text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    )
+    `quickly` tries the parser in C first. That follows YAML 1.1, so it is for files we test it on.
+    """
+    builder = _Builder(source, YAML(typ="safe", pure=not quickly).parse(source.text))
     try:
         return builder.document(), builder.problems
-    except yaml.YAMLError:
-        return parse(source)  # which words the mistake
-
-
-def parse(source: Source) -> tuple[Map, list[Problem]]:
-    """The file's mapping, and the mistakes that did not stop the reading."""
-    text = source.text
-    builder = _Builder(source, YAML(typ="safe", pure=True).parse(text))
-    try:
-        return builder.document(), builder.problems
-    except MarkedYAMLError as error:
+    except (MarkedYAMLError, ReaderError) as error:
+        if quickly:
+            return parse(source)
         raise SpecError([pitfalls.explain_syntax(error, source)]) from None
-    except ReaderError as error:
-        before = text[: error.position].split("\n")
-        loc = Loc(source, len(before), len(before[-1]) + 1)
-        raise SpecError("a control character is not allowed in YAML; remove it", loc) from None
     except (AssertionError, ValueError, OverflowError) as error:  # odd directives and escapes
         raise SpecError(f"YAML cannot read this file: {error}", Loc(source, 1)) from None
 
 
 class _Builder:
     def __init__(self, source: Source, stream: Iterator[Any]) -> None:
-        self.source = source
-        self.stream = stream
+        self.source, self.stream = source, stream
         self.problems: list[Problem] = []
         self.anchors: dict[str, tuple[Any, int, int]] = {}  # value, nodes, height
         self.keys: list[Any] = []  # those above the value being read
-        self.nodes = 0
-        self.deepest = 0
+        self.nodes = self.deepest = 0
 
     def document(self) -> Map:
         roots = []
         for event in self.stream:
-            if (
-                hasattr(event, "anchor")  # it starts a value
-                and (root := self.node(event, self.loc(event), 0)) is not None
-            ):
+            is_value = isinstance(event, events.NodeEvent)
+            if is_value and (root := self.node(event, self.loc(event), 0)) is not None:
                 roots.append((root, self.loc(event)))
         if len(roots) > 1:
             raise SpecError("a second document starts here; a file holds one", roots[1][1])
         if not roots or not isinstance(roots[0][0], Map):
-            message = "expected a mapping that starts with 'version: 1' and 'kind: ...'"
+            message = "expected a mapping that starts with 'version: 2' and 'kind: ...'"
             raise SpecError(message, Loc(self.source, 1))
         return roots[0][0]
 
@@ -105,7 +88,7 @@ class _Builder:
             raise SpecError(message, loc)
 
     def node(self, event: Any, loc: Loc, depth: int) -> Any:
-        if is_a(event, "Alias"):
+        if isinstance(event, events.AliasEvent):
             if event.anchor not in self.anchors:
                 raise SpecError(f"no finished &{event.anchor} comes before this alias", loc)
             value, nodes, height = self.anchors[event.anchor]
@@ -115,9 +98,9 @@ class _Builder:
             self.problems.append(Problem(pitfalls.TAG, loc))
         nodes_before, deepest_before, self.deepest = self.nodes, self.deepest, 0
         self.spend(1, depth, loc)
-        if is_a(event, "MappingStart"):
+        if isinstance(event, events.MappingStartEvent):
             value = self.mapping(loc, depth + 1, event.flow_style)
-        elif is_a(event, "SequenceStart"):
+        elif isinstance(event, events.SequenceStartEvent):
             value = self.sequence(loc, depth + 1)
         else:
             value = self.scalar(event, loc)
@@ -128,15 +111,15 @@ class _Builder:
 
     def sequence(self, loc: Loc, depth: int) -> Seq:
         items = Seq(loc)
-        while not is_a(event := next(self.stream), "SequenceEnd"):
+        while not isinstance(event := next(self.stream), events.SequenceEndEvent):
             items.append(self.node(event, item_loc := self.loc(event), depth))
             items.locs.append(item_loc)
         return items
 
     def mapping(self, loc: Loc, depth: int, flow: bool) -> Map:
         entries = Map(loc)
-        while not is_a(key_event := next(self.stream), "MappingEnd"):
-            if is_a(key_event, "MappingStart"):
+        while not isinstance(key_event := next(self.stream), events.MappingEndEvent):
+            if isinstance(key_event, events.MappingStartEvent):
                 raise SpecError(pitfalls.LEADING_BRACE, loc)
             key = self.node(key_event, key_loc := self.loc(key_event), depth)
             if isinstance(key, Map | Seq):

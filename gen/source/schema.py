@@ -3,22 +3,17 @@
 import json
 from collections.abc import Iterator
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from jsonschema import Draft202012Validator, ValidationError
 from referencing import Registry
 
-from gen.errors import Problem, SpecError, unknown
+from gen.errors import Problem, SpecError, require_known, unknown
 from gen.source.data import Map, describe, show
+from gen.source.folders import SHIPPED
 
-VERSION = 1
+VERSION = 2
 KINDS = ("block", "layout", "target", "isa")
-
-# A wheel holds the data folders inside the package; a checkout holds them beside it.
-_PACKAGE = Path(__file__).resolve().parent.parent
-SHIPPED = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
-
 TYPE_WORDS = {"object": "a mapping", "array": "a list", "string": "text"}
 TYPE_WORDS |= {"integer": "an integer", "boolean": "true or false"}
 
@@ -29,24 +24,22 @@ def kind_of(data: Map) -> str:
     if type(version) is int and version > VERSION:
         message = f"this file is version {version}, and this tilegen reads version {VERSION}"
         raise SpecError(f"{message}; upgrade tilegen", data.locs["version"])
-    if type(version) is not int or version != VERSION:
+    if type(version) is not int or version < 1:
         raise SpecError(f"expected 'version: {VERSION}'", data.locs.get("version", data.loc))
-    kind: str = data.need("kind", "a spec")
-    if kind not in KINDS:
-        raise SpecError(unknown("kind", kind, KINDS), data.locs["kind"])
-    return kind
+    return str(require_known("kind", data.need("kind", "a spec"), KINDS, data.locs["kind"]))
 
 
-def validate(data: Map) -> list[Problem]:
-    errors = _validator(kind_of(data)).iter_errors(data)
+def validate(data: Map, kind: str) -> list[Problem]:
+    """Every way in which a file breaks the schema of its kind."""
+    errors = _validators()[f"{kind}.schema.json"].iter_errors(data)
     return [problem for error in errors for problem in _word(error, data)]
 
 
 @cache
-def _validator(kind: str) -> Draft202012Validator:
+def _validators() -> dict[str, Draft202012Validator]:
     schemas = {p.name: json.loads(p.read_bytes()) for p in (SHIPPED / "schema").glob("*.json")}
     registry: Registry[Any] = Registry().with_contents(schemas.items())
-    return Draft202012Validator(schemas[f"{kind}.schema.json"], registry=registry)
+    return {name: Draft202012Validator(each, registry=registry) for name, each in schemas.items()}
 
 
 def _word(error: ValidationError, root: Map) -> Iterator[Problem]:

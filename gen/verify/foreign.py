@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from gen import limits
+from gen import limits, work
 from gen.analysis import Assembly, Origin
+from gen.analysis.instruction import Origins
 from gen.errors import Loc, Problem, Source, SpecError
 from gen.expand import Listing, Selection, bind, budget, choose_pattern, choose_target
 from gen.model import Block, Spec
@@ -22,7 +23,7 @@ FINAL = "tilegen_final_"
 def check_foreign(
     library: Library, spec: Spec, selection: Selection, path: Path, part: Part | None
 ) -> Report:
-    """The contract is the spec's own, with a pattern's additions only if one is named.
+    """Check a file against the spec's contract, with a pattern's additions only if one is named.
 
     A kernel takes its default pattern, on which its sizes may depend.
     """
@@ -31,7 +32,7 @@ def check_foreign(
     variant = choose_target(library, spec, selection)
     has_pattern = selection.pattern or (spec.body.kernel and spec.patterns)
     pattern = choose_pattern(variant, spec) if has_pattern else None
-    with variant.monitor:
+    with work.metered("a block", "work out less in its `let`s"):
         listing = bind(variant, spec, pattern)
     source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)
     assembly = _assemble(listing, source, source.text)
@@ -41,6 +42,8 @@ def check_foreign(
         else:
             message = f"this file only defines macros; end it with one, such as {macros[0][0]}"
             assembly.problems.append(Problem(message, Loc(source, 1)))
+    if assembly.instructions == [] and not assembly.problems:
+        raise SpecError(f"{path} has no instruction to check")
     if not (assembly.problems or part):
         assembly.problems += _move_arrays(listing, assembly.symbols, source)
     return check_assembly(listing, assembly, part)
@@ -49,21 +52,21 @@ def check_foreign(
 def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
     prologue, epilogue = [], []
     if listing.target.assembler == "llvm-mc":  # the others have no symbols
-        runs = [run for a in listing.arrays for run in zip(a.symbols, a.starts, strict=True)]
-        symbols = {symbol: start for symbol, start in runs if symbol}
+        symbols = listing.symbols
         defined = llvm_mc.defined_among(list(symbols), text, listing.target)
         # Symbols that the file does not set keep the spec's places.
-        prologue = [
-            f".set {name}, {start}" for name, start in symbols.items() if name not in defined
-        ]
+        prologue = [f".set {name}, {at}" for name, at in symbols.items() if name not in defined]
         # Asked again at the end, the assembler gives a number even for a forward reference.
         epilogue = [f".set {FINAL}{name}, {name}+0" for name in symbols]
 
-    def origins(line: int) -> Origin:
-        line = min(max(1, line - len(prologue)), len(source.lines))
-        return Origin(Loc(source, line).first_word())
-
+    origins = origins_in(source, len(prologue))
     return assemble("\n".join([*prologue, text, *epilogue]), listing.target, origins)
+
+
+def origins_in(source: Source, lines_before: int = 0) -> Origins:
+    """For an assembly file, which was assembled after so many lines of ours."""
+    last = len(source.lines)
+    return lambda line: Origin(Loc(source, min(max(1, line - lines_before), last)).first_word())
 
 
 def _where_set(symbol: str, source: Source) -> Loc | None:
@@ -78,10 +81,8 @@ def _move_arrays(listing: Listing, values: dict[str, int], source: Source) -> li
     for array in listing.arrays:
         file = array.file.name
         for run, symbol in enumerate(array.symbols):
-            start = array.starts[run] = values.get(
-                FINAL + symbol, values.get(symbol, array.starts[run])
-            )
-
+            start = values.get(FINAL + symbol, values.get(symbol, array.starts[run]))
+            array.starts[run] = start
             name = symbol or array.name
             if not 0 <= start <= budget(array.file, listing.scope) - array.run_length:
                 return [Problem(f"{name} does not fit at {file}{start}", _where_set(name, source))]

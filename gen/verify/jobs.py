@@ -1,17 +1,16 @@
 """Decides which variants of a spec to check."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import replace
 from pathlib import Path
 
-from gen.errors import Source
 from gen.expand import Listing, Selection, every_target, makes_code
 from gen.model import Block, Case, Layout, Spec
+from gen.model.reading import exprs_in, facts_read
 from gen.passes import expand, expand_case, expand_suitably
+from gen.record import Record
 from gen.render import Renderer
-from gen.render.contract import promise
+from gen.render.contract import contract_lines
 from gen.source import Library, is_shipped
 from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import Part, check_listing
@@ -19,21 +18,21 @@ from gen.verify.report import Report
 from gen.verify.words import check_words
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Record):
+    """One check: of a variant or a case, or of a file against it."""
+
     spec: Spec
     variant: Selection | Case
     asm: Path | None = None  # hand-written code, to check in place of the spec's own
     part: Part | None = None
     stands_for: tuple[str, ...] = ()
 
-    def run(self, library: Library, render: Renderer, strict: bool = False) -> Report | None:
+    def run(self, library: Library, render: Renderer) -> Report | None:
         """None for a case that is left out."""
         with library.own_warnings() as warnings:
             report = self._check(library, render)
         if report:
-            report.warnings, report.strict = list(warnings.values()), strict
-            report.stands_for = list(self.stands_for)
+            report.warnings, report.stands_for = list(warnings.values()), list(self.stands_for)
         return report
 
     def _check(self, library: Library, render: Renderer) -> Report | None:
@@ -55,7 +54,7 @@ class Job:
 
 
 def every_job(library: Library, spec: Spec) -> Iterator[Job]:
-    """Every case; then every pattern on every target, with the first parameters that suit it."""
+    """The checks of a spec: each case, and then each pattern on each target that it suits."""
     if spec.lists_cases or not isinstance(spec, Block):
         yield from (Job(spec, case) for case in spec.cases.values())
     else:
@@ -72,16 +71,12 @@ def every_job(library: Library, spec: Spec) -> Iterator[Job]:
 
 def _all_that_counts(listing: Listing) -> object:
     """Shipped chips that agree in this are checked once. A test holds their assemblers alike."""
-    target, library = listing.target, listing.library
+    target, isa = listing.target, listing.isa
     if not is_shipped(target.path) or target.assembler != "llvm-mc":
         return target
-    files = [library.open(ref, "isa").sources for ref in target.isa.values()]
-    files += [tuple(map(library.read, spec.lineage)) for spec in (listing.spec, *listing.callees)]
-    asked = set[str]().union(*map(_facts_named, files)) if not listing.memory else set(target.facts)
-    facts = {name: target.facts.get(name) for name in sorted(asked - {"name", "cpu"})}
-    return target.essence, repr(facts), listing.code, *promise(listing)
-
-
-@lru_cache(maxsize=256)
-def _facts_named(sources: tuple[Source, ...]) -> set[str]:
-    return {name for source in sources for name in re.findall(r"target\.(\w+)", source.text)}
+    mnemonics = {line.head.mnemonic for line in listing.lines}
+    rows = {row for mnemonic in mnemonics for row, _ in isa.rows_for(mnemonic)}
+    rules = exprs_in(*rows, isa.hazards, isa.queues, listing.body.computes, listing.body.lets)
+    asked = set(target.facts if listing.memory else facts_read(rules)) - {"name", "cpu"}
+    facts = {name: target.facts.get(name) for name in sorted(asked)}
+    return target.essence, repr(facts), listing.code, *contract_lines(listing)

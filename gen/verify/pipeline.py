@@ -3,33 +3,29 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gen.analysis import (
-    Assembly,
-    Binder,
-    Flow,
-    Hazards,
-    Origin,
-    Origins,
-    Queues,
-    follow,
-    unfinished,
-)
-from gen.analysis.written import read_listing
-from gen.errors import Problem, SpecError, once_a_line, unknown
+import numpy as np
+
+from gen import work
+from gen.analysis import Assembly, Binder, ControlFlowGraph, Hazards, Scoreboard, build_cfg
+from gen.analysis.instruction import Origin, Origins
+from gen.analysis.syntax import read_listing, syntax_of
+from gen.errors import Problem, SpecError, once_a_line, require_known
 from gen.expand import Listing
-from gen.model import WORD
+from gen.model import WORD, Isa
 from gen.render import Renderer
 from gen.source import is_shipped
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
 from gen.verify.kernel import check_kernel, find_kernel
-from gen.verify.machine import Program
+from gen.verify.machine import Fault, Program, Unmodelled
 from gen.verify.report import Report
+from gen.verify.strength import narrowed
 
 Part = tuple[str | None, str | None]  # the labels where it starts and ends
 
 
 def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
+    """A listing's file, and the way from each of its lines back to the spec."""
     text, first_line = render.with_position(listing)
 
     def origins(number: int) -> Origin:
@@ -42,17 +38,16 @@ def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
 
 
 def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
+    """Check a spec's own code, as the assembler reads the file that it makes."""
     text, origins = rendered(listing, render)
     assembly = assemble(text, listing.target, origins)
     if listing.target.assembler == "ptxas" and not (assembly.problems or listing.memory):
-        written = read_listing(listing)
-        assembly.instructions, assembly.labels = written.instructions, written.labels
-        assembly.is_read_back = False
+        assembly = replace(read_listing(listing, syntax_of(listing)), summary=assembly.summary)
     return check_assembly(listing, assembly, part)
 
 
 def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = None) -> Report:
-    """Of a `part`, only the waits can be checked."""
+    """Check code that has been assembled. Of a `part`, only the waits can be checked."""
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
     report.cpu, report.is_own_target = listing.target.cpu, not is_shipped(listing.target.path)
@@ -62,59 +57,52 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
         return report
     if listing.memory and not part:
         report.params = report.params | listing.launch.numbers  # which enforces its rules
+    report.problems += () if part else narrowed(listing)
     if assembly.instructions is None or not _has_whole_words(listing):
-        message = (
-            f"results, registers and hazards: this code for {listing.target.name} is only assembled"
-        )
+        message = f"this code for {listing.target.name} is only assembled"
         message += "; `tilegen run` tests it on a GPU" * (listing.target.assembler == "ptxas")
-        report.partial.append(Problem(message, listing.spec.loc))
+        report.stopped("results, registers and hazards", [Problem(message, listing.spec.loc)])
         return report
-
-    binder, is_kernel = Binder(listing), bool(listing.memory) and not part
-    within = _span(assembly, part) if part else range(len(assembly.instructions))
+    is_kernel = bool(listing.memory) and not part
     name = find_kernel(listing, assembly) if is_kernel else ""
-    flow = follow(
-        binder,
-        assembly.instructions,
-        assembly.labels,
-        assembly.labels.get(name, within.start),
-        within,
-    )
-    promises = bool(listing.body.computes or listing.packs) and not part
-    rowless = [flow.unknown[at] for at in sorted(flow.unknown)]
+    assembly.entry = assembly.labels.get(name, 0)
+    cfg = build_cfg(Binder(listing), assembly, _span(assembly, part) if part else None)
+    has_contract = bool(listing.body.computes or listing.packs) and not part
+    rowless = [cfg.unknown[at] for at in sorted(cfg.unknown)]
     if rowless and not assembly.is_read_back:  # few of its instructions have rows
-        what = "results and registers"
-        report.partial += [replace(p, message=f"{what}: {p.message}") for p in rowless]
+        report.stopped("results and registers", rowless)
         return report
-    report.problems += once_a_line([*flow.problems, *(rowless if promises else ())])
-    report.caveats += dict.fromkeys(op.row.caveat for op in flow.ops.values() if op.row.caveat)
-    if not promises:
-        reason = (
-            "only the waits of this code were checked"
-            if part
-            else "the spec has no 'computes', so it promises none"
-        )
+    report.problems += once_a_line([*cfg.problems, *(rowless if has_contract else ())])
+    report.caveats += dict.fromkeys(op.row.caveat for op in cfg.ops.values() if op.row.caveat)
+    if not has_contract:
+        reason = "only the waits were checked" if part else "the spec has no 'computes'"
         report.caveats.append(f"results: {reason}")
     if report.problems:
         return report
-
-    stops = [
-        replace(p, message=f"registers and hazards, from here on: {p.message}") for p in rowless
-    ]
-    if is_kernel:
-        report.partial += once_a_line(stops)
-        if not stops:
-            check_kernel(Program(listing, flow), assembly.kernels[name], report)
-    else:
-        if not part:
-            check_block(Program(listing, flow), report)
-        report.partial += once_a_line(stops)
-    _check_waits(binder, flow, is_kernel, report)
+    report.stopped("registers and hazards, from here on", rowless)
+    if not (part or (is_kernel and rowless)):
+        _emulate(Program(listing, cfg), assembly.kernels.get(name), report)
+    with work.metered("the search for hazards", "check a part of the code, with --from and --to"):
+        _check_waits(cfg, is_kernel, report)
     return report
 
 
+def _emulate(program: Program, descriptor: dict[str, int] | None, report: Report) -> None:
+    try:
+        with np.errstate(all="ignore"):  # random bits make infinities and NaNs
+            if descriptor is None:
+                check_block(program, report)
+            else:
+                check_kernel(program, descriptor, report)
+    except Unmodelled as stop:
+        steps = "results and registers" if descriptor is None else "results, memory and races"
+        report.stopped(f"{steps}, from here on", [stop.problem])
+    except Fault as fault:
+        report.problems.append(fault.problem)
+
+
 def _has_whole_words(listing: Listing) -> bool:
-    """The emulator has no others. PTX's reader leaves them out, so there only promises count."""
+    """The emulator has no others. PTX's reader leaves them out, so only its contract counts."""
     arrays, computes = listing.arrays, listing.body.computes
     if listing.target.assembler == "ptxas":
         named = {n for value in computes.values.values() for n in value.names} if computes else ()
@@ -124,47 +112,36 @@ def _has_whole_words(listing: Listing) -> bool:
 
 def _span(assembly: Assembly, part: Part) -> range:
     for label in filter(None, part):
-        if label not in assembly.labels:
-            raise SpecError(
-                unknown("label", label, (n for n in assembly.labels if not n.startswith(".Ltmp")))
-            )
+        require_known("label", label, [n for n in assembly.labels if not n.startswith(".Ltmp")])
     first, last = part
-    span = range(
-        assembly.labels.get(first or "", 0),
-        assembly.labels.get(last or "", len(assembly.instructions or ())),
-    )
-    if not span and any(part):
-        raise SpecError(
-            f"there is no instruction from {first or 'the start'} to {last or 'the end'}"
-        )
+    end = assembly.labels.get(last or "", len(assembly.instructions or ()))
+    if not (span := range(assembly.labels.get(first or "", 0), end)):
+        ends = f"from {first or 'the start'} to {last or 'the end'}"
+        raise SpecError(f"there is no instruction {ends}")
     return span
 
 
-def _check_waits(binder: Binder, flow: Flow, is_kernel: bool, report: Report) -> None:
+def _check_waits(cfg: ControlFlowGraph, is_kernel: bool, report: Report) -> None:
     """A kernel's run has seen which accesses to memory meet. Elsewhere, any may."""
-    hazards, queues = (
-        Hazards(flow, binder.isa),
-        Queues(flow, binder.isa, is_kernel, not is_kernel),
-    )
-    in_flight = queues.solve()
-    found = [*hazards.problems(), *queues.problems()]
-    report.partial += once_a_line(_of_no_unit(binder, flow))
-    binder.listing.library.warn(*once_a_line(p for p in found if p.severity == "warning"))
+    hazards, scoreboard = Hazards(cfg), Scoreboard(cfg, is_kernel, guesses=not is_kernel)
+    unfinished, found = scoreboard.solve(), [*hazards.problems(), *scoreboard.problems()]
+    # A spec can say that an assumption is false. An assembly file cannot, so it is left open.
+    is_spec = any(instruction.origin.line for instruction in cfg.instructions)
+    left_open = [problem for problem, is_assumed in found if is_assumed and not is_spec]
+    report.stopped("hazards that rest on an assumption", left_open)
+    report.stopped("hazards", _of_no_unit(cfg.isa, cfg))
     where = "along every path" if is_kernel else "inside the block"
-    missing = [problem for problem in found if problem.severity == "error"]
+    missing = [problem for problem, is_assumed in found if is_spec or not is_assumed]
     report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
     if not (report.partial or is_kernel):
-        report.afterwards = [*map(str, hazards.owed()), *unfinished(in_flight)]
+        report.afterwards = [*map(str, hazards.owed()), *unfinished]
 
 
-def _of_no_unit(binder: Binder, flow: Flow) -> Iterator[Problem]:
-    units = binder.isa.units
-    for op in {op.label: op for op in reversed(flow.ops.values())}.values():
-        if units and op.tags.isdisjoint(units):
-            message = f"hazards of {op.label}: its row has none of the tags {', '.join(units)}"
-            yield op.instruction.origin.problem(
-                f"{message}. Give it one, or make it 'like' a row that has"
-            )
+def _of_no_unit(isa: Isa, cfg: ControlFlowGraph) -> Iterator[Problem]:
+    strays = [op for op in cfg.ops.values() if isa.units and op.tags.isdisjoint(isa.units)]
+    for op in {op.label: op for op in reversed(strays)}.values():
+        message = f"the row of {op.label} has none of the tags {', '.join(isa.units)}"
+        yield op.instruction.origin.problem(f"{message}. Give it one, or a 'like'")
 
 
 def _too_old(assembly: Assembly, listing: Listing) -> Iterator[Problem]:

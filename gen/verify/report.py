@@ -1,7 +1,7 @@
 """What a check did, what it found, and what it could not see."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 
@@ -12,6 +12,8 @@ VERDICTS = ("ok", "partial", "FAILED")
 
 @dataclass
 class Report:
+    """The outcome of one check. `verdict` is ok, partial or FAILED."""
+
     spec: str
     target: str
     pattern: str | None
@@ -27,7 +29,8 @@ class Report:
     counts: list[str] = field(default_factory=list)  # of a kernel's busiest loop
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    strict: bool = False
+    strict: bool = False  # a warning is not ok
+    allow_partial: bool = False
 
     def step(self, name: str, what: str, problems: Iterable[Problem] = ()) -> None:
         if found := list(once_a_line(problems)):
@@ -35,15 +38,17 @@ class Report:
         elif not self.partial:
             self.checked[name] = what
 
+    def stopped(self, steps: str, reasons: Iterable[Problem]) -> None:
+        self.partial += [replace(p, message=f"{steps}: {p.message}") for p in once_a_line(reasons)]
+
     def never_ran(self, instructions: list[Loc]) -> None:
         by_file: dict[str, set[int]] = {}
         for loc in instructions:
             by_file.setdefault(loc.source.path.name, set()).add(loc.line)
         places = [f"{file}:{_ranges(sorted(lines))}" for file, lines in by_file.items()]
         if places:
-            self.caveats.append(
-                f"{plural(len(instructions), 'instruction')} that never ran: {'; '.join(places)}"
-            )
+            count = plural(len(instructions), "instruction")
+            self.caveats.append(f"{count} that never ran: {'; '.join(places)}")
 
     @property
     def verdict(self) -> str:
@@ -52,7 +57,8 @@ class Report:
     @property
     def ok(self) -> bool:
         """Whether the command would exit with 0."""
-        return not (self.problems or (self.strict and (self.partial or self.warnings)))
+        is_whole = not self.partial or self.allow_partial
+        return is_whole and not self.problems and not (self.strict and self.warnings)
 
     @property
     def not_checked(self) -> list[str]:
@@ -87,13 +93,14 @@ class Report:
 
 
 def _ranges(lines: list[int]) -> str:
-    runs = [
-        [line for _, line in run] for _, run in groupby(enumerate(lines), lambda x: x[1] - x[0])
-    ]
+    groups = groupby(enumerate(lines), lambda pair: pair[1] - pair[0])
+    runs = [[line for _, line in run] for _, run in groups]
     return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def problem_json(problem: Problem) -> dict[str, Any]:
+    """A problem as `--json` gives it."""
+
     def place(message: str, loc: Any) -> dict[str, Any]:
         where = loc and {"file": str(short_path(loc.source.path)), "line": loc.line}
         return {"message": message, **where, "column": loc.column} if loc else {"message": message}

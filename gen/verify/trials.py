@@ -1,152 +1,183 @@
-"""The inputs that a contract is tried on. docs/check.md gives the reason for each kind."""
+"""Plans the inputs that a contract is tried on. docs/check.md gives the reason for each kind.
 
+In every trial, right code rounds at most once, so its results can be compared exactly.
+"""
+
+from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from math import ceil, log2, prod
+from typing import NamedTuple
 
 import numpy as np
 
+from gen.lang import Node, fold
+from gen.model import Format
 from gen.verify.contract import Contract
-from gen.verify.machine import SEED, Numbers, State, indices, integers, mantissa, precision
+from gen.verify.machine import SEED, Numbers, State, indices, mantissa, numbers
 
 BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
+FRACTION_BITS = 2  # of a plain input
+EXPONENT_BITS = 5  # of one that exp2 may take: more would overflow, and hide everything
+Extent = tuple[int, int]  # a number is at most 2 ** first, and a multiple of 2 ** -second
 
 
-def fill(
-    contract: Contract, state: State, wide_trials: int, rounding_trials: int, extremes: bool = True
-) -> None:
-    """Give floats values for which every order of summing is exact.
+class Special(NamedTuple):
+    """A trial in which some inputs are constants, and others have long mantissas in one term."""
 
-    Integers keep their random bits. The `extremes` come last: all negative, and all ones.
-    """
-    random = np.random.default_rng(SEED + 1)
-    for name in contract.inputs:
-        place, form = contract.places[name], contract.places[name].format
-        if form.dtype:
-            shape = state.read_bits(place).shape
-            parts = [integers(form, _width(contract, name), shape, random) for _ in form.parts]
-            for part in parts if extremes else ():
-                if form.signed:
-                    part[..., -2] = -abs(part[..., -2])
-                part[..., -1] = 1
-            values = parts[0] + 1j * parts[1] if len(parts) == 2 else parts[0]
-            state.write(place, values)
-        elif extremes:
-            values = state.read(place)
-            values[..., -2], values[..., -1] = -1 << form.bits - 1, -1
-            state.write(place, values)
-    wide = wide_inputs(contract)
-    for trial in range(wide_trials if wide else 0):
-        _fill_wide(contract, state.trial(trial), wide[trial % len(wide)], random)
-    narrowed = narrowed_inputs(contract) if rounding_trials else []
-    for trial in range(rounding_trials):
-        turn, which = divmod(trial, len(narrowed))
-        view = state.trial(wide_trials + trial)
-        _fill_to_round(contract, view, *narrowed[which], turn % 2 == 0, random)
+    constants: dict[str, complex]
+    lengths: dict[str, tuple[int, ...]]  # each element takes one of these
+    apart: int = 0  # if not 0, a second term is up to so many bits smaller, and the sum must round
 
 
-def wide_inputs(contract: Contract) -> list[str]:
-    places = contract.places
-    factors = [n for n in contract.inputs if places[n].format.dtype and n not in contract.outputs]
-    return [name for name in factors if _can_be_wide(contract, name, factors)]
+class Trials:
+    """So many plain trials; a quarter as many of each special kind; and two of extremes."""
 
+    def __init__(self, contract: Contract | None, plain: int) -> None:
+        self.contract, self.random = contract, np.random.default_rng(SEED + 1)
+        self.kinds: list[Special | None] = [None] * plain
+        self.widths = _exact_widths(contract) if contract else {}
+        if contract:
+            self.kinds += list(_specials(contract, self.widths)) * ceil(plain / 4)
+            self.kinds += _extremes(contract) if plain > 1 else ()
 
-def _can_be_wide(contract: Contract, name: str, factors: list[str]) -> bool:
-    place = contract.places[name]
-    return place.format.bits > 8 and all(
-        formula.terms == 1
-        and formula.degree(factors) == len(factors)
-        and all(place.shape[axis] > 1 for axis in contract.summed[output])
-        for output, formula in contract.formulas.items()
-    )
+    def __len__(self) -> int:
+        return len(self.kinds)
 
+    def fill(self, state: State, first: int = 0) -> None:
+        """Make the waves of a random state the trials from `first` on. Integers keep their bits."""
+        if not (contract := self.contract):
+            return
+        for name, place in contract.places.items():
+            if name in self.widths:
+                shape, form = state.read_bits(place).shape, place.format
+                parts = [self._plain(form, self.widths[name], shape) for _ in form.parts]
+                state.write(place, parts[0] + 1j * parts[1] if form.complex else parts[0])
+            elif place.copies:
+                state.write(place, state.read(place))
+        for wave, special in enumerate(self.kinds[first : first + state.waves]):
+            if special:
+                self._special(contract, state.trial(wave), special)
 
-def _fill_wide(contract: Contract, state: State, name: str, random: np.random.Generator) -> None:
-    """Narrow inputs would hide lost precision. So one factor takes every bit of its mantissa,
-    for one term of each sum; the other terms and C are 0, and the other factors 1."""
-    for other in contract.inputs:
-        state.write(contract.places[other], np.full((1, 1), int(other not in contract.outputs)))
-    place = contract.places[name]
-    sums = [contract.places[output].format for output in contract.outputs]
-    width = min(precision(form) for form in (place.format, *sums) if form.dtype)
-    values = integers(place.format, width, state.read_bits(place).shape, random)
-    _write_one_term(contract, state, name, values, random)
+    def _plain(self, form: Format, width: int, shape: tuple[int, ...]) -> Numbers:
+        """Never zero, and up to 2 ** width of their smallest step."""
+        if form.bits > 8:
+            steps = self.random.integers(1, 1 << width, shape, endpoint=True)
+            return np.asarray(steps * self.random.choice([1, -1], shape) / (1 << FRACTION_BITS))
+        every = numbers.decode(form, np.arange(1 << form.bits, dtype=np.uint64))
+        usable = (every == np.round(every)) & (every != 0) & (abs(every) <= 1 << width)
+        return np.asarray(self.random.choice(every[usable], shape))
 
-
-def _write_one_term(
-    contract: Contract, state: State, name: str, values: Numbers, random: np.random.Generator
-) -> None:
-    place, lots = contract.places[name], random.random(values.shape)
-    summed = tuple({axis for axes in contract.summed.values() for axis in axes})
-    values = values * (lots == lots.max(axis=summed, keepdims=True))
-    state.write(place, values * random.choice([1, 1j][: len(place.format.parts)], lots.shape))
-
-
-def narrowed_inputs(contract: Contract) -> list[tuple[str, int, dict[str, int]]]:
-    """Each float input that is finer than an output; that output's mantissa; and values of the
-    other inputs that let it through unchanged, so that any right code rounds it just once."""
-    found = []
-    for output, formula in contract.outputs.items():
-        coarse = contract.places[output].format
-        for name in contract.meaning.inputs if coarse.dtype and not coarse.ignored else ():
+    def _special(self, contract: Contract, state: State, special: Special) -> None:
+        random, summed = self.random, _summed_axes(contract)
+        for name, value in special.constants.items():
+            state.write(contract.places[name], np.full((1, 1), value))
+        for name, lengths in special.lengths.items():
             place = contract.places[name]
-            is_finer = place.format.dtype and mantissa(place.format) > mantissa(coarse)
-            is_alone = all(place.shape[axis] > 1 for axis in contract.summed[output])
-            is_narrowed = is_finer and is_alone and name in formula.expr.names
-            if is_narrowed and (others := _letting_through(contract, name)) is not None:
-                found.append((name, mantissa(coarse), others))
-    return found
+            lots = random.random(shape := state.read_bits(place).shape)
+            bits = random.choice(lengths, shape)
+            values = (random.integers(1 << bits - 1, 1 << bits) | 1) / (1 << bits - 1)
+            terms = values * (lots == lots.max(summed, keepdims=True))
+            if special.apart:  # half of the second terms make a tie
+                smaller = values / 2.0 ** random.integers(1, special.apart + 1, shape)
+                smaller[random.random(shape) < 0.5] = 2.0**-special.apart
+                terms += smaller * (lots == lots.min(summed, keepdims=True))
+            terms *= 2.0 ** (special.apart // 2)
+            turns = [1, -1, 1j, -1j][: 4 if place.format.complex else 1 + place.format.signed]
+            state.write(place, terms * random.choice(np.array(turns), shape))
 
 
-def _letting_through(contract: Contract, name: str) -> dict[str, int] | None:
+def _extremes(contract: Contract) -> list[Special]:
+    """The most negative integers, and then all ones, with floats of −1 and then 1."""
+    forms = {name: contract.places[name].format for name in contract.inputs}
+    floats = {name: -1 - 1j if form.signed else 1 for name, form in forms.items() if form.dtype}
+    least: dict[str, complex] = {name: -1 << form.bits - 1 for name, form in forms.items()}
+    ones: dict[str, complex] = dict.fromkeys(forms, -1) | dict.fromkeys(floats, 1 + 1j)
+    return [Special(least | floats, {}), Special(ones, {})]
+
+
+def _specials(contract: Contract, floats: Iterable[str]) -> Iterator[Special]:
+    """Plain inputs are short, and would hide a loss of precision or a wrong rounding."""
+    places, formulas = contract.places, contract.meaning.formulas
+    outputs = [places[name].format for name in contract.outputs if places[name].format.dtype]
+    kept = min(map(mantissa, outputs), default=64)
+    nodes = [node for formula in formulas for node in formula.expr.nodes]
+    adds = len(formulas) > 1 or any(node.op in ("+", "-") for node in nodes)
+    passing: dict[str, dict[str, complex]] = {}  # those used once, whose digits reach an output
+    for name in floats:
+        uses, bits = nodes.count(Node("name", (), name)), mantissa(places[name].format)
+        sums = [f.output for f in formulas if f.accumulates and name in f.expr.names]
+        if not uses or any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n]):
+            continue  # it cannot leave out all the terms of a sum but one
+        if (others := _letting_through(contract, name)) is not None and uses == 1:
+            passing[name] = others
+        elif others is None and uses == 1 and not adds:
+            bits, others = min(bits, kept), {n: n not in contract.outputs for n in contract.inputs}
+        if others is not None and places[name].format.bits > 8:
+            yield Special(others, {name: (bits, min(bits, kept + 1))})  # any digits, or a tie
+    if passing and any(form.bits < 32 for form in outputs):
+        lengths = {name: (min(kept, mantissa(places[name].format)),) for name in passing}
+        (name, others), *partners = passing.items()
+        if any(places[name].shape[axis] > 1 for axis in _summed_axes(contract)):
+            yield Special(others, {name: lengths[name]}, apart=kept)
+        elif partners:  # a factor, if there is one
+            partner = max(dict(partners), key=lambda other: bool(others[other]))
+            yield Special(others, {name: lengths[name], partner: lengths[partner]})
+
+
+def _summed_axes(contract: Contract) -> tuple[int, ...]:
+    return tuple({axis for axes in contract.summed.values() for axis in axes})
+
+
+def _letting_through(contract: Contract, name: str) -> dict[str, complex] | None:
+    """Zeros and ones for the other inputs, with which this one's digits reach an output."""
     probe, others = 1.375, [other for other in contract.inputs if other != name]
-    choices = [[0] if other in contract.outputs else [0, 1] for other in others]
+    choices = [[0, 1] if other in contract.meaning.inputs else [0] for other in others]
     for values in islice(product(*choices), 256):
-        setting = dict(zip(others, values, strict=True))
-        scope = contract.scope | indices(contract.grid)
-        scope |= {n: np.full((1, 1), value) for n, value in {**setting, name: probe}.items()}
-        results = [np.asarray(f(scope)) for f in contract.formulas.values()]
-        # The same digits, at most moved by a power of two.
-        digits = {float(d) for r in results for d in np.unique(np.frexp(abs(r) * 1.0)[0])}
-        if digits - {0} == {probe / 2}:
+        setting: dict[str, complex] = dict(zip(others, values, strict=True))
+        inputs = {n: np.full((1, 1), value) for n, value in {**setting, name: probe}.items()}
+        results = contract.results(contract.scope | indices(contract.grid) | inputs, sums=False)
+        digits = np.concatenate([np.frexp(abs(r) * 1.0)[0].ravel() for r in results.values()])
+        if set(np.unique(digits).tolist()) - {0} == {probe / 2}:
             return setting
     return None
 
 
-def _fill_to_round(
-    contract: Contract,
-    state: State,
-    name: str,
-    kept: int,
-    others: dict[str, int],
-    as_ties: bool,
-    random: np.random.Generator,
-) -> None:
-    """Values from 1 to 2 with more bits than are `kept`: any, or exactly half way."""
-    for other, value in others.items():
-        state.write(contract.places[other], np.full((1, 1), value))
-    place = contract.places[name]
-    shape, bits = state.read_bits(place).shape, kept + 1 if as_ties else mantissa(place.format)
-    values = (random.integers(1 << bits - 1, 1 << bits, shape) | 1) / (1 << bits - 1)
-    signs = random.choice([1, -1][: 1 + place.format.signed], shape)
-    _write_one_term(contract, state, name, values * signs, random)
+def _exact_widths(contract: Contract) -> dict[str, int]:
+    """For each float input, as many bits as leave every partial result exact."""
+    widths = {name: 0 for name in contract.inputs if contract.places[name].format.dtype}
+    has_exp = any(node.op == "exp2" for f in contract.meaning.formulas for node in f.expr.nodes)
+    for width, name in product(range(1, EXPONENT_BITS + 1 if has_exp else 54), widths):
+        fits = widths[name] == width - 1 and width <= _precision(contract.places[name].format)
+        if fits and _is_exact(contract, widths | {name: width}):
+            widths[name] = width
+    return widths
 
 
-def _width(contract: Contract, name: str) -> int:
-    """Half of a sum's range goes to its start, and half to its terms."""
-    widths = [precision(contract.places[name].format)]
-    floats = [n for n, place in contract.places.items() if place.format.dtype]
-    for output, formula in contract.outputs.items():
-        form = contract.places[output].format
-        if form.dtype and output == name and name not in formula.expr.names:
-            widths.append(precision(form) - 1)
-        elif form.dtype and name in formula.expr.names:
-            degree = contract.formulas[output].degree(floats)
-            terms = prod(contract.grid.shape[axis] for axis in contract.summed[output])
-            terms *= contract.formulas[output].terms
-            terms *= len(form.parts) ** (degree - 1)
-            widths.append(max(0, (precision(form) - 1 - ceil(log2(terms))) // degree))
-    for formula in contract.meaning.formulas:  # a later one may add it to a sum
+def _precision(form: Format) -> int:
+    """Every integer up to 2 ** precision is exact; for a format of exponents, every power."""
+    return 3 if form.bits <= 8 else mantissa(form)
+
+
+def _is_exact(contract: Contract, widths: dict[str, int]) -> bool:
+    fractions = {name: FRACTION_BITS * (contract.places[name].format.bits > 8) for name in widths}
+    extents = {name: (widths[name] - bits, bits) for name, bits in fractions.items()}
+
+    def apply(node: Node, *args: Extent | None) -> Extent | None:
+        """None for what has no float in it."""
+        if not (floats := [arg for arg in args if arg]):
+            return extents.get(node.value) if node.op == "name" else None
+        highs, lows = zip(*floats, strict=True)
+        high, low = (sum(highs), sum(lows)) if node.op == "*" else (max(highs), max(lows))
+        return high + (node.op in ("+", "-") or (form.complex and node.op == "*")), low
+
+    for formula in contract.meaning.formulas:
         form = contract.places[formula.output].format
-        if form.dtype and formula not in contract.outputs.values() and name in formula.expr.names:
-            widths.append(precision(form) - 2)
-    return min(widths)
+        high, low = fold(formula.expr.tree, apply) or (0, 0)
+        if formula.accumulates:
+            terms = prod(contract.grid.shape[axis] for axis in contract.summed[formula.output])
+            sums = (high + ceil(log2(terms)), low), extents.get(formula.output)
+            high, low = apply(Node("+"), *sums) or (0, 0)
+        if form.dtype and high + low > _precision(form):
+            return False
+        extents[formula.output] = high, low
+    return True

@@ -6,19 +6,15 @@ from gen.bits import decode, encode, joined
 from gen.errors import Problem, Refused, SpecError
 from gen.expand import Selection, has_registers
 from gen.lang import show
-from gen.model import WORD, Case, Layout, layout_on, load_target
+from gen.model import WORD, Case, Layout, layout_on
+from gen.passes import selection_of
 from gen.source import Library, is_shipped
 from gen.verify.report import Report
 
 
-def as_selection(library: Library, case: Case) -> Selection:
-    return Selection(load_target(library, case.target) if case.target else None, params=case.params)
-
-
 def words_of_case(library: Library, layout: Layout, case: Case) -> list[int] | None:
-    """None where it has registers, or is refused and not the layout's own."""
-    chosen = as_selection(library, case)
-    layout = layout_on(library, chosen.target, layout) if chosen.target else layout
+    """A case's words; None where it has registers, or is refused and not the layout's own."""
+    layout = _chosen(library, layout, selection_of(library, layout, case))
     if has_registers(layout, case.params) and not case.words:
         return None
     try:
@@ -30,17 +26,21 @@ def words_of_case(library: Library, layout: Layout, case: Case) -> list[int] | N
         raise error.within(case.loc).noting(f"in case '{case.name}'", case.loc) from None
 
 
+def _chosen(library: Library, layout: Layout, chosen: Selection) -> Layout:
+    return layout_on(library, chosen.target, layout) if chosen.target else layout
+
+
 def check_words(
     library: Library, layout: Layout, variant: Selection | Case, of_code: Report | None
 ) -> Report:
-    """Adds to the report on its code, if it makes any."""
+    """Add the steps `fields` and `words` to the report on a layout's code, if it makes any."""
     if isinstance(variant, Case):
-        chosen, words = as_selection(library, variant), words_of_case(library, layout, variant)
+        chosen = selection_of(library, layout, variant)
+        layout, words = _chosen(library, layout, chosen), words_of_case(library, layout, variant)
     else:
-        chosen, words = variant, None
-    layout = layout_on(library, chosen.target, layout) if chosen.target else layout
-    if isinstance(variant, Selection) and not has_registers(layout, chosen.params):
-        words = encode(layout, chosen.params, library.warn)
+        chosen, layout, words = variant, layout_on(library, variant.target, layout), None
+        if not has_registers(layout, chosen.params):
+            words = encode(layout, chosen.params, library.warn)
     modes = sum(len(each.modes) for each in layout.variants())
     layout = layout.split(chosen.params)[0]
     target = chosen.target.name if chosen.target else ""
@@ -48,10 +48,8 @@ def check_words(
     report.checked["fields"] = f"each bit has one field{f', in {modes} modes' * (modes > 1)}"
     if words is None:
         return report
-    problems = decode(layout, words).problems
-    report.problems += [
-        Problem(f"decode refuses what encode gives: {p}", layout.loc) for p in problems
-    ]
+    for fault in decode(layout, words).problems:
+        report.problems.append(Problem(f"decode refuses what encode gives: {fault}", layout.loc))
     if isinstance(variant, Case) and variant.words:
         report.problems += _differences(layout, words, variant)
         if not report.problems:

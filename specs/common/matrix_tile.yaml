@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: |
   What the matrix blocks share: tile_m x tile_n instructions of M x M x K, for `unroll` steps.

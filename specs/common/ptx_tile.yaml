@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: "What the PTX blocks share: C[i, j] += A[i, k] * B[j, k]."
 target: sm_90

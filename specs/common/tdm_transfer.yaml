@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/block.schema.json
-version: 1
+version: 2
 kind: block
 doc: What a TDM load and store share. Parameters are the fields of tdm.yaml, which checks them.
 target: gfx1250

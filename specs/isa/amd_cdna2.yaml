@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {tables: [passes]}
 doc: gfx90a's further instructions, and its wait states.
 extends: amd_mfma
 

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {tables: [index_modifier, sparse_products]}
 doc: gfx942's instructions and wait states, and its FNUZ kinds of fp8.
 extends: amd_cdna2
 

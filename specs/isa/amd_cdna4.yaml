@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {tables: [formats, legal_scales, scale_rule]}
 doc: gfx950's further instructions and wait states, and its mixed 8-, 6- and 4-bit formats.
 extends: amd_cdna3
 

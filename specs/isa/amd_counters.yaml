@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: AMD's counters of unfinished accesses, and the instructions that wait on them.
 
@@ -10,27 +10,27 @@ queues:
     what: "{{ 'scalar load' if 's_load' in mnemonic and mnemonic[0] == 's' else 'LDS access' }}"
     counted: true
     before_barrier: &old has('waits_at_barriers')
-    cure: "{{ 's_wait_dscnt ' if has('split_waits') else 's_waitcnt lgkmcnt(' }}{{ min(leave, target.most_lds_waits - 1) }}{{ '' if has('split_waits') else ')' }}"
+    fix_up: "{{ 's_wait_dscnt ' if has('split_waits') else 's_waitcnt lgkmcnt(' }}{{ min(leave, target.most_lds_waits - 1) }}{{ '' if has('split_waits') else ')' }}"
   load:   # on gfx9, stores count here too
     what: "{{ 'store' if stores else 'load' }}"
     counted: true
     overtakes: has('split_waits')
     before_barrier: *old
     shares_order: target.generation == 9   # a workgroup has one vector cache there
-    cure: "{{ 's_wait_loadcnt ' if has('split_waits') else 's_waitcnt vmcnt(' }}{{ min(leave, 62) }}{{ '' if has('split_waits') else ')' }}"
+    fix_up: "{{ 's_wait_loadcnt ' if has('split_waits') else 's_waitcnt vmcnt(' }}{{ min(leave, 62) }}{{ '' if has('split_waits') else ')' }}"
   store:
     what: store
-    cure: "{{ 's_wait_storecnt' if has('split_waits') else 's_waitcnt_vscnt null,' }} {{ min(leave, 62) }}"
+    fix_up: "{{ 's_wait_storecnt' if has('split_waits') else 's_waitcnt_vscnt null,' }} {{ min(leave, 62) }}"
   scalar:
     what: scalar load
-    cure: s_wait_kmcnt 0
+    fix_up: s_wait_kmcnt 0
   tensor:
     what: tensor transfer
     most: 11
-    cure: s_wait_tensorcnt {{ leave }}
+    fix_up: s_wait_tensorcnt {{ leave }}
   async:   # one for each direction
     what: asynchronous {{ index }}
-    cure: s_wait_asynccnt {{ min(leave, 62) }}
+    fix_up: s_wait_asynccnt {{ min(leave, 62) }}
 
 # Two waits that one instruction can do. Those that name their counters are joined anyway.
 merges:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: The hazards of gfx11.
 
@@ -60,28 +60,28 @@ queues:
     armed_by: &mask {is: [takes_mask], operands: [C], files: [s]}
     armed_once: true
     stops: &any_reader {is: [valu, salu, control], uses: [read, accumulate]}
-    cure: &sa_sdst s_waitcnt_depctr depctr_sa_sdst(0)
+    fix_up: &sa_sdst s_waitcnt_depctr depctr_sa_sdst(0)
   salu_to_vcc:
     what: *scalar
     files: [vcc]
     armed_by: &vcc_mask {is: [takes_mask, div_fmas], operands: [C, VCC], files: [vcc]}
     armed_once: true
     stops: *any_reader
-    cure: *sa_sdst
+    fix_up: *sa_sdst
   valu_to_sgpr:
     what: &vector vector instruction's write
     files: [s]
     armed_by: *mask
     armed_once: true
     stops: &vector_reader {is: [valu], uses: [read]}
-    cure: s_waitcnt_depctr depctr_va_sdst(0)
+    fix_up: s_waitcnt_depctr depctr_va_sdst(0)
   valu_to_vcc:
     what: *vector
     files: [vcc]
     armed_by: *vcc_mask
     armed_once: true
     stops: *vector_reader
-    cure: s_waitcnt_depctr depctr_va_vcc(0)
+    fix_up: s_waitcnt_depctr depctr_va_vcc(0)
 
 instructions:
   salu:  {joins: {sgpr: {queue: salu_to_sgpr, when: &wave64 target.lanes == 64}, vcc: {queue: salu_to_vcc, when: *wave64}}}

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: RDNA 3.5 waits for a transcendental result by itself.
 extends: amd_hazards_gfx11

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: |
   The hazards of gfx12. Once a vector instruction has read a pair of SGPRs, the hardware no
@@ -19,23 +19,23 @@ queues:
     armed_by: &vector_reads {is: [valu], uses: [read], operands: null}
     armed_once: false
     stops: &any_reader {is: [valu, salu]}
-    cure: &sa_sdst s_wait_alu depctr_sa_sdst(0)
+    fix_up: &sa_sdst s_wait_alu depctr_sa_sdst(0)
   salu_to_vcc:
     armed_by: *vector_reads
     armed_once: false
     stops: *any_reader
     finished_by: {is: [valu], uses: [write], files: [vcc]}
-    cure: *sa_sdst
+    fix_up: *sa_sdst
   valu_to_sgpr:
     armed_by: *vector_reads
     armed_once: false
     finished_by: {is: [salu], uses: [read, accumulate], files: [s]}
-    cure: s_wait_alu depctr_va_sdst(0)
+    fix_up: s_wait_alu depctr_va_sdst(0)
   valu_to_vcc:
     armed_by: *vector_reads
     armed_once: false
     finished_by: {is: [salu], files: [vcc]}
-    cure: s_wait_alu depctr_va_vcc(0)
+    fix_up: s_wait_alu depctr_va_vcc(0)
 
 instructions:
   salu:  &always {joins: {sgpr: {when: true}, vcc: {when: true}}}

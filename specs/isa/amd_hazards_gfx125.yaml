@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {queues: [replay]}
 doc: |
   The hazards of gfx1250. A memory instruction may be replayed until its address is translated,
   so its sources, and EXEC, must stay as they are until then.
@@ -34,7 +35,7 @@ queues:
     counted: true
     holds_sources: true
     holds_results: false
-    cure: s_wait_xcnt {{ min(leave, 62) }}
+    fix_up: s_wait_xcnt {{ min(leave, 62) }}
 
 # A change between scalar and vector accesses waits by itself, and so does a finished load.
 instructions:
@@ -45,7 +46,11 @@ instructions:
     waits: {replay: {queue: replay, index: ('scalar')}}
   s_load_{width:widths}:
     joins: {replay: {queue: replay, index: ('scalar'), ordered: false}}
-    waits: {replay: {queue: replay, index: ('vector'), afterwards: true}}
+    waits: {replay: {queue: replay, index: "['vector', 'tensor']", afterwards: true}}
+  # In the replay mode that a kernel's entry chooses, AMD's stinkytofu groups a transfer with the vector
+  # accesses (Gfx1250HazardPass.cpp), and LLVM does not. Counting transfers apart is right either way.
+  tensor_load_to_lds:   {joins: {replay: {queue: replay, index: ('tensor')}}}
+  s_wait_tensorcnt:     {waits: {replay: {queue: replay, index: ('tensor'), leave: N.constant}}}
   s_wait_xcnt:          {like: wait, waits: {replay: {queue: replay, index: none, leave: N.constant}}}
   s_wait_kmcnt:         {waits: {replay: {queue: replay, index: ('scalar'), leave: N.constant}}}
   s_wait_loadcnt:       {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant, unless: store}}}

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: The wait states of every gfx9 chip. The CDNA chips add theirs, with their matrix instructions.
 extends: amd_scalar_clauses
@@ -58,4 +58,4 @@ hazards:
     when: then.stores or rewrites(then, 'vmem')
     any_registers: true
     wait: 0 if target.xnack == 'off' else 1
-    warn: target.xnack == 'any'
+    assumed: target.xnack == 'any'

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: AMD's instructions that cross lanes, and the SDWA and DPP forms of the vector ones.
 

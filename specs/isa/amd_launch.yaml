@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: How an AMD kernel starts. The names are those of its descriptor, without .amdhsa_.
 

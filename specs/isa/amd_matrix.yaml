@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: |
   What every matrix instruction does. A family fills in the tables, which the matrix blocks read

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: AMD's accesses to global memory and LDS. amd_counters.yaml has the queues that they join.
 
@@ -76,15 +76,47 @@ instructions:
     joins: &both {ordered: target.generation > 9, lds: {queue: lds, ordered: target.generation > 9}}
   flat_store_{width:widths}: {like: "global_store_{width:widths}", operands: [Address, Data], implicit: *no_base, joins: *both}
 
-  # Buffers. Each dword past num_records reads as 0, and is not written; SOffset does not count for that.
+  # Buffers. Each dword past num_records reads as 0, and is not written. The rules follow AMD's
+  # rocjitsu emulator: shared/addr_calc_buffer.h, and for gfx1250 cdna5/addr_calc.cpp.
   buffer:
     like: vmem
     modifiers: {offen: false}
     let: {has_scalar_offset: "SOffset.file not in [none, 'null']"}
     descriptors: {r: {layout: buffer_resource, at: [Resource]}}
-    with: {within: address + offset & 0xffffffff, start: r.base_address + soffset + within}
-    values: {m: {valid: "within + 4 * n + bytes[element] <= r.num_records"}}
-    assumes: [{that: not (r.stride or r.swizzle_enable), message: "only a raw buffer is modelled, with no stride and no swizzle"}]
+    with:
+      within: address + offset & 0xffffffff
+      start: r.base_address + soffset + within
+      adds_lane: r.add_tid_enable if target.generation < 125 else 0
+      is_raw: not (r.stride or r.swizzle_enable or adds_lane)
+      # What oob_select holds the offset to. From gfx10 to gfx12, 1 and 2 ask only that num_records is not 0.
+      by_stride: 0 if target.generation == 9 else r.oob_select == (target.generation == 125)
+      by_bytes: is_raw and (r.oob_select == 3 if 10 <= target.generation <= 12 else 1)
+      # The bytes from the end of this dword to num_records: before SOffset is added, and after.
+      room: r.num_records - (within + 4 * n + bytes[element])
+      left: room - soffset
+    values: {m: {valid: room >= 0 if by_bytes else r.num_records != 0}}
+    expects:
+      # With add_tid_enable, gfx9 takes these bits as part of the stride. From gfx11, the format has six bits.
+      - that: >
+          r.data_format != 'invalid' or adds_lane if target.generation == 9
+          else r.format & (127 if target.generation == 10 else 63) if target.generation < 125 else 1
+        message: the format in word 3 of this buffer resource is 0, which is invalid, so loads give 0 and stores are dropped
+      # gfx1030 alone may take a stride of 0 as asking for a check in bytes.
+      - that: not (is_raw and by_stride)
+        message: >
+          oob_select in word 3 of this buffer resource holds the offset to the stride, which is 0, so every access
+          may be out of range; for a raw buffer, set it to {{ 0 if target.generation == 125 else 3 }}
+      # rocjitsu counts SOffset, except on gfx908. LLVM's documents leave it out.
+      - that: 1 if 'range_omits_soffset' in target else not (by_bytes and room >= 0 and left < 0)
+        message: >
+          only its scalar offset takes this access past num_records, and sources disagree on whether the range
+          check counts that; add it to the vector offset, or to the resource's base instead
+      # rocjitsu drops that dword, as seen on the chip, and says that AMD's manual keeps it.
+      - that: not (by_bytes and left >= 0 and left < 4 and n < count - 1) if target.generation == 125 else 1
+        message: >
+          this access lies across num_records, and sources disagree on whether {{ target.name }} keeps its last dword
+          in range; use narrower accesses at the edge
+    assumes: [{that: is_raw, message: "only a raw buffer is modelled, with no stride, no swizzle and no add_tid_enable"}]
   buffer_load_{width:widths}:  {like: buffer, operands: [D, Address, Resource, SOffset]}
   buffer_store_{width:widths}: {like: buffer, operands: [Data, Address, Resource, SOffset], let: {stores: true}, formula: m = data}
 

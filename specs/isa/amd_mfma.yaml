@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {tables: [until_overlap, until_factor, until_read, until_write, until_store, until_c_is_free, inputs, variant]}
 doc: |
   MFMA, for all CDNA chips. The wait states are those of LLVM 22's hazard recogniser;
   each chip's file gives its own, as `let` names on the row `mfma`.

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: With XNACK, a run of scalar loads may be replayed, so none may spoil an input of the run.
 
@@ -11,4 +11,4 @@ hazards:
     when: rewrites(then, 'smem')
     any_registers: true
     wait: 0 if target.xnack == 'off' else 1
-    warn: target.xnack == 'any'
+    assumed: target.xnack == 'any'

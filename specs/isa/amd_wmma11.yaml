@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: gfx1100's WMMA. Each 16 lanes hold all of A and B, and D has a register a row.
 extends: amd_wmma12

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
+declares: {tables: [sparse_products, index_modifier, until_factor]}
 doc: gfx1200's WMMA. For its hazards vector instructions count, and s_nop does not.
 extends: amd_matrix
 

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: Intel Xe's multiply-add instructions, the rules that iga64 leaves out, and the scoreboard.
 
@@ -188,11 +188,11 @@ queues:
     what: instruction{{ ' of pipe ' + index if index else '' }}
     depth: pipe_depth[index]
     holds_sources: true
-    cure: "{{{ index }}@{{ min(leave + 1, 7) }}}"
+    fix_up: "{{{ index }}@{{ min(leave + 1, 7) }}}"
   token:
     what: systolic instruction
     holds_sources: true
-    cure: (W) sync.nop null {${{ index }}.{{ 'src' if sources else 'dst' }}}
+    fix_up: (W) sync.nop null {${{ index }}.{{ 'src' if sources else 'dst' }}}
     drain: (W) sync.allwr null
 
 annotating: {carrier: (W) sync.nop null, claim: "{${{ token }}}", tokens: tokens}

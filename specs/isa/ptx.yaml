@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
-version: 1
+version: 2
 kind: isa
 doc: PTX's multiply-add instructions, and those that `pack` uses. ptxas sees to all waits.
 

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/layout.schema.json
-version: 1
+version: 2
 kind: layout
 doc: The buffer resource descriptor (V#) of gfx10. Word 3 and its defaults follow Tensile.
 extends: buffer_resource

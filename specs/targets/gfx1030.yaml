@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: RDNA 2.
 extends: amdgpu
@@ -13,6 +13,7 @@ tables:
   most_lds_waits: 63
   hidden_sgprs: 0
   no_sgpr: "null"
+  code_end: [".p2alignl 6, 0xbf9f0000", ".fill 48, 4, 0xbf9f0000"]   # s_code_end
   simd: {waves: 16, vgprs: 1024, vgpr_step: 16}
   unit: {barriers: 32, lds_pools: 2}
 files:

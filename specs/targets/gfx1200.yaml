@@ -1,12 +1,12 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
-isa: {hazards: amd_hazards_gfx12, matrix: amd_wmma12}
+isa: {hazards: amd_hazards_gfx12, matrix: amd_wmma12, expert_mode: amd_expert_mode}
 layouts: {buffer_resource: buffer_resource_gfx12}
-tables: {generation: 12, lds_bytes: 65536, matrix: gfx1200}
+tables: {generation: 12, lds_bytes: 65536}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:
   wait_for_sgprs:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: RDNA 4 (Radeon RX 9070).
 extends: gfx1200

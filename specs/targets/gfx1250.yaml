@@ -1,15 +1,14 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: The chip with the Tensor Data Mover.
 extends: gfx11
 cpu: gfx1250
-isa: {hazards: amd_hazards_gfx125, matrix: amd_wmma125}
+isa: {hazards: amd_hazards_gfx125, matrix: amd_wmma125, expert_mode: amd_expert_mode}
 layouts: {buffer_resource: buffer_resource_gfx125}
 tables:
   generation: 125
   lds_bytes: 327680
-  matrix: gfx1250
   simd: {vgprs: 1024, vgpr_step: 16}
   unit: {barriers: 16, lds_pools: 1}
   entry:   # three lines avoid a fault of the hardware; the last chooses the replay that s_wait_xcnt is for

@@ -1,8 +1,7 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: CDNA 2 (MI200).
 extends: cdna
 cpu: gfx90a
 isa: {matrix: amd_cdna2}
-tables: {matrix: gfx90a}

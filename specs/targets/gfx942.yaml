@@ -1,9 +1,9 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: CDNA 3 (MI300).
 extends: cdna
 cpu: gfx942
 isa: {matrix: amd_cdna3}
-tables: {matrix: gfx942, hidden_sgprs: 6}
+tables: {hidden_sgprs: 6}
 features: {packed_hazard: true, scratch_by_hardware: true}

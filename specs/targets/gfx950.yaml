@@ -1,11 +1,11 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: CDNA 4 (MI350).
 extends: cdna
 cpu: gfx950
 isa: {matrix: amd_cdna4}
-tables: {lds_bytes: 163840, matrix: gfx950, hidden_sgprs: 6}
+tables: {lds_bytes: 163840, hidden_sgprs: 6}
 features: {packed_hazard: true, scratch_by_hardware: true, dot2_bf16: true, mx: true}
 snippets:
   dot2_bf16:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: NVIDIA Hopper (H100, H200), as PTX.
 cpu: sm_90
@@ -18,7 +18,7 @@ tables:
   largest_cluster: 8
   largest_threads: [1024, 1024, 64]
   largest_grid: [2147483647, 65535, 65535]
-  resident: [132, 120]   # large workgroups at once on an H100 SXM or H200: in pairs; in larger clusters
+  multiprocessors: 132   # of an H100 SXM or an H200; `run` takes the number that its card has
   reserved: [_, WARP_SZ, function_name, inlined_at, done, lds]   # no kernel can be called so
 
 # Registers are named and unlimited: ptxas allocates the real ones.
@@ -38,8 +38,13 @@ tensor_maps:
   require:
     - that: len(box) <= 5 and bits in [8, 16, 32, 64]
       message: it takes up to five indices, and elements of 1, 2, 4 or 8 bytes
+    # The limits of cuTensorMapEncodeTiled. Each stride is a multiple of the first.
     - that: not strides or strides[0] % 16 == 0
       message: a row must be a multiple of 16 bytes, not {{ strides[0] }}
+    - that: max(bounds) <= 1 << 32
+      message: it takes at most 2^32 elements along each index, not {{ max(bounds) }}
+    - that: not strides or max(strides) < 1 << 40
+      message: each stride must be less than 2^40 bytes, not {{ max(strides) }}
     - that: max(box) <= 256 and box[0] * bits % 128 == 0
       message: a box has at most 256 along each index, and rows of a multiple of 16 bytes
     - that: swizzle in [0, 32, 64, 128] and (not swizzle or box[0] * bits <= 8 * swizzle)

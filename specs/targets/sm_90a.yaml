@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: Hopper with the instructions that no later chip has, such as wgmma.
 extends: sm_90

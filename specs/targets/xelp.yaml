@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: Xe-LP (Tiger Lake, DG1).
 extends: xe

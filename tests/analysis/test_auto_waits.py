@@ -6,11 +6,11 @@ import re
 import pytest
 from asking_llc import added, instruction, with_waits
 from compiling import TARGETS
-from emulating import bare_listing, flows_of
+from emulating import flows_of
 from support import block, code, messages, write
 
 import gen
-from gen.analysis import Hazards, Queues
+from gen.analysis import Hazards, Scoreboard
 
 pytestmark = pytest.mark.usefixtures("llvm")
 WAIT = re.compile("s_wait|[sv]_nop")
@@ -38,14 +38,13 @@ def program(target, chance):
 
 
 def passes(programs, target):
-    isa = bare_listing(target).isa
     texts = [
         re.sub(r"\bb(\d)\b", rf"b{n}_\1", "\n".join(lines)) for n, lines in enumerate(programs)
     ]
-    for flow in flows_of(texts, target):
-        queues = Queues(flow, isa)
+    for cfg in flows_of(texts, target):
+        queues = Scoreboard(cfg)
         queues.solve()
-        yield not [*Hazards(flow, isa).problems(), *queues.problems()]
+        yield not [*Hazards(cfg).problems(), *queues.problems()]
 
 
 def weakened(wait):
@@ -284,9 +283,25 @@ def test_a_block_says_what_it_leaves_or_pays_it():
     assert completed([LOAD], "gfx942", "drain: [('lds')]") == [LOAD]
 
 
-def test_a_child_of_release_1_keeps_its_wait_after_an_instruction_with_no_row():
-    spec = write(
-        "t.yaml", "extends: matrix\nsnippets: {read_next: [asm: 'ds_add_rtn_u32 v0, v1, v2']}"
-    )
-    with pytest.warns(gen.SpecWarning, match="no row"):
-        assert code(gen.generate(spec, params={"prefetch": True}))[-1] == "s_waitcnt lgkmcnt(0)"
+def prefetching_with(line):
+    head = "extends: matrix\nsnippets: {read_next: [asm: '%s']}"
+    return code(gen.generate(write("t.yaml", head % line), params={"prefetch": True}))
+
+
+def test_an_instruction_with_no_row_is_drained():
+    assert prefetching_with("ds_add_rtn_u32 v100, v101, v102")[-1] == "s_waitcnt lgkmcnt(0)"
+
+
+def test_an_instruction_with_no_row_may_not_feed_an_automatic_line():
+    with pytest.raises(gen.SpecError, match=r"t\.yaml:4:.*its waits cannot be written.*no row"):
+        prefetching_with("ds_add_rtn_u32 {{ A[0, 0][0] }}, v101, v102")
+
+
+def test_a_drain_of_loads_stores_and_lds_forgets_none():
+    steps = """
+        - asm: global_load_b32 v0, v[2:3], off
+        - asm: global_store_b32 v[2:3], v1, off
+        - asm: ds_store_b32 v4, v5
+        - drain: true"""
+    lines = code(gen.generate(block(steps, target="gfx1200"), template="plain"))
+    assert lines[3:] == ["s_wait_loadcnt_dscnt 0x0", "s_wait_storecnt 0"]

@@ -1,10 +1,11 @@
 """The hazard rules, held to LLVM's own recogniser; and the wait counters."""
 
+import random
 import re
 from itertools import product
 
 import pytest
-from emulating import bare_listing, flows_of
+from emulating import flows_of
 from support import assert_passes, block, messages, run, tool
 
 import gen
@@ -57,10 +58,9 @@ def assert_agrees_with_llvm(target, pairs):
         for body in bodies
     ]
 
-    isa = bare_listing(target).isa
     flows = flows_of([f"{a[0]}\n{b[0]}" for a, b in pairs], target)
-    found = [list(Hazards(flow, isa).problems()) for flow in flows]
-    ours = [int(re.search(r"(\d+) wait state", p[0].message)[1]) if p else 0 for p in found]
+    found = [list(Hazards(cfg).problems()) for cfg in flows]
+    ours = [int(re.search(r"(\d+) wait state", p[0][0].message)[1]) if p else 0 for p in found]
     labels = [f"{a[0]} ; {b[0]}" for a, b in pairs]
     assert dict(zip(labels, ours, strict=True)) == dict(zip(labels, theirs, strict=True))
     assert any(ours)
@@ -214,13 +214,33 @@ def report_of(target, *lines):
 MATRIX, READ = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]", "v_accvgpr_read_b32 v4, a0"
 
 
-def test_the_message_and_its_cure():
+def test_the_message_and_its_fix_up():
     text = messages(report_of("gfx942", MATRIX, "s_nop 1", READ))
     assert re.search(
         r"t.yaml:9:.*7 wait states must pass.*and 2 do; put `s_nop 4`(?s:.*)t.yaml:7:", text
     )
     assert report_of("gfx942", MATRIX, "s_nop 1", "s_nop 4", READ).ok
     assert not report_of("gfx942", MATRIX, "s_nop 1", "s_nop 3", READ).ok
+
+
+@pytest.mark.parametrize("target", ["gfx90a", "gfx942"])
+def test_a_hazard_does_not_depend_on_the_code_before_it(target):
+    """Each pair is judged alike when alone, and after others that differ only in registers."""
+    chance = random.Random(target)
+
+    def matrix():
+        d, c = (chance.choice([0, 4, 8]) for _ in range(2))
+        return f"v_mfma_f32_16x16x4f32 v[{d}:{d + 3}], v20, v21, v[{c}:{c + 3}]"
+
+    def move():
+        return f"v_mov_b32 v{chance.randrange(12)}, v{chance.randrange(12)}"
+
+    pairs = [f"{matrix()}\n{chance.choice([matrix, move])()}" for _ in range(120)]
+    *alone, together = flows_of([*pairs, "\ns_nop 15\ns_nop 15\n".join(pairs)], target)
+    wanted = [[s.missing for s in Hazards(cfg).before(max(cfg.ops))] for cfg in alone]
+    hazards, seconds = Hazards(together), list(together.ops)[1::4]
+    assert [[s.missing for s in hazards.before(at)] for at in seconds] == wanted
+    assert len(set(map(tuple, wanted))) > 2
 
 
 def test_only_vector_instructions_count_for_wmma():

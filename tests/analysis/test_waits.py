@@ -11,24 +11,24 @@ from emulating import bare_listing, flows_of
 from support import block, messages
 
 import gen
-from gen.analysis import Hazards, Queues
+from gen.analysis import Hazards, Scoreboard
 
 pytestmark = pytest.mark.usefixtures("llvm")
 
 
-def first_complaint(flow, isa):
-    hazards, queues = Hazards(flow, isa), Queues(flow, isa, guesses=False)
+def first_complaint(cfg, isa):
+    hazards, queues = Hazards(cfg), Scoreboard(cfg, guesses=False)
     queues.solve()
-    for at in flow.ops:
-        cures = [line for short in hazards.before(at)[:1] for line in short.padding(isa)]
+    for at in cfg.ops:
+        fix_ups = [line for short in hazards.before(at)[:1] for line in short.padding()]
         found = {need.key[0]: need.leave for need in queues.needs[at] if "_to_" not in need.key[0]}
-        for cure in cures + [need.words()[1] for need in queues.needs[at]]:
-            if field := re.search(r"depctr_(\w+)", cure):
+        for fix_up in fix_ups + [need.words()[1] for need in queues.needs[at]]:
+            if field := re.search(r"depctr_(\w+)", fix_up):
                 found[field[1]] = 0
-            elif "nop" in cure:
-                found["states"] = found.get("states", 0) + int([*cure.split(), "0"][1]) + 1
+            elif "nop" in fix_up:
+                found["states"] = found.get("states", 0) + int([*fix_up.split(), "0"][1]) + 1
         if found:
-            return at - flow.entry, found
+            return at - cfg.entry, found
     return None
 
 
@@ -42,10 +42,10 @@ def disagreements(target, programs):
     answers = with_waits(target, [[mir for _, mir in program] for program in programs])
     flows = flows_of(["\n".join(asm for asm, _ in program) for program in programs], target)
     isa = bare_listing(target).isa
-    for program, answer, flow in zip(programs, answers, flows, strict=True):
+    for program, answer, cfg in zip(programs, answers, flows, strict=True):
         theirs = next(((at, amounts(target, lines)) for at, lines in added(answer).items()), None)
         ours, theirs = (
-            side and (side[0], foremost(side[1])) for side in (first_complaint(flow, isa), theirs)
+            side and (side[0], foremost(side[1])) for side in (first_complaint(cfg, isa), theirs)
         )
         if ours != theirs:
             at = min(side[0] for side in (ours, theirs) if side)
@@ -143,7 +143,7 @@ TRANSFER = "tensor_load_to_lds s[0:3], s[4:11];"
 MFMA = "v_mfma_f32_16x16x{}_f16 v[0:3], v[8:{}], v[16:{}], v[0:3]"
 LOOP = "top:; v_add_f32 v2, v2, v1; ds_read_b32 v1, v0; s_sub_u32 s0, s0, 1; @; s_cbranch_scc0 top"
 
-# With the cure in place of the @, each is safe.
+# With the fix_up in place of the @, each is safe.
 UNSAFE = [
     ("gfx942", LOOP, "s_waitcnt lgkmcnt(0)"),
     (
@@ -234,21 +234,30 @@ UNSAFE = [
 ]
 
 
-@pytest.mark.parametrize(("target", "lines", "cure"), UNSAFE)
-def test_a_missing_wait_and_its_cure(target, lines, cure):
-    assert f"`{cure}`" in findings(check(target, lines.replace("@", "")))
-    report = check(target, lines.replace("@", cure))
+@pytest.mark.parametrize(("target", "lines", "fix_up"), UNSAFE)
+def test_a_missing_wait_and_its_fix_up(target, lines, fix_up):
+    assert f"`{fix_up}`" in findings(check(target, lines.replace("@", "")))
+    report = check(target, lines.replace("@", fix_up))
     assert report.ok, findings(report)
 
 
-def test_what_rests_on_an_assumption_is_a_warning():
-    for target, lines in [
+@pytest.mark.parametrize(
+    ("target", "lines"),
+    [
         ("gfx942", "ds_write_b32 v0, v1; s_barrier; ds_read_b32 v2, v3"),
         ("gfx1200", "s_mov_b32 s0, 1; v_mov_b32 v2, s0"),
-    ]:
-        report = check(target, lines)
-        assert (len(report.problems), len(report.warnings)) == (0, 1)
-    assert check("gfx1200", "v_mov_b32 v1, s1; s_mov_b32 s0, 1; v_mov_b32 v2, s0").problems
+    ],
+)
+def test_an_assumption_fails_a_spec_and_leaves_a_file_partial(cli, target, lines):
+    assert check(target, lines).verdict == "FAILED"
+    Path("k.s").write_text(lines.replace("; ", "\n"))
+    result = cli("check", "--asm", "k.s", "-t", target)
+    assert (result.status, result.out.split()[0]) == (1, "partial")
+
+
+def test_a_file_fails_where_nothing_is_assumed(cli):
+    Path("k.s").write_text("v_mov_b32 v1, s1\ns_mov_b32 s0, 1\nv_mov_b32 v2, s0")
+    assert cli("check", "--asm", "k.s", "-t", "gfx1200").out.startswith("FAILED")
 
 
 def test_a_row_without_tags_is_not_free_of_hazards():

@@ -1,4 +1,4 @@
-"""`decode` takes what people paste, and says so where it cannot be sure."""
+"""`decode` takes what people paste, and refuses it where it cannot be sure."""
 
 import json
 
@@ -9,7 +9,7 @@ FIELDS = {"base_address": 0x7F1200001000, "stride": 16, "num_records": 4096, "da
 
 
 def decoded(cli, text, *options):
-    result = cli("decode", "buffer_resource", "--json", *options, stdin=text.encode())
+    result = cli("decode", "buffer_resource", "-tgfx942", "--json", *options, stdin=text.encode())
     fields = json.loads(result.out or "{}").get("fields", {})
     return FIELDS.items() <= fields.items(), result
 
@@ -18,7 +18,7 @@ def decoded(cli, text, *options):
     "text",
     [
         WORDS,
-        "1000 107f12 1000 20000",
+        "1000 107f12 1000 20000",  # one word has a letter, so none is decimal
         '{"words": [4096, 1081106, 4096, 131072]}',
         '{\n  "words": [\n    4096,\n    1081106,\n    4096,\n    131072\n  ]\n}',
         "0x000200000000100000107f1200001000",
@@ -78,8 +78,10 @@ def test_what_leaves_no_doubt(cli, text):
         ("srd[127:0] = 0x20000 0x1000 0x107f12 0x1000", "--order high"),
     ],
 )
-def test_a_doubt_is_said_with_its_cure(cli, text, choice):
-    assert choice in decoded(cli, text)[1].err
+def test_a_doubt_is_refused_until_an_option_ends_it(cli, text, choice):
+    result = decoded(cli, text)[1]
+    assert (result.status, result.out) == (2, "")
+    assert choice in result.err
     is_right, result = decoded(cli, text, *choice.split())
     assert (is_right, result.err) == (True, "")
 
@@ -88,15 +90,15 @@ def test_a_doubt_is_said_with_its_cure(cli, text, choice):
     ("text", "said"),
     [
         ("0x1000 0x20000", "give --bits 64"),
-        ("0x00107f1200001000", "only 64 bits"),
+        ("0x00107f1200001000", "only 64 of 128 bits"),
         ("$1 = {4096, 1081106, 4096...}", "cut this short"),
         ("128'h0002xxxx_00001000_00107f12_00001000", "unknown bits"),
         ("160'h0", "has 160 bits"),
         ("1 2 3 2147483648", "--radix 10"),
         ("uint32_t d[] = {010, 0, 0, 0};", "no decimal number"),
         ("", "not 0"),
-        ("0b1010 0 0 0", "if it is binary"),
-        ("-1 10 20 0", "read as decimal"),
+        ("0b1010 0 0 0", "may be binary"),
+        ("-1 10 20 0", "--radix 10"),
         ("0000 1 2 3 4\n0010 5 6 7 8", "start with its offset"),
     ],
 )
@@ -119,5 +121,5 @@ def test_what_encode_prints(cli, form, fields):
 
 
 def test_one_number_has_word_0_last(cli):
-    result = cli("encode", "buffer_resource", "-Dstride=16", "--number")
+    result = cli("encode", "buffer_resource", "-tgfx942", "-Dstride=16", "--number")
     assert result.out == "0x00020000000000000010000000000000\n"

@@ -29,7 +29,7 @@ BUILDS = {
 
 def project(name):
     parent = write(f"{name}/{name}.yaml", "extends: f64")
-    Path("t.yaml").write_text(f"version: 1\nkind: block\nextends: {str(parent)!r}\n")
+    Path("t.yaml").write_text(f"version: 2\nkind: block\nextends: {str(parent)!r}\n")
     return parent
 
 

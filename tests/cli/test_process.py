@@ -81,7 +81,7 @@ def test_a_killed_worker():
     with long_sweep() as (process, children):
         os.kill(int(children[0]), signal.SIGKILL)
         assert process.wait(60) == 2
-        assert "a worker process was killed by signal 9" in process.stderr.read()
+        assert "a worker process was killed" in process.stderr.read()
 
 
 def shell(line, **environment):

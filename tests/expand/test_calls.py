@@ -163,7 +163,7 @@ def test_calls_that_multiply_are_stopped():
     for depth in range(7):
         steps = f"- call: b{depth + 1}.yaml\n" * 20 if depth < 6 else "- steps: []"
         block(steps, name=f"b{depth}.yaml")
-    with pytest.raises(gen.SpecError, match="a block is limited to 2 s"):
+    with pytest.raises(gen.SpecError, match="a block is limited to 20,000,000 units of work"):
         gen.generate("b0.yaml")
 
 

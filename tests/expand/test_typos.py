@@ -1,4 +1,4 @@
-"""Typos that change the code. Each has a twin, which is right and must raise no warning."""
+"""A typo that changes the code is an error. Beside each is what was meant, which must pass."""
 
 from pathlib import Path
 
@@ -20,7 +20,7 @@ snippets: {s: [asm: "x {{ n }}"]}
 
 
 @pytest.mark.parametrize(
-    ("typo", "right", "warning"),
+    ("typo", "right", "message"),
     [
         ("when: mode == 'fsat'", "when: mode == 'fast'", "never fsat: unknown choice 'fsat'; did"),
         ("when: ('slwo' != mode)", "when: ('slow' != mode)", "mode is never slwo"),
@@ -40,18 +40,22 @@ snippets: {s: [asm: "x {{ n }}"]}
         ("for: {n: 2}", "for: {i: 2}", "the index 'n' hides the parameter"),
     ],
 )
-def test_a_typo_in_a_step(cli, typo, right, warning):
+def test_a_typo_in_a_step(cli, typo, right, message):
     result = cli(block(f"- {typo}\n  asm: x", HEAD), "-o", "-")
-    assert result.status == 0
-    assert warning in result.err
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
     assert "t.yaml:7:" in result.err
-    assert cli("t.yaml", "-o", "-", "--strict").status == 1
     assert cli(block(f"- {right}\n  asm: x", HEAD), "--strict").status == 0
 
 
 def test_a_name_that_a_snippet_never_reads(cli):
     assert "s never reads 'm'" in cli(block("- {use: s, with: {m: 7}}", HEAD)).err
-    assert cli(block("- {use: s, with: {m: 7, n: m + 1}}", HEAD), "--strict").status == 0
+    assert cli(block("- {use: s, with: {n: 7}}", HEAD)).status == 0
+
+
+def test_with_binds_all_its_names_at_once():
+    head = "let: {a: 1, b: 2}\nsnippets: {s: [asm: 'x {{ a }} {{ b }}']}"
+    assert code(gen.generate(block("- {use: s, with: {a: b, b: a}}", head))) == ["x 2 1"]
 
 
 def test_a_column_that_nothing_reads(cli):
@@ -77,37 +81,47 @@ RULE = "[{that: tile_m <= 8, message: small tiles}]"
 
 
 @pytest.mark.parametrize(
-    ("keys", "is_warned", "odd_is_refused"),
+    ("keys", "odd_is_refused"),
     [
-        (f"require: {RULE}", True, False),
-        (f"patterns: {{packed: {{require: {RULE}}}}}", True, False),
-        (f"also_require: {RULE}", False, True),
-        (f"patterns: {{packed: {{also_require: {RULE}}}}}", False, True),
-        (f"require: []\nalso_require: {RULE}", False, False),
+        (f"require: {RULE}", True),
+        (f"patterns: {{packed: {{require: {RULE}}}}}", True),
+        (f"require: [null, {RULE[1:]}", False),
     ],
 )
-def test_a_childs_rules(cli, keys, is_warned, odd_is_refused):
+def test_a_childs_rules_add_to_its_parents(cli, keys, odd_is_refused):
     write("t.yaml", f"extends: f16\n{keys}")
-    assert ("drops 1 inherited rule" in cli("t.yaml").err) == is_warned
     assert ("must be even" in cli("t.yaml", "-Dtile_m=3").err) == odd_is_refused
     assert "small tiles" in cli("t.yaml", "-Dtile_m=10").err
 
 
 def test_added_rules_pass_down_a_chain(cli):
-    write("a.yaml", f"extends: f16\nalso_require: {RULE}")
-    write("b.yaml", "extends: a\nalso_require: [{that: tile_n <= 8, message: narrow}]")
+    write("a.yaml", f"extends: f16\nrequire: {RULE}")
+    write("b.yaml", "extends: a\nrequire: [{that: tile_n <= 8, message: narrow}]")
     reasons = [cli("b.yaml", option).err for option in ("-Dtile_m=3", "-Dtile_m=10", "-Dtile_n=10")]
     assert all(map(str.__contains__, reasons, ["must be even", "small tiles", "narrow"]))
 
 
-def test_a_bare_name_beside_an_edited_copy(cli):
+def test_a_bare_name_means_the_projects_copy(cli):
     cli("init", "f32")
-    assert cli("f32", "--strict").status == 0
     Path("specs/f32.yaml").write_text(Path("specs/f32.yaml").read_text() + "notes: [MINE]")
-    assert "means the shipped file, not specs/f32.yaml" in cli("f32").err
-    assert "not specs/f32.yaml" in cli(write("elsewhere/t.yaml", "extends: f32")).err
-    assert cli("specs/f32.yaml", "--strict").status == 0
-    assert "MINE" in cli(write("specs/t.yaml", "extends: f32"), "--strict", "-o", "-").out
+    for spec in ("f32", write("specs/t.yaml", "extends: f32"), write("a/b/t.yaml", "extends: f32")):
+        assert "MINE" in cli(spec, "-o", "-").out
+
+
+def test_call_and_pack_use_the_projects_copies():
+    block("- asm: s_nop 7", name="specs/f32.yaml")
+    write("specs/buffer_resource.yaml", "fields: {mine: {bits: 31:0}}", kind="layout")
+    steps = "- call: f32\n- pack: {layout: buffer_resource, into: D, set: {mine: 5}}"
+    spec = block(steps, "registers: {D: {file: s}}", name="work/t.yaml")
+    assert code(gen.generate(spec)) == ["s_nop 7", "s_mov_b32 s0, 0x5"]
+
+
+def test_a_copy_outside_the_repository_is_not_the_projects(monkeypatch):
+    write("specs/f32.yaml", "extends: f64\nnotes: [MINE]")
+    Path("project/.git").mkdir(parents=True)
+    write("project/t.yaml", "extends: f32")
+    monkeypatch.chdir("project")
+    assert "MINE" not in gen.generate("t.yaml")
 
 
 @pytest.mark.parametrize(
@@ -137,23 +151,25 @@ def test_a_pasted_option(cli):
     assert "U+2013" in cli("f32", "-D", "unroll=1\u20134").err
 
 
+WARNED = "params: {n: {default: 0}}\nrequire: [{that: n < 250, message: slow, warn: true}]"
+
+
 def test_warnings_in_python():
-    spec = block("- {when: n == 3, asm: x}\n- asm: y", HEAD)
-    with pytest.warns(gen.SpecWarning, match=r"t\.yaml:7:.*n is never 3"):
-        assert code(gen.generate(spec)) == ["y"]
-    with pytest.raises(gen.SpecError, match="n is never 3"):
-        gen.generate(spec, strict=True)
+    spec = block("- asm: y", WARNED)
+    with pytest.warns(gen.SpecWarning, match=r"t\.yaml:9:.*slow"):
+        assert code(gen.generate(spec, params={"n": 250})) == ["y"]
+    with pytest.raises(gen.SpecError, match="slow"):
+        gen.generate(spec, params={"n": 250}, strict=True)
 
 
 def test_a_sweep_warns_once_wherever_it_runs(cli):
-    head = "params: {n: {default: 0}}\nlet: {text: '{{ n }}'}"
-    result = cli(block("- {when: n > 250 and text == 2, asm: x}", head), "-Dn=1..300", "--strict")
+    result = cli(block("- asm: x", WARNED), "-Dn=1..300", "--strict")
     assert (result.status, result.err.count("warning:")) == (1, 1)
 
 
 @pytest.mark.parametrize("command", ["generate", "show", "snapshot --update", "check"])
 def test_every_command_takes_strict(cli, llvm, command):
-    spec = block("- {when: n != 3, asm: s_nop 0}", "params: {n: {default: 1, choices: [1]}}")
+    spec = block("- asm: s_nop 0", WARNED.replace("default: 0", "default: 250"))
     statuses = [cli(*command.split(), spec, *strict).status for strict in ([], ["--strict"])]
     assert statuses == [0, 1]
 

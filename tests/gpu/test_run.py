@@ -57,6 +57,23 @@ def test_a_kernel_gets_its_maps_and_its_launch(gpu, kind):
     assert not gpu.memory
 
 
+@pytest.mark.parametrize(("multiprocessors", "groups"), [(4, 4), (6, 6), (132, 12)])
+def test_the_grid_suits_the_card(gpu, multiprocessors, groups):
+    gemm(gpu)
+    gpu.multiprocessors = multiprocessors
+    assert gen.run("ptx_gemm", params={"M": 256, "N": 6 * 256, "K": 8}, rounds=1).ok
+    assert gpu.config.gridDimX == groups
+
+
+def test_an_old_driver_is_named(gpu, cli):
+    gpu.version = 12040
+    result = cli("run", "ptx_i8x4")
+    assert (result.status, "CUDA 12.8 or later, and this one is for 12.4" in result.err) == (
+        2,
+        True,
+    )
+
+
 def without_the_last_term(a, b, c):
     c[:] = a[:, :-1].astype(np.float32) @ b[:, :-1].astype(np.float32).T
 
@@ -128,7 +145,10 @@ def test_a_sweep_is_ranked(gpu, cli):
 
 @pytest.mark.parametrize(
     ("status", "message"),
-    [("CUDA_ERROR_ILLEGAL_ADDRESS", "ILLEGAL_ADDRESS"), ("CUDA_ERROR_NOT_READY", "does not end")],
+    [
+        ("CUDA_ERROR_ILLEGAL_ADDRESS", "ILLEGAL_ADDRESS"),
+        ("CUDA_ERROR_NOT_READY", "a launch is limited"),
+    ],
 )
 def test_a_fault_ends_a_sweep_and_keeps_its_results(gpu, cli, monkeypatch, status, message):
     monkeypatch.setattr(limits, "LAUNCH_SECONDS", 0.01)
@@ -174,7 +194,7 @@ def test_a_block_lies_in_memory_as_its_template_says(gpu, signed):
     report = gen.run("ptx_i8x4", params={"tile_m": 3, "tile_n": 2}, rounds=1)
     if signed is np.int8:
         assert report.ok, messages(report)
-        assert report.operations == 2 * 3 * 2 * 4 * (24 * 128) * 16
+        assert report.operations == 2 * 3 * 2 * 4 * (24 * gpu.multiprocessors * 128) * 16
     else:
         assert re.search(r"C\[0,0\] is .*, wanted", messages(report))
 

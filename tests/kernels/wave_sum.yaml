@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: block
 extends: tree_sum.yaml
 kernel: {threads: target.lanes}

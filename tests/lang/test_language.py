@@ -6,8 +6,7 @@ import pytest
 from support import ROOT, block, code, llvm_mc, write
 
 import gen
-from gen.source.library import PARSED_QUICKLY
-from gen.source.reader import parse, parse_quickly, read_source
+from gen.source.reader import parse, read_source
 
 ARRAYS = """
 registers:
@@ -202,7 +201,9 @@ def test_keys_keep_their_yaml_1_2_meaning():
 
 
 def test_rename_changes_only_the_mnemonic():
-    write("chip.yaml", "extends: gfx90a\nrename: {old: new}", kind="target")
+    write(
+        "chip.yaml", "extends: gfx90a\nrename: {old: new}\ndeclares: {rename: [old]}", kind="target"
+    )
     spec = block("- asm: |\n    old old // old\n    old: old v0\n    older\n    {{ 'ol' + 'd' }}")
     assert gen.generate(spec, target="chip.yaml").endswith(
         "new old // old\nold: new v0\nolder\nnew\n"
@@ -233,6 +234,6 @@ def test_the_quick_parser_reads_the_shipped_rows_as_the_exact_one_does():
             return [(key, data.locs[key], with_places(value)) for key, value in data.items()]
         return list(map(with_places, data)) if isinstance(data, list) else (type(data), data)
 
-    for path in (path for folder in PARSED_QUICKLY for path in folder.glob("*.yaml")):
-        exact, quick = (with_places(read(read_source(path))[0]) for read in (parse, parse_quickly))
+    for path in (ROOT / "specs").rglob("*.yaml"):
+        exact, quick = (with_places(parse(read_source(path), c)[0]) for c in (False, True))
         assert quick == exact, path

@@ -55,14 +55,14 @@ def test_the_cpu_and_the_attributes_decide():
     line = "sdot v0.4s, v1.16b, v2.16b"
     old = "triple: aarch64\ncpu: cortex-a53"
     assert "requires: dotprod" in messages(gen.check(on_other(old, "v", line)))
-    assert gen.check(on_other(f"{old}\nattributes: [+dotprod]", "v", line)).ok
+    assert "assembled" in gen.check(on_other(f"{old}\nattributes: [+dotprod]", "v", line)).checked
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ("triple: aarch64\ncpu: neoverse_n1", r"chip.yaml:8:.*did you mean 'neoverse-n1'"),
-        ("cpu: neoverse-n1", r"chip.yaml:7:.*'triple'.*unknown cpu of amdgcn"),
+        ("cpu: neoverse-n1", r"chip.yaml:1:.*needs 'triple'"),
         ("triple: arch64\ncpu: generic", r"chip.yaml:7:.*does not know the triple"),
         ("triple: aarch64\ncpu: generic\nattributes: [+dotprd]", r"chip.yaml:9:.*'dotprod'"),
         ("triple: aarch64\ncpu: help", "unknown cpu"),
@@ -110,23 +110,23 @@ def test_a_modes_attribute_chooses_the_mode():
 
 def test_an_edited_copy_of_a_shipped_chip(cli):
     write("specs/targets/gfx942.yaml", "extends: gfx950", "target")
-    assert "means the shipped file" in cli("f32", "-t", "gfx942").err
+    assert "-mcpu=gfx950" in cli("check", "f64", "-t", "gfx942").out
     assert "gfx942 (as gfx950)" in cli("check", "f64").out
 
 
 def test_lanes_that_the_chip_lacks():
-    with pytest.warns(gen.SpecWarning, match="wide.yaml:4:.*no waves of 64 lanes"):
+    with pytest.raises(gen.SpecError, match=r"wide.yaml:4:.*no waves of 64 lanes"):
         gen.generate("f32", target=write("wide.yaml", "extends: gfx1250\nlanes: 64", "target"))
 
 
 @pytest.mark.parametrize(
-    ("target", "errors", "warnings"),
-    [("gfx942", 0, 1), ("gfx942:xnack+", 1, 0), ("gfx942:xnack-", 0, 0)],
+    ("target", "verdict"),
+    [("gfx942", "partial"), ("gfx942:xnack+", "FAILED"), ("gfx942:xnack-", "ok")],
 )
-def test_xnack_decides_whether_a_clause_may_spoil_its_input(cli, target, errors, warnings):
+def test_xnack_decides_whether_a_clause_may_spoil_its_input(cli, target, verdict):
     Path("k.s").write_text("s_load_dword s4, s[0:1], 0\ns_load_dwordx2 s[0:1], s[2:3], 0\n")
-    answer = json.loads(cli("check", "--asm", "k.s", "-t", target, "--json").out)
-    assert (len(answer["checks"][0]["problems"]), len(answer["warnings"])) == (errors, warnings)
+    result = cli("check", "--asm", "k.s", "-t", target, "--json")
+    assert (json.loads(result.out)["verdict"], result.status) == (verdict, verdict != "ok")
 
 
 def test_a_target_id(cli):
@@ -180,10 +180,10 @@ def test_a_projects_own_chips(cli, monkeypatch):
     assert "Target:       mine" in gen.generate(project / "specs/deep/child.yaml")
 
 
-def test_a_broken_chip_of_the_project_is_named_and_left_out(cli):
+def test_a_broken_chip_of_the_project_stops_a_check_on_every_chip(cli):
     write("specs/targets/mine.yaml", "extends: gfx942\nlane: 64", "target")
     result = cli("check", "f64")
-    assert (result.status, "so mine is left out" in result.err) == (0, True)
+    assert (result.status, "mine.yaml:4:1: error: unknown key 'lane'" in result.err) == (2, True)
 
 
 def test_chips_that_share_their_data_are_checked_once(cli):

@@ -96,15 +96,27 @@ def test_packing_any_layout(llvm, target, cuts, chance):
     assert_passes(gen.check(spec, params=params))
 
 
-def test_a_table_of_codes_at_run_time_and_a_field_left_out(llvm):
-    fields = [
-        "size: {bits: 1:0, default: 1, choices: {1: 0, 2: 1, 4: 2, 8: 3}}",
-        "pad: {bits: 4:2, encode: log2(x) - 1, decode: 2 << x}",
-        "rest: {bits: 31:5}",
-    ]
+def test_a_table_of_codes_at_run_time(llvm):
+    fields = ["size: {bits: 1:0, default: 1, choices: {1: 0, 2: 1, 4: 2, 8: 3}}", "x: {bits: 31:2}"]
     spec = layout(fields, "target: gfx90a\ninto: {file: s}")
     assert emulate(gen.generate(spec, params={"size": "s1"}), "gfx90a", s=[9, 4])["s"][0] == 2
     assert_passes(gen.check(spec, params={"size": "s1"}))
+
+
+def test_a_field_that_cannot_be_0_must_be_given(cli):
+    spec = layout(["count: {bits: 31:0, encode: x - 1, decode: x + 1}"])
+    assert "count must be given" in cli("encode", spec).err
+    assert cli("encode", spec, "-Dcount=3").out == "0x00000002\n"
+
+
+def test_two_numbers_in_a_list_may_be_a_range_or_two_bits(cli):
+    result = cli("encode", layout(["a: {bits: [0, 2]}"], "unlisted: reserved"))
+    assert (result.status, "write 2:0 for a range" in result.err) == (2, True)
+
+
+def test_a_layout_that_differs_by_chip_needs_a_target(cli):
+    assert "choose one with -t" in cli("encode", "buffer_resource").err
+    assert cli("encode", "buffer_resource", "-t", "gfx1100").status == 0
 
 
 def test_a_field_in_pieces_agrees_with_the_assembler(cli):
@@ -205,7 +217,7 @@ def test_any_change_to_a_layout_shows_in_review(cli, change):
 
 def test_a_layout_for_other_chips(cli):
     assert "tdm does not suit gfx90a" in cli("tdm", "-t", "gfx90a").err
-    assert cli("encode", "tdm", "-t", "sm_90", "--strict").status == 1
+    assert cli("encode", "tdm", "-t", "sm_90").status == 2
     cli("init", "tdm", "f32")
     layout(["a: {bits: 31:0}"]).rename("specs/t.yaml")
     result = cli("specs/", "-t", "gfx90a", "--strict")
@@ -285,7 +297,7 @@ def test_the_size_holds_what_follows_from_the_fields_given(high, words):
 
 
 def test_a_list_takes_no_range():
-    with pytest.warns(gen.SpecWarning, match="'max' has no effect"):
+    with pytest.raises(gen.SpecError, match="'max' does not go with 'item_bits'"):
         gen.load(layout(["a: {bits: 31:0, item_bits: 8, max: 9}"]))
 
 

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: block
 doc: Single precision, with a constant in each spelling.
 target: sm_90

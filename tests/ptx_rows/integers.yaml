@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: block
 doc: The rows of specs/isa/ptx.yaml for integers. benchmarks/ptx_on_gpu.py runs these on a GPU too.
 target: sm_90

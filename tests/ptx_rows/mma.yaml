@@ -1,4 +1,4 @@
-version: 1
+version: 2
 kind: block
 doc: The matrix row in bf16, with a list of registers that are not neighbours.
 extends: ptx_mma

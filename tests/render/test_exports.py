@@ -158,7 +158,7 @@ def test_the_table_in_a_spreadsheet(hostile):
         ("a: {bits: 0, choices: {up: 0, UP: 1}}", "c sv", "T_A_UP"),
         ("a: {bits: 0, choices: {x-y: 0, x+y: 1}}", "c sv rdl", "x_y"),
         ("layout: {bits: 0, choices: {h: 0}}", "c", "T_LAYOUT_H"),
-        ("a: {bits: [3, 0]}, a_0_0: {bits: 1}", "sv rdl", "a_0_0"),
+        ("a: {bits: [3:3, 0:0]}, a_0_0: {bits: 1}", "sv rdl", "a_0_0"),
         ("type: {bits: 0}, type_: {bits: 1}", "sv", "type_"),
     ],
 )

@@ -156,10 +156,9 @@ def test_text_stays_text_in_markdown(hostile):
 
 @pytest.mark.parametrize("spec", sorted(path.stem for path in ROOT.glob("specs/*.yaml")))
 def test_every_spec_has_a_picture(spec):
-    labels = [
-        element.text
-        for element in ElementTree.fromstring(gen.generate(spec, template="svg")).iter()
-    ]
+    target = "gfx942" if spec == "buffer_resource" else None
+    picture = ElementTree.fromstring(gen.generate(spec, target=target, template="svg"))
+    labels = [element.text for element in picture.iter()]
     wanted = {"tdm": "global_address[56:32]", "buffer_resource": "stride", "i8_hpa": "a(3,0)"}
     wanted |= {"gemm": "Sum[0,0]", "gemm_vector": "Sum", "ptx_gemm": "Sum[0]"}
     wanted |= {"ptx_wgmma": "C[0]", "wgmma_descriptor": "stride_offset"}

@@ -98,7 +98,7 @@ def test_a_line_that_no_case_reaches(cli):
 
 
 def test_a_child_that_refuses_a_shipped_case_goes_on(cli):
-    write("t.yaml", "extends: f32\nalso_require: [{that: tile_m != 3, message: not three}]")
+    write("t.yaml", "extends: f32\nrequire: [{that: tile_m != 3, message: not three}]")
     result = cli("snapshot", "--update", "t.yaml")
     assert (result.status, "case 'odd' is left out: not three" in result.err) == (0, True)
 

@@ -49,6 +49,7 @@
 // Flags set:    scc
 
 
+.amdhsa_code_object_version 6
 .text
 .globl gemm
 .protected gemm
@@ -311,6 +312,8 @@ v_add_u32 v1, s14, v1
 buffer_store_dword a7, v1, s[24:27], 0 offen
 s_endpgm
 .size gemm, . - gemm
+.p2alignl 6, 0xbf800000
+.fill 256, 4, 0xbf800000
 
 .rodata
 .p2align 6

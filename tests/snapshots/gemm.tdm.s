@@ -7,7 +7,7 @@
 // Target:       gfx1250
 // Pattern:      tdm: The Tensor Data Mover fills LDS, with padded rows. Each wave has it fetch some of them.
 // Parameters:   type = f16, block_m = 32, block_n = 16, accumulators = vgpr
-// Instructions: 343
+// Instructions: 346
 // Block:        32 x 16 x 32, by 2 x 1 waves, with v_wmma_f32_16x16x32_f16
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -48,6 +48,7 @@
 // Flags set:    scc
 
 
+.amdhsa_code_object_version 6
 .text
 .globl gemm
 .protected gemm
@@ -171,6 +172,7 @@ s_add_u32 s24, s6, s20
 s_addc_u32 s25, s7, 0
 s_sub_u32 s26, s19, s20
 s_add_u32 s27, s52, 2560
+s_wait_xcnt 1  // s29 is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s29, s27  // lds_address
 s_mov_b32 s30, s24  // global_address
 s_and_b32 s31, s31, 0xfe000000
@@ -183,6 +185,7 @@ s_add_u32 s24, s8, s20
 s_addc_u32 s25, s9, 0
 s_sub_u32 s26, s19, s20
 s_add_u32 s27, s53, 6400
+s_wait_xcnt 1  // s41 is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s41, s27  // lds_address
 s_mov_b32 s42, s24  // global_address
 s_and_b32 s43, s43, 0xfe000000
@@ -331,6 +334,7 @@ s_mul_i32 s19, s16, 4
 s_sub_u32 s22, s15, 1
 s_mul_i32 s22, s22, s14
 s_add_u32 s22, s22, s19
+s_add_u32 s22, s22, 1
 s_mov_b32 s24, s10  // base_address
 s_and_b32 s25, s11, 0x1ffffff
 s_lshl_b32 s23, s22, 25
@@ -406,6 +410,8 @@ v_or_b32 v1, v1, v2
 buffer_store_dword v55, v1, s[24:27], null offen
 s_endpgm
 .size gemm, . - gemm
+.p2alignl 7, 0xbf9f0000
+.fill 96, 4, 0xbf9f0000
 
 .rodata
 .p2align 6

@@ -49,6 +49,7 @@
 // Flags set:    scc
 
 
+.amdhsa_code_object_version 6
 .text
 .globl gemm
 .protected gemm
@@ -315,7 +316,7 @@ s_sub_u32 s20, s20, 64
 s_sub_u32 s21, s21, 64
 s_cbranch_scc0 pass
 done:
-s_wait_loadcnt_dscnt 0x0  // what follows may depend on the last LDS access; what follows may depend on the last load
+s_wait_loadcnt_dscnt 0x0  // what follows may depend on the last load; what follows may depend on the last LDS access
 s_wait_alu depctr_sa_sdst(0)  // what follows may depend on the last scalar write
 v_nop  // 1 wait state before a matrix result is a matrix instruction's A or B
 v_and_b32 v6, -16, v6
@@ -392,6 +393,8 @@ v_or_b32 v1, v1, v2
 buffer_store_dword v38, v1, s[24:27], null offen
 s_endpgm
 .size gemm, . - gemm
+.p2alignl 7, 0xbf9f0000
+.fill 96, 4, 0xbf9f0000
 
 .rodata
 .p2align 6

@@ -38,6 +38,7 @@
 // Flags set:    scc
 
 
+.amdhsa_code_object_version 6
 .text
 .globl gemm_vector
 .protected gemm_vector
@@ -208,6 +209,8 @@ buffer_store_dwordx4 v[18:21], v5, s[16:19], null offen offset:0
 v_add3_u32 v5, v5, s31, 0
 s_endpgm
 .size gemm_vector, . - gemm_vector
+.p2alignl 6, 0xbf9f0000
+.fill 48, 4, 0xbf9f0000
 
 .rodata
 .p2align 6

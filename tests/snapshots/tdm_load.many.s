@@ -6,7 +6,7 @@
 // Target:       gfx1250
 // Pattern:      load: The tiles follow each other in LDS.
 // Parameters:   lds_address = 0, element_bytes = 2, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 4, tensor_dim0_stride = 4096, tiles = 12, along = 1
-// Instructions: 115
+// Instructions: 126
 // Promises:     D holds a tdm
 // Waves a SIMD: 16
 // Registers:    17 s
@@ -60,6 +60,7 @@ s_mov_b32 s[sgprTdm+10], 0
 s_mov_b32 s[sgprTdm+11], 0
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmAddress+0:sgprTdmAddress+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x400  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -69,6 +70,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3fc  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x800  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -78,6 +80,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3f8  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0xc00  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -87,6 +90,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3f4  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x1000  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -96,6 +100,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3f0  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x1400  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -105,6 +110,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3ec  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x1800  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -114,6 +120,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3e8  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x1c00  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -123,6 +130,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3e4  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x2000  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -132,6 +140,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3e0  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x2400  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -141,6 +150,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3dc  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x2800  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000
@@ -150,6 +160,7 @@ s_pack_ll_b32_b16 s[sgprTdm+6], s[sgprTdm+6], 0x3d8  // tensor_dim1
 s_pack_lh_b32_b16 s[sgprTdm+7], 0x0, s[sgprTdm+7]  // tensor_dim1
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmNext+0:sgprTdmNext+1], 32768
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x2c00  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000

@@ -6,7 +6,7 @@
 // Target:       gfx1250
 // Pattern:      load: The tiles follow each other in LDS.
 // Parameters:   lds_address = 0, element_bytes = 2, pad_interval = 64, pad_amount = 4, tensor_dim0 = 4096, tensor_dim1 = 1024, tile_dim0 = 128, tile_dim1 = 64, tensor_dim0_stride = 4096, tiles = 2, along = 0
-// Instructions: 24
+// Instructions: 25
 // Promises:     D holds a tdm
 // Waves a SIMD: 16
 // Registers:    17 s
@@ -60,6 +60,7 @@ s_mov_b32 s[sgprTdm+10], 0
 s_mov_b32 s[sgprTdm+11], 0
 tensor_load_to_lds s[sgprTdm+0:sgprTdm+3], s[sgprTdm+4:sgprTdm+11]
 s_add_nc_u64 s[sgprTdmNext+0:sgprTdmNext+1], s[sgprTdmAddress+0:sgprTdmAddress+1], 256
+s_wait_xcnt 0  // s[1] is still in use by an unfinished tensor memory instruction, which may be replayed
 s_mov_b32 s[sgprTdm+1], 0x4400  // lds_address
 s_mov_b32 s[sgprTdm+2], s[sgprTdmNext+0]  // global_address
 s_and_b32 s[sgprTdm+3], s[sgprTdm+3], 0xfe000000

@@ -55,7 +55,7 @@ def refused(cli, *words):
         ("- asm: x {{ A[1:3] }}", 7, "multiple of 2"),
         ("- asm: x {{ has('dot5') }}", 7, "did you mean 'dot4'"),
         ("- when: ~priority\n  asm: x", 7, "write 'not'"),
-        ("- when: priority == 'true'\n  asm: x", 7, "drop the quotes"),
+        ("- when: priority == 'true'\n  asm: x", 7, "quotes make text"),
         ("- for: {op: [v_add_f32]}\n  asm: x", 7, "('v_add_f32')"),
         ("- asm: |\n    {% for i in range(2) %}", 8, "use a step's 'for'"),
         ("- use: dot5", 7, "did you mean 'dot4'"),
@@ -167,7 +167,7 @@ def test_a_cycle_of_snippets(cli):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (b"version: 2\nkind: block\nnew_key: 1", "is version 2"),
+        (b"version: 3\nkind: block\nnew_key: 1", "is version 3"),
         (b"", "expected a mapping"),
         (b"version: 1\nkind: block\ndoc: caf\xe9", "t.yaml:3:1: error: this line is not UTF-8"),
         (b"version: 1\nkind: block\ndoc: \x01", "control character"),

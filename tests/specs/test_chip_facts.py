@@ -45,11 +45,9 @@ def test_a_copy_of_the_buffer_resource_on_a_later_chip(cli):
     result = cli(*words)
     assert ("0xc8000000" in result.out, result.err) == (True, "")
     copy = Path("specs/buffer_resource.yaml")
-    copy.write_text(copy.read_text().replace("value: 0", "value: 1"))
-    assert "without this file's edits" in cli(*words).err
     copy.write_text(re.sub(r"when: .*", "", copy.read_text()))
-    result = cli(*words)
-    assert ("0x00000064" in result.out, "this file is used" in result.err) == (True, True)
+    assert "add a 'when' that says which chips this is for" in cli(*words).err
+    copy.unlink()
     child = write("mine.yaml", "extends: buffer_resource", kind="layout")
     assert "does not suit gfx1100" in cli("encode", child, "-t", "gfx1100").err
 

@@ -64,9 +64,9 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
 @pytest.mark.parametrize(
     ("target", "right", "wrong", "finding"),
     [
-        ("gfx942", "{{ beyond + 1 }}", "{{ beyond }}", "race|neither an output|of the|wanted"),
+        ("gfx942", "{{ beyond + 1 }}", "{{ beyond }}", "only its scalar offset"),
         ("gfx942", "{{ Rows[x % 2] }}, 1", "{{ Rows[x % 2] }}, 0", r"which is byte .* of the"),
-        ("gfx942", 'beyond: 0, end: "S[0]"', 'beyond: -16, end: "S[0]"', "reaches address"),
+        ("gfx942", 'beyond: 0, end: "S[0]"', 'beyond: -16, end: "S[0]"', "only its scalar offset"),
         ("gfx942", "buffer: buffer ^ is_last", "buffer: buffer", "race: .*TileA"),
         ("gfx1100", "{{ To[side, buffer] }}", "{{ To[side, 1 - buffer] }}", "race|wanted"),
         ("gfx942", "        - {when: is_last, use: barrier}\n", "", "race"),

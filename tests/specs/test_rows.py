@@ -7,7 +7,7 @@ import test_row_models as models
 from emulating import emulate, flows_of, ops_of, program_of, words
 from support import ROOT
 
-from gen.analysis import Queues
+from gen.analysis import Scoreboard
 
 pytestmark = pytest.mark.usefixtures("llvm")
 
@@ -278,7 +278,7 @@ def test_what_a_row_uses(target, text, reads, writes, in_flight):
         used[role].append(operand.text)
     assert sorted(used["read"]) == sorted(reads.split())
     assert used["write"] == writes.split()
-    assert bool(Queues(program_of(text, target).flow, ops[0].isa).solve().queues) == in_flight
+    assert bool(Scoreboard(program_of(text, target).cfg).solve()) == in_flight
 
 
 def test_no_row_is_left_out():
@@ -296,7 +296,7 @@ def test_no_row_is_left_out():
     for target in {target for target, *_ in cases}:
         texts = [models.lines(text) for own, text, *_ in cases if own == target]
         texts = [re.sub(r"\b(end|far)\b", rf"\g<1>{n}", text) for n, text in enumerate(texts)]
-        tried |= {op.row.name for flow in flows_of(texts, target) for op in flow.ops.values()}
+        tried |= {op.row.name for cfg in flows_of(texts, target) for op in cfg.ops.values()}
     files = "".join(
         (ROOT / f"specs/isa/amd_{name}.yaml").read_text() for name in ("vector", "scalar", "lanes")
     )

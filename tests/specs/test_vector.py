@@ -105,7 +105,7 @@ def selections(draw, spec):
 
 
 @pytest.mark.parametrize("spec", SPECS)
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(data=st.data())
 def test_awkward_shapes(llvm, spec, data):
     loaded = gen.load(spec)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import XE, assert_passes, check_text, code, messages, reference, run
 
 import gen
-from gen.analysis import Binder, Origin, Queues, follow
+from gen.analysis import Assembly, Binder, Origin, Scoreboard, build_cfg
 from gen.analysis.syntax.xe import read_instruction
 from gen.errors import Refused
 
@@ -131,7 +131,7 @@ def test_no_wait_can_be_dropped(iga, target, params):
 
 
 def test_more_chains_than_tokens(iga):
-    write_small = "version: 1\nkind: target\nextends: xehpc\nlet: {tokens: 3}"
+    write_small = "version: 2\nkind: target\nextends: xehpc\nlet: {tokens: 3}"
     Path("few.yaml").write_text(write_small)
     selection = {
         "target": "few.yaml",
@@ -236,7 +236,7 @@ OTHER = MAD.replace("r40", "r50")
     ],
 )
 def test_what_iga64_lets_through(iga, target, text, finding):
-    Path("bare.yaml").write_text("version: 1\nkind: block\ntarget: xehpc")
+    Path("bare.yaml").write_text("version: 2\nkind: block\ntarget: xehpc")
     assert finding in messages(check_text("bare.yaml", text, target=target))
 
 
@@ -300,12 +300,12 @@ def mixed(chance, target):
 
 
 def hazards_in(programs, target):
-    isa = bare_listing(target).isa
     for lines in programs:
         instructions = [read_instruction(line, Origin(chip(target).loc)) for line in lines]
-        queues = Queues(follow(Binder(bare_listing(target)), instructions, {}), isa)
-        queues.solve()
-        yield [problem.message for problem in queues.problems()]
+        cfg = build_cfg(Binder(bare_listing(target)), Assembly("", [], instructions))
+        scoreboard = Scoreboard(cfg)
+        scoreboard.solve()
+        yield [problem.message for problem, _ in scoreboard.problems()]
 
 
 @pytest.mark.parametrize("target", ["xelp", "xehp", "xehpg", "xelpg", "xehpc"])

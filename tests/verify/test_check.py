@@ -60,7 +60,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
 @pytest.mark.parametrize(
     ("text", "finding"),
     [
-        ("", "A[0,0]·B[0,0] has coefficient 0, wanted +1; no instruction writes it"),
+        ("s_nop 0", "A[0,0]·B[0,0] has coefficient 0, wanted +1; no instruction writes it"),
         ("v_mul_f32 v0, v1, v2", "its old value has coefficient 0, wanted +1"),
         ("v_fmac_f32 v0, v1, v2\nv_add_f32 v0, 1.0, v0", "is 1 when every input is 0"),
         ("v_fma_f32 v0, |v1|, v2, v0", "with A[0,0] = −1 gives +1, wanted −1"),
@@ -76,7 +76,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         (".data\nv_fmac_f32 v0, v1, v2", "outside the .text section"),
         ("s_endpgm\nv_fmac_f32 v0, v1, v2", "never runs"),
         (".macro MAC\n\nv_fmac_f32 v0, v1, v1\n.endm", "hand.s:3:1: error: C[0,0]"),
-        ("\n.set vgprValuC, 300", "hand.s:2:1: error: vgprValuC does not fit"),
+        ("\n.set vgprValuC, 300\ns_nop 0", "hand.s:2:1: error: vgprValuC does not fit"),
         ("v_fma_f32 v0, v1, v2, v0 clamp", "no meaning for 'clamp'"),
         ("v_fma_f32 v0, v1, v2, v0 mul:2", "no meaning for 'mul'"),
         ("s_branch over\nv_fmac_f32 v0, v1, v2\nover:", "the code after s_branch never runs"),
@@ -180,3 +180,10 @@ def test_lost_precision(llvm):
     assert "wanted" in messages(
         check_text("t.yaml", narrowed + gen.generate("f64", params=params), params=params)
     )
+
+
+@pytest.mark.parametrize("text", ["", "// only a remark\n", ".set x, 1\n.text\n"])
+def test_a_file_with_no_instruction_is_refused(cli, llvm, text):
+    Path("k.s").write_text(text)
+    result = cli("check", "--asm", "k.s", "-t", "gfx942")
+    assert (result.status, "k.s has no instruction" in result.err) == (2, True)

@@ -8,6 +8,8 @@ import pytest
 from compiling import KERNELS, TARGETS, compiled, source_of
 from support import check_text, messages, write
 
+from gen import limits
+
 pytestmark = pytest.mark.usefixtures("llvm")
 NAMES = sorted(path.stem for path in KERNELS.glob("*.cl"))
 
@@ -151,7 +153,6 @@ def test_a_write_in_flight_at_a_barrier():
             "wave . never reaches it",
             "s_",
         ),
-        ("axpy", "i += 128", "i += 128 * (N > 2000)", "does not end within the limit", "branch"),
     ],
 )
 def test_a_fault_in_the_source(name, right, wrong, finding, at, target):
@@ -160,6 +161,14 @@ def test_a_fault_in_the_source(name, right, wrong, finding, at, target):
     problem = check(name, compiled(source.replace(right, wrong), target), target).problems[0]
     assert re.search(finding, problem.message)
     assert at in problem.loc.text
+
+
+def test_a_loop_that_never_ends_is_no_pass(monkeypatch):
+    monkeypatch.setattr(limits, "RUN", 2000)
+    source = source_of("axpy").replace("i += 128", "i += 128 * (N > 2000)")
+    report = check("axpy", compiled(source, "gfx942"), "gfx942")
+    assert (report.ok, report.verdict) == (False, "partial")
+    assert "branch" in report.partial[0].loc.text
 
 
 def test_a_lost_carry():

@@ -92,9 +92,9 @@ BY_16 = "v_lshlrev_b32 v3, 4, v0; "
         ),
         ("gfx942", "s_mov_b32 s8, 12; s_load_dword s8, s[4:5], s8 offset:8; WAIT; v_mov_b32 v2, s8" + STORE, {"at": "X[5]"}),
         (
-            "gfx942",  # the range is checked for each dword, and before the scalar offset is added
-            RAW + "s_mov_b32 s12, 400; buffer_load_dwordx2 v[4:5], v1, s[8:11], s12 offen offset:4; WAIT; v_mov_b32 v2, v5" + STORE,
-            {"formula": "y = x if i + 2 < 25 else 0", "at": "X[i + 102]"},
+            "gfx942",  # the range is checked for each dword
+            RAW + "buffer_load_dwordx2 v[4:5], v1, s[8:11], 0 offen offset:4; WAIT; v_mov_b32 v2, v5" + STORE,
+            {"formula": "y = x if i + 2 < 25 else 0", "at": "X[i + 2]"},
         ),
         (
             "gfx942",

@@ -1,4 +1,4 @@
-"""`ok` is said only of what was looked at, and of a promise that says enough."""
+"""`ok` is said only of what was looked at, and of a contract that says enough."""
 
 import json
 import re
@@ -15,39 +15,43 @@ SQUARE = "v_fmac_f32 {{ C[i] }}, {{ A[i] }}, {{ A[i] }}"
 FMAC = "v_fmac_f32 v0, v1, v2\n"
 
 
-def warnings_of(report):
-    return "\n".join(map(str, report.warnings))
-
-
-def test_a_check_that_stops_early_is_partial(cli, llvm):
+@pytest.mark.parametrize("is_allowed", [False, True])
+def test_a_check_that_stops_early_is_partial(cli, llvm, is_allowed):
     spec = block("- asm: s_nop 0\n- asm: s_ttracedata", FREE)
-    result = cli("check", spec, "-t", "gfx942")
-    assert (result.status, result.out.split()[0]) == (0, "partial")
+    options = ["--allow-partial"] * is_allowed
+    result = cli("check", spec, "-t", "gfx942", *options)
+    assert (result.status, result.out.split()[0]) == (not is_allowed, "partial")
     assert "t.yaml:8:14: not checked: registers and hazards, from here on" in result.out
     assert "partial" in cli("check", spec).out.splitlines()[-1]
-    for strict in (False, True):
-        result = cli("check", spec, "-t", "gfx942", "--json", *["--strict"] * strict)
-        found = json.loads(result.out)
-        assert (result.status, found["ok"], found["verdict"]) == (strict, not strict, "partial")
-        assert found["checks"][0]["partial"][0]["line"] == 8
-        report = gen.check(spec, strict=strict)
-        assert (report.ok, report.verdict) == (not strict, "partial")
-        assert list(report.checked) == ["assembled"]
+    result = cli("check", spec, "-t", "gfx942", "--json", *options)
+    found = json.loads(result.out)
+    assert (result.status, found["ok"], found["verdict"]) == (not is_allowed, is_allowed, "partial")
+    assert found["checks"][0]["partial"][0]["line"] == 8
+    report = gen.check(spec, allow_partial=is_allowed)
+    assert (report.ok, report.verdict) == (is_allowed, "partial")
+    assert list(report.checked) == ["assembled"]
 
 
 def test_a_fault_before_the_stop_still_fails(llvm):
     steps = "- asm: ds_read_b32 v1, v0\n- asm: v_mov_b32 v2, v1\n- asm: s_ttracedata"
-    assert gen.check(block(steps, FREE)).verdict == "FAILED"
+    report = gen.check(block(steps, FREE), allow_partial=True)
+    assert (report.ok, report.verdict) == (False, "FAILED")
 
 
-def test_a_spec_that_promises_nothing_is_not_partial(llvm):
-    report = gen.check(block("- asm: v_mov_b32 v1, v0", FREE), strict=True)
+def test_a_spec_without_a_contract_is_not_partial(llvm):
+    report = gen.check(block("- asm: v_mov_b32 v1, v0", FREE))
     assert (report.verdict, list(report.checked)) == ("ok", ["assembled", "registers", "hazards"])
-    assert "promises none" in report.not_checked[0]
+    assert "no 'computes'" in report.not_checked[0]
+
+
+def test_a_spec_without_registers_is_not_said_to_keep_to_them(llvm):
+    report = gen.check(block("- asm: v_mov_b32 v1, v0"))
+    assert (report.verdict, list(report.checked)) == ("ok", ["assembled", "hazards"])
+    assert "registers: the spec declares none" in report.not_checked
 
 
 @pytest.mark.parametrize(
-    ("asm", "array", "warning"),
+    ("asm", "array", "fault"),
     [
         ("v_mov_b32 v13, 0", "clobbered: true", "uses v13 (in no array)"),
         ("v_rcp_f32 v13, v0", "clobbered: true", "uses v13 (in no array)"),
@@ -55,15 +59,13 @@ def test_a_spec_that_promises_nothing_is_not_partial(llvm):
         ("v_mov_b32 v1, v0", "clobbered: false", "v1 (in V) changes, but is neither"),
     ],
 )
-def test_registers_without_computes(llvm, asm, array, warning):
-    spec = block(f"- asm: {asm}", f"registers: {{V: {{file: v, size: 2, {array}}}}}")
-    report = gen.check(spec)
-    assert (report.ok, "registers" in report.checked) == (True, False)
-    assert warning in warnings_of(report)
-    assert not gen.check(spec, strict=True).ok
+def test_registers_without_computes(llvm, asm, array, fault):
+    report = gen.check(block(f"- asm: {asm}", f"registers: {{V: {{file: v, size: 2, {array}}}}}"))
+    assert (report.verdict, "registers" in report.checked) == ("FAILED", False)
+    assert fault in messages(report)
 
 
-def promising(steps, formula="c += a * a", points=4, c="type: f32, at: 'C[i]'", patterns=""):
+def with_contract(steps, formula="c += a * a", points=4, c="type: f32, at: 'C[i]'", patterns=""):
     return write(
         "t.yaml",
         f"""
@@ -83,25 +85,24 @@ def squares(count):
 
 
 @pytest.mark.parametrize(
-    ("spec", "warning"),
+    ("spec", "fault"),
     [
         ({"steps": squares(4)}, None),
         ({"steps": squares(3), "points": 3}, "says nothing of C[3] (v3)"),
-        ({"steps": "asm: s_nop 0", "formula": "c += 0 * a"}, "this promise is empty"),
-        ({"steps": "asm: s_nop 0", "formula": "c = c"}, "this promise is empty"),
+        ({"steps": "asm: s_nop 0", "formula": "c += 0 * a"}, "this contract is empty"),
+        ({"steps": "asm: s_nop 0", "formula": "c = c"}, "this contract is empty"),
         ({"steps": squares(2), "patterns": "computes: {for: {i: 2}}"}, "covers 2 of the 4 points"),
-        ({"steps": "asm: s_nop 0", "patterns": "computes: null"}, "it promises nothing"),
+        ({"steps": "asm: s_nop 0", "patterns": "computes: null"}, "it has none"),
         ({"steps": "", "patterns": "computes: {formula: c += 0}"}, "leaves out 'c += a * a'"),
     ],
 )
-def test_a_weak_promise(llvm, spec, warning):
-    report = gen.check(promising(**spec))
-    assert report.ok, messages(report)
-    assert warning in warnings_of(report) if warning else not report.warnings
+def test_a_weak_contract_fails(llvm, spec, fault):
+    report = gen.check(with_contract(**spec))
+    assert fault in messages(report) if fault else report.ok
 
 
-def test_the_header_shows_the_promise():
-    header = " ".join(gen.generate(promising(squares(3), points=3)).replace("//", "").split())
+def test_the_header_shows_the_contract():
+    header = " ".join(gen.generate(with_contract(squares(3), points=3)).replace("//", "").split())
     assert "Promises: c += a * a, for i < 3 a: f32 at A[i] c: f32 at C[i]" in header
     assert "Promises:     no result" in gen.generate(block("- asm: s_nop 0"))
 
@@ -110,17 +111,17 @@ PACK = "- pack: {layout: buffer_resource, into: D, set: {num_records: N}}\n"
 
 
 @pytest.mark.parametrize(
-    ("then", "clobbered", "is_warned"),
+    ("then", "clobbered", "fails"),
     [
         ("- asm: s_lshl_b32 {{ D[2] }}, {{ N }}, 2", False, True),
         ("- asm: s_lshl_b32 {{ D[2] }}, {{ N }}, 2", True, False),
         ("- pack: {layout: buffer_resource, into: D, update: {num_records: 4}}", False, False),
     ],
 )
-def test_a_descriptor_that_changes_afterwards(llvm, then, clobbered, is_warned):
+def test_a_descriptor_that_changes_afterwards(llvm, then, clobbered, fails):
     arrays = f"D: {{file: s, size: 4, clobbered: {clobbered}}}, N: {{file: s}}"
     report = gen.check(block(PACK + then, f"registers: {{{arrays}}}"))
-    assert ("changes word 2 of the buffer_resource" in warnings_of(report)) == is_warned
+    assert ("changes word 2 of the buffer_resource" in messages(report)) == fails
     assert any("outside `pack`" in text for text in report.not_checked) == ("asm" in then)
 
 

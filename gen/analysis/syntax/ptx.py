@@ -1,13 +1,13 @@
-"""Reads the lines of a PTX block. What it does not understand is an instruction with no row."""
+"""The syntax of PTX. What it does not understand is an instruction with no row."""
 
 import re
 import struct
 from collections import ChainMap
-from collections.abc import Iterator
 from typing import Any
 
 from gen import limits
 from gen.analysis.instruction import Instruction, Operand, Origin
+from gen.analysis.syntax.protocol import Syntax
 from gen.expand import Listing, Register
 from gen.model import WORD
 
@@ -19,8 +19,11 @@ FLOAT_BITS = re.compile(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})")
 LOCAL = "local"  # the file of the registers that the code declares; each has room for 64 bits
 
 
-class Reader:
+class Ptx(Syntax):
+    """Knows the registers of the listing's arrays, and those that its lines declare."""
+
     def __init__(self, listing: Listing) -> None:
+        self.listing = listing
         self.registers = ChainMap[str, tuple[str, int]]()  # one map for each { that is open
         for array in listing.arrays:
             for position in range(0 if array.file.bits % WORD else array.length):
@@ -29,7 +32,8 @@ class Reader:
         self.locals = 0
         self.unfinished = ""  # a statement, or a comment, that goes on in the next line
 
-    def read_line(self, text: str, origin: Origin) -> Iterator[Instruction]:
+    def read(self, text: str, origin: Origin) -> list[Instruction]:
+        instructions = []
         text, opens, _ = COMMENT.sub(r" \1", f"{self.unfinished} {text}").partition("/*")
         *statements, rest = text.split(";")
         for statement in map(self._past_braces, statements):
@@ -39,8 +43,13 @@ class Reader:
                     self.registers[name.strip()] = file, 2 * self.locals
                     self.locals += 1
             elif statement:
-                yield self._instruction(statement, origin)
+                instructions.append(self._instruction(statement, origin))
         self.unfinished = self._past_braces(rest)[: limits.TEXT] + opens
+        return instructions
+
+    def operand(self, text: str) -> Operand:
+        constant = _constant(text)
+        return Operand(text, text) if constant is None else Operand(text, constant=constant)
 
     def _past_braces(self, text: str) -> str:
         statement = text.lstrip("{} \t")
@@ -74,7 +83,7 @@ class Reader:
             return Operand(text)
         if len(numbers) == 1:
             return Operand(text, files[0], numbers[0], size=int(files[0] != LOCAL))
-        return Operand(text, files[0], min(numbers), len(numbers), members=numbers)
+        return Operand(text, files[0], min(numbers), len(numbers), listed=numbers)
 
 
 def _constant(text: str) -> int | float | None:

@@ -1,9 +1,10 @@
-"""Reads instructions in the syntax of Intel's iga64."""
+"""The syntax of Intel's iga64, in which a wait is an annotation such as {$1.dst}."""
 
 import re
 from typing import Any
 
-from gen.analysis.instruction import Instruction, Operand, Origin
+from gen.analysis.instruction import Assembly, Instruction, Operand, Origin
+from gen.analysis.syntax.protocol import Syntax
 
 LINE = re.compile(
     r"(?:\((?P<predicate>[^)]*)\)\s*)?(?P<mnemonic>[\w.]+)\s*"
@@ -12,9 +13,34 @@ LINE = re.compile(
 REGISTER = re.compile(r"(-?)(\(abs\))?([a-z]+?)(\d*)(?:\.(\d+))?(?:<([\d;,]+)>)?(?::(\w+))?")
 CONSTANT = re.compile(r"(-?(?:0x[0-9a-fA-F]+|\d+))(\.\d*(?:e[-+]?\d+)?|e[-+]?\d+)?:(\w+)")
 SYNONYMS = {"s8": "b", "u8": "ub"}
+COMMENT = re.compile(r"/\*(?s:.*?)\*/|//.*")
+
+
+class Xe(Syntax):
+    """An instruction has room for one wait. Any other needs a line of its own."""
+
+    def read(self, text: str, origin: Origin) -> list[Instruction]:
+        text = COMMENT.sub(" ", text).strip()
+        return [read_instruction(text, origin)] if text else []
+
+    def link(self, code: Assembly) -> None:
+        join_chains(code.instructions or [])
+
+    def as_line(self, wait: str) -> str:
+        rules = self.listing.isa.annotating
+        return f"{rules.carrier} {wait}" if rules and wait.startswith("{") else wait
+
+    def annotated(self, line: str, annotation: str) -> str | None:
+        code, slashes, comment = (part.rstrip() for part in line.partition("//"))
+        is_wait = not re.fullmatch(r"\{\$\d+\}", annotation)
+        if not (code and annotation.startswith("{")) or (is_wait and "{" in code):
+            return None
+        code = f"{code[:-1]},{annotation[1:]}" if code.endswith("}") else f"{code} {annotation}"
+        return f"{code}  {slashes}{comment}".rstrip()
 
 
 def read_instruction(line: str, origin: Origin) -> Instruction:
+    """The instruction of a line that has no label and no comment."""
     parts = LINE.fullmatch(line)
     if not parts:
         return Instruction(line, [], {}, origin)
@@ -73,13 +99,13 @@ def _operand(text: str, modifiers: dict[str, Any]) -> Operand:
 
 
 def join_chains(instructions: list[Instruction]) -> None:
-    """An {Atomic} chain completes as one, under the token of its last member."""
-    members: list[Instruction] = []
+    """An {Atomic} chain completes as one, under the token of its last instruction."""
+    chain: list[Instruction] = []
     for instruction in instructions:
         if instruction.modifiers.get("atomic"):
-            members.append(instruction)
-        elif members:
-            for position, member in enumerate([*members, instruction]):
-                member.modifiers["chain_position"] = position
-                member.modifiers["chain_token"] = instruction.modifiers.get("token", -1)
-            members = []
+            chain.append(instruction)
+        elif chain:
+            for position, link in enumerate([*chain, instruction]):
+                link.modifiers["chain_position"] = position
+                link.modifiers["chain_token"] = instruction.modifiers.get("token", -1)
+            chain = []

@@ -9,6 +9,7 @@ ASSEMBLERS = {"llvm-mc": llvm_mc.assemble, "iga64": iga64.assemble, "ptxas": ptx
 
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
+    """Run the target's assembler. `origins` leads from its lines to what a person wrote."""
     if not target.assembler:
         raise SpecError(f"to be checked, {target.name} needs 'assembler'", target.loc)
     return ASSEMBLERS[target.assembler](text, target, origins)

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from functools import cache, partial
 
 from gen.analysis import Assembly, Instruction, Origin, Origins
-from gen.analysis.syntax.xe import join_chains, read_instruction
+from gen.analysis.syntax.xe import COMMENT, join_chains, read_instruction
 from gen.errors import Problem, SpecError
 from gen.model import Target
 from gen.verify.assemblers import tools
 
-COMMENT = re.compile(r"/\*(?s:.*?)\*/|//.*")
 DIAGNOSTIC = re.compile(r"^line (\d+)\.\d+: (error|warning): (.*)", re.MULTILINE)
 
 
 def find() -> str:
+    """The iga64 to use."""
     if found := tools.candidates("iga64"):
-        return found[0]
+        return tools.working("iga64", found[0], "--help", "graphics assembler")
     raise SpecError(tools.missing("iga64", "Intel's iga64", "Debian's libigc-tools"))
 
 
@@ -27,6 +27,7 @@ def _knows(program: str, platform: str) -> bool:
 
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
+    """Assemble some text, and read its disassembly."""
     program = find()
     platform, assembly = target.cpu, Assembly("")
     if not _knows(program, platform):

@@ -18,7 +18,10 @@ NEEDED_VERSION = 22  # for all that is shipped
 LISTED = re.compile(r"^\s+(\S+)\s+- ", re.MULTILINE)
 UNKNOWN = "invalid instruction"
 TOO_LONG = f"check is limited to {limits.CHECKED:,} instructions"
-OVERLAP_GUARD = r'.error "\b overlaps \a"'  # the one string in our own files
+OVERLAP_GUARD = r'.error "\b overlaps \a"'
+NEEDLESS_STRING = re.compile(
+    r'^[ \t]*(//|;|\.(amdgcn_target|ident|file|section\s+"\.note)).*', re.M
+)
 PREPROCESSOR = re.compile(
     r"""//.* | /\*(?s:.*?)(?:\*/|\Z)  # a comment may hold anything
     | ^[ \t]*\#( (?:if|else|define|include|error|pragma)\b
@@ -44,8 +47,10 @@ QUIET = re.compile(
 
 
 def find(target: Target) -> str:
-    """Given a cpu or an attribute that it does not know, llvm-mc would go on, and exit with 0."""
-    rocm, triple = Path(os.environ.get("ROCM_PATH", "/opt/rocm")), target.triple
+    """The first llvm-mc that knows the cpu and attributes. Another would go on, and exit with 0."""
+    if not (triple := target.triple):
+        raise SpecError(f"{target.name} needs 'triple', such as amdgcn-amd-amdhsa", target.loc)
+    rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"))
     cpu_loc = target.locs.get("cpu", target.loc)
     found = tools.candidates("llvm-mc", [rocm / "llvm/bin", rocm / "lib/llvm/bin"])
     for program in found:
@@ -58,9 +63,9 @@ def find(target: Target) -> str:
     if found and not is_shipped(cpu_loc.source.path) and _version(found[0]) >= NEEDED_VERSION:
         if not (cpus := _known(found[0], triple.name)["processor"]):
             raise SpecError(f"{found[0]} does not know the triple '{triple.name}'", triple.loc)
-        cure = "Give the 'cpu' and the 'triple' as LLVM has them"
+        fix = "Give the 'cpu' and the 'triple' as LLVM has them"
         message = unknown(f"cpu of {triple.name}:", target.cpu, cpus)
-        raise SpecError(f"{cure}; to {Path(found[0]).name}, this is an {message}", cpu_loc)
+        raise SpecError(f"{fix}; to {Path(found[0]).name}, this is an {message}", cpu_loc)
     tried = f"none of these does: {', '.join(found)}" if found else "there is none on PATH"
     remedy = f"on Debian, apt-get install llvm-{NEEDED_VERSION}, which knows every shipped target"
     needed = f"an llvm-mc that knows {target.cpu}, and {tried}"
@@ -72,6 +77,11 @@ def _known(program: str, triple: str) -> dict[str, list[str]]:
     result = tools.run(program, f"-triple={triple}", "-mcpu=help")
     cpus, _, attributes = (result.stdout + result.stderr).partition("Available features")
     return {"processor": LISTED.findall(cpus), "attribute": LISTED.findall(attributes)}
+
+
+def _triple(target: Target) -> str:
+    assert target.triple
+    return target.triple.name
 
 
 def _options(target: Target) -> list[str]:
@@ -86,6 +96,7 @@ def _version(program: str) -> int:
 
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
+    """Assemble some text, and read the listing."""
     program = find(target)
     name = Path(program).name
     if problems := list(_preprocessor_lines(text, origins)):
@@ -101,7 +112,7 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
             assembly.too_old_for[mnemonic] = f"{name} is of LLVM {version}"
     if status and not assembly.problems:
         assembly.problems.append(Problem(f"{name} failed: {stderr.strip()[:2000]}"))
-    if not status and target.triple.name.startswith("amdgcn"):  # the one syntax that can be read
+    if not status and _triple(target).startswith("amdgcn"):  # the one syntax that can be read
         _read_back(output, assembly, origins, target)
     return assembly
 
@@ -113,11 +124,11 @@ def _run(program: str, target: Target, text: str) -> tuple[int, str, str]:
     cannot start under that limit, so it gets no quote: without one there is no file name.
     """
     can_confine = tools.can_confine(program)
-    if not can_confine and '"' in (text := text.replace(OVERLAP_GUARD, ".err")):
-        cure = f"set {tools.setting_for('llvm-mc')} to the program itself"
-        raise SpecError(f'check refuses a " here, since it cannot confine {program}; {cure}')
+    if not can_confine and '"' in (text := _without_strings(text)):
+        fix = f"set {tools.setting_for('llvm-mc')} to the program itself"
+        raise SpecError(f'check refuses a " here, since it cannot confine {program}; {fix}')
     with tools.folder_with("block.s", text) as folder:
-        options = [f"-triple={target.triple.name}", *_options(target), "-g", "-show-encoding"]
+        options = [f"-triple={_triple(target)}", *_options(target), "-g", "-show-encoding"]
         options += ["block.s", "-o", "listing.s"]
         result = tools.run(program, *options, folder=folder, confined=can_confine)
         if result.returncode and "IO failure on output" in result.stderr:  # at its size limit
@@ -126,8 +137,14 @@ def _run(program: str, target: Target, text: str) -> tuple[int, str, str]:
     return result.returncode, result.stderr, output
 
 
+def _without_strings(text: str) -> str:
+    """Less those that make no difference to a check."""
+    text = NEEDLESS_STRING.sub("", text.replace(OVERLAP_GUARD, ".err"))
+    return METADATA.sub(lambda block: block[0].replace('"', ""), text)
+
+
 def defined_among(symbols: list[str], text: str, target: Target) -> set[str]:
-    """Those that the text sets. Asked with an error each, since the text may not assemble yet."""
+    """The symbols that a text sets. Each is asked with an error, since it may not assemble."""
     text = LINE_MARKER.sub("", text)
     asking = "".join(f"\n.ifdef {symbol}\n.err\n.endif" for symbol in symbols)
     _, stderr, _ = _run(find(target), target, text + asking)
@@ -138,11 +155,9 @@ def defined_among(symbols: list[str], text: str, target: Target) -> set[str]:
 def _preprocessor_lines(text: str, origins: Origins) -> Iterator[Problem]:
     """llvm-mc would take each for a comment, and assemble both sides of an #if."""
     for match in filter(lambda match: match[1], PREPROCESSOR.finditer(text)):
-        cure = "run `cpp -P` first, and check what it writes"
+        message = "this line is for the C preprocessor, which check does not run"
         origin = origins(text.count("\n", 0, match.start()) + 1)
-        yield origin.problem(
-            f"this line is for the C preprocessor, which check does not run; {cure}"
-        )
+        yield origin.problem(f"{message}; run `cpp -P` first, and check what it writes")
         return
 
 

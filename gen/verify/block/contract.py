@@ -1,21 +1,22 @@
 """A block's `computes`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from gen.errors import SpecError
-from gen.expand import Array, Listing, Register, spread
+from gen.errors import Problem, SpecError, plural
+from gen.expand import Array, Listing, as_register, spread
 from gen.lang import describe
 from gen.model import Meaning, ValueDecl
 from gen.verify.contract import Contract
-from gen.verify.machine import Place, words_of
+from gen.verify.machine import Place, State, numbers, words_of, words_per_register
 from gen.verify.machine.places import as_array, place_of
 
 
 class BlockContract(Contract):
-    """Its values lie in registers."""
+    """A contract whose values lie in registers."""
 
     def __init__(self, listing: Listing, meaning: Meaning) -> None:
         self.arrays: dict[str, Array] = {}  # by value
@@ -25,10 +26,9 @@ class BlockContract(Contract):
         assert value.at
         run_ends = []
 
-        def first_bit(register: Any) -> int:
-            register = register[()] if isinstance(register, Array) else register
-            if not isinstance(register, Register):
-                raise SpecError(f"'at' must be a register, not {describe(register)}")
+        def first_bit(at: Any) -> int:
+            if not (register := as_register(at)):
+                raise SpecError(f"'at' must be a register, not {describe(at)}")
             array = self.arrays.setdefault(value.name, register.array)
             if register.array.file is not array.file:
                 raise SpecError(f"'{value.name}' must stay in one register file")
@@ -47,6 +47,26 @@ class BlockContract(Contract):
     def input_words(self) -> set[tuple[str, int]]:
         places = map(self.places.__getitem__, self.inputs)
         return {(place.file, word) for place in places for word in words_of(place)}
+
+    def gaps(self, like: State) -> Iterator[Problem]:
+        """The elements of an output's array that the contract says nothing of."""
+        covered = State({file: np.zeros_like(words[..., :1]) for file, words in like.words.items()})
+        for part in (part for name in self.outputs for part in self.places[name].parts):
+            covered.write_bits(part, np.full((1, 1), numbers.mask(part.format)))
+        for name, array in ((name, self.arrays[name]) for name in self.outputs):
+            file, scale = array.file.name, words_per_register(array.target, array.file.name)
+            bits = np.bitwise_count(covered.words[file]).sum(axis=(1, 2))
+            registers = [start + n for start in array.starts for n in range(array.run_length)]
+            counts = {n: bits[n * scale : (n + 1) * scale].sum() for n in registers}
+            most = max(counts.values())
+            if left_out := [number for number, count in counts.items() if count < most]:
+                first = left_out[0]
+                what = f"{'part of ' * bool(counts[first])}{array.label_at(first)} ({file}{first})"
+                if more := len(left_out) - 1:
+                    what += f", nor of {plural(more, 'more register')}"
+                message = f"{array.name} is an output, and 'computes' says nothing of {what}"
+                fix = "widen its 'for', or make that part another array"
+                yield Problem(f"{message}; {fix}", self.meaning.values[name].loc)
 
     def label(self, name: str, point: tuple[int, ...], part: int) -> str:
         """An element by the indices that it depends on, as in A[3,0].re."""

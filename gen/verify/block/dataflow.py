@@ -15,6 +15,7 @@ Actions = Sequence[Action]
 
 
 def array_words(arrays: Iterable[Array]) -> dict[Word, Array]:
+    """The array that holds each word of the register files."""
     words = {}
     for array in arrays:
         scale = words_per_register(array.target, array.file.name)
@@ -32,19 +33,19 @@ def words_of_pack(pack: Packed) -> dict[Word, int]:
 
 
 def undeclared(listing: Listing, instructions: Iterable[Instruction]) -> Iterator[Problem]:
-    """Registers that are in no array. This much can be seen without an instruction's row."""
+    """Uses of registers that are in no array. These show even without an instruction's row."""
     declared, target = array_words(listing.arrays), listing.target
     for instruction in instructions:
         named = [o for o in instruction.operands if o.file in target.files]
         words = {(o.file or "", word) for o in named for word in operand_words(target, o)}
         if outside := words - declared.keys():
             message = f"{instruction.mnemonic} uses {_name(min(outside), listing)}"
-            cure = "declare it under 'registers', so that the header and a kernel count it"
-            yield instruction.origin.problem(f"{message}; {cure}")
+            fix = "declare it under 'registers', so that the header and a kernel count it"
+            yield instruction.origin.problem(f"{message}; {fix}")
 
 
 def unset_reads(program: Program, contract: BlockContract | None) -> Iterator[Problem]:
-    """Of a clobbered array, only the contract's inputs are set, unless it is an `input`."""
+    """Reads of what nothing has set. Of a clobbered array, only inputs are set on entry."""
     listing, declared = program.listing, array_words(program.listing.arrays)
     given = set(array_words(a for a in listing.arrays if not a.clobbered or a.decl.is_input))
     given |= contract.input_words() if contract else set()
@@ -55,20 +56,17 @@ def unset_reads(program: Program, contract: BlockContract | None) -> Iterator[Pr
         if unset:
             word = min(unset - declared.keys() or unset)
             message = f"{op.label} reads {_name(word, listing)}, which nothing has set"
-            if contract or word not in declared:
-                yield op.instruction.origin.problem(message)
-            else:
-                cure = "if the caller does, give the array 'input: true'"
-                yield op.instruction.origin.problem(f"{message}; {cure}").as_warning()
+            fix = "; if the caller does, give the array 'input: true'" * (word in declared)
+            yield op.instruction.origin.problem(message + fix)
 
 
 def _unset(program: Program, given: frozenset[Word]) -> dict[int, set[Word]]:
     """By position, what is read there, and not set on every path to it."""
     unset = {}
 
-    def through(stretch: list[int], before: frozenset[Word]) -> frozenset[Word]:
+    def through(block: list[int], before: frozenset[Word]) -> frozenset[Word]:
         known, written = set(before), set[Word]()
-        for action in map(program.__getitem__, stretch):
+        for action in map(program.__getitem__, block):
             unset[action.position] = words_used(action, program.listing, writes=False) - known
             written |= words_used(action, program.listing, writes=True)
             if not action.op.instruction.with_next:
@@ -76,24 +74,21 @@ def _unset(program: Program, given: frozenset[Word]) -> dict[int, set[Word]]:
                 written.clear()
         return frozenset(known)
 
-    program.flow.settle(given, through, frozenset.intersection)
+    program.cfg.solve(given, through, frozenset.intersection)
     return unset
 
 
-def unpromised_writes(listing: Listing, actions: Actions) -> Iterator[Problem]:
-    """With no contract nothing is an output, so the header would say that these are kept."""
+def undeclared_writes(listing: Listing, actions: Actions) -> Iterator[Problem]:
+    """With no contract nothing is an output, so only clobbered arrays may change."""
     kept = array_words(array for array in listing.arrays if not array.clobbered)
-    for action in actions:
-        if hit := words_used(action, listing, writes=True) & kept.keys():
-            message = f"{_name(min(hit), listing)} changes, but is neither an output nor clobbered"
-            cure = "promise it in 'computes', or give the array 'clobbered: true'"
-            yield action.op.instruction.origin.problem(f"{message}; {cure}")
+    fix = "; put it in 'computes', or give the array 'clobbered: true'"
+    return _first_writes(listing, actions, set(kept), fix)
 
 
 def stray_writes(
     listing: Listing, actions: Actions, got: State, wanted: State, contract: BlockContract | None
 ) -> Iterator[Problem]:
-    """Compare bit by bit, outside the outputs and the clobbered arrays."""
+    """Changes outside the outputs and the clobbered arrays, found bit by bit."""
     got, wanted = got.copy(), wanted.copy()
     for place in [contract.places[name] for name in contract.outputs] if contract else ():
         for state in (got, wanted):
@@ -106,15 +101,21 @@ def stray_writes(
     } - set(array_words(array for array in listing.arrays if array.clobbered))
     for pack in listing.packs:
         changed -= words_of_pack(pack).keys()
+    return _first_writes(listing, actions, changed, "")
+
+
+def _first_writes(
+    listing: Listing, actions: Actions, kept: set[Word], fix: str
+) -> Iterator[Problem]:
     for action in actions:
-        if hit := changed & words_used(action, listing, writes=True):
-            changed -= hit
+        if hit := kept & words_used(action, listing, writes=True):
+            kept -= hit
             message = f"{_name(min(hit), listing)} changes, but is neither an output nor clobbered"
-            yield action.op.instruction.origin.problem(message)
+            yield action.op.instruction.origin.problem(message + fix)
 
 
 def words_used(action: Action, listing: Listing, writes: bool) -> set[Word]:
-    """Exactly the words that the formula touches; and any other operands whole."""
+    """The words that an instruction reads, or writes: exactly, where it has a formula."""
     accesses = action.writes if writes else action.reads
     words = {(a.place.file, word) for a in accesses if a.place for word in a.words}
     for role, operand, _ in action.op.uses:
@@ -126,14 +127,10 @@ def words_used(action: Action, listing: Listing, writes: bool) -> set[Word]:
 def _name(word: Word, listing: Listing) -> str:
     file, index = word
     if file not in listing.target.files:
-        names = [
-            n for n, meant in listing.target.named_registers.items() if meant == f"{file}[{index}]"
-        ]
-        return next((name for name in names if name.startswith(file)), file)
+        named = listing.target.named_registers.items()
+        return next((n for n, it in named if it == f"{file}[{index}]" and n.startswith(file)), file)
     number = index // words_per_register(listing.target, file)
-    owners = [a.name for a in listing.arrays if a.file.name == file and a.label_at(number)]
+    owners = [a for a in listing.arrays if a.file.name == file and a.label_at(number)]
     if owners and not listing.target.has_numbered_registers:
-        return next(
-            filter(None, (a.label_at(number) for a in listing.arrays if a.file.name == file))
-        )
-    return f"{file}{number} (in {owners[0] if owners else 'no array'})"
+        return str(owners[0].label_at(number))
+    return f"{file}{number} (in {owners[0].name if owners else 'no array'})"

@@ -12,17 +12,7 @@ from gen.expand import Listing, Packed, Register, size_in_bits
 from gen.model import Field
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.dataflow import words_of_pack, words_used
-from gen.verify.machine import (
-    SEED,
-    WORD,
-    Action,
-    Numbers,
-    Program,
-    Runner,
-    State,
-    words_per_register,
-)
-from gen.verify.machine.values import Values
+from gen.verify.machine import SEED, WORD, Action, Numbers, Program, Runner, State, Values
 
 WORD_MASK = (1 << WORD) - 1
 
@@ -52,37 +42,32 @@ def _bits_read(field: Field, source: Register) -> int:
 
 
 class PackRunner(Runner):
-    """Stops around each pack, to compare."""
+    """Runs a block, and compares each descriptor with `encode` where its `pack` ends."""
 
     def __init__(self, program: Program, state: State) -> None:
         super().__init__(program, state)
-        self.problems: list[Problem] = self.emulator.waves.problems
+        self.problems: list[Problem] = []
         self._spans: dict[Packed, tuple[int, int]] = {}
         self._before: dict[Packed, State] = {}
-        for at, op in program.flow.ops.items():
+        for at, op in program.cfg.ops.items():
             if pack := op.instruction.origin.pack:
                 self._spans[pack] = self._spans.get(pack, (at,))[0], at
 
     def step(self, action: Action) -> Values | None:
-        pack, waves = action.op.instruction.origin.pack, self.emulator.waves
+        pack, waves = action.op.instruction.origin.pack, self.waves
         if pack and action.position == self._spans[pack][0]:
             self._before[pack] = waves.state.copy()
         values = super().step(action)
-        if (
-            pack
-            and action.position == self._spans[pack][1]
-            and (before := self._before.pop(pack, None))
-        ):
-            self.problems += _compare(
-                pack, before, waves.state, np.flatnonzero(waves.active).tolist()
-            )
+        if pack and pack in self._before and action.position == self._spans[pack][1]:
+            trials = np.flatnonzero(waves.active).tolist()
+            self.problems += _compare(pack, self._before.pop(pack), waves.state, trials)
         return values
 
 
 def changed_afterwards(
     listing: Listing, actions: Sequence[Action], contract: BlockContract | None
 ) -> Iterator[Problem]:
-    """A pack is compared where it ends, so a later change to its words would go unseen."""
+    """Changes to a descriptor after its `pack`, which the comparison would not see."""
     outputs = [contract.arrays[name] for name in contract.outputs] if contract else []
     owners = {}  # each word that is packed by now, or that an `update` takes as packed
     for pack in reversed(listing.packs):
@@ -102,13 +87,13 @@ def _changed(pack: Packed, word: int, origin: Origin) -> Problem:
     fields = [f for f in pack.layout.fields.values() if f.place(-1) >> WORD * word & WORD_MASK]
     names = ", ".join(field.name for field in fields if not field.reserved) or "reserved bits"
     message = f"this changes word {word} of the {pack.layout.name} in {pack.into.label} ({names})"
-    cure = "use a `pack` with `update`, which is checked, or give the array 'clobbered: true'"
-    return origin.problem(f"{message}; {cure}", ("it is packed here", Origin(pack.loc)))
+    fix = "use a `pack` with `update`, which is checked, or give the array 'clobbered: true'"
+    return origin.problem(f"{message}; {fix}", ("it is packed here", Origin(pack.loc)))
 
 
 def _words(register: Register, state: State) -> Numbers:
     file = register.array.file.name
-    scale = words_per_register(register.array.target, file)
+    scale = register.array.file.bits // WORD
     return state.words[file][register.number * scale : (register.number + register.size) * scale]
 
 
@@ -117,7 +102,7 @@ def _number(register: Register, state: State, trial: int) -> int:
 
 
 def _raw(field: Field, source: Register, state: State, trial: int) -> int | None:
-    """None where the block computed an illegal value, of which nothing is promised."""
+    """None where the block computed an illegal value, for which any bits will do."""
     value = _number(source, state, trial)
     if not (field.encoder or field.codes) or field.item_bits:
         return value

@@ -1,22 +1,23 @@
 """Compares results with the contract, and isolates the term that is wrong."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
 
 from gen.analysis import Origin
 from gen.errors import Loc, Problem, plural
+from gen.record import Record
 from gen.verify.block.contract import BlockContract
+from gen.verify.contract import differ
 from gen.verify.machine import Fault, Place, Program, Runner, State, operand_words, words_of
 from gen.verify.machine.numbers import spelled
 
 PROBE_WORDS = 8_000_000  # memory that isolating a term may take
 
 
-@dataclass(frozen=True)
-class Element:
+class Element(Record):
     """One real number of a value."""
 
     label: str
@@ -30,11 +31,12 @@ Term = tuple[Element, Element]
 def wrong_results(
     contract: BlockContract, code: Program, got: State, wanted: State
 ) -> Iterator[Problem]:
+    """For each output, its first wrong element, at the lines that write it."""
     for name in contract.outputs:
         place = contract.places[name]
         have, want = got.read(place), wanted.read(place)
         parts = [np.real, np.imag][: len(place.format.parts)]
-        wrong = np.stack([part(have) != part(want) for part in parts], axis=-3)
+        wrong = np.stack([differ(part(have), part(want)) for part in parts], axis=-3)
         if not wrong.any():
             continue
         *point, part, lane, trial = map(int, np.argwhere(wrong)[0])
@@ -59,7 +61,7 @@ def _element(contract: BlockContract, name: str, point: Point, part: int) -> Ele
 def _at_writers(message: str, place: Place, code: Program, contract: BlockContract) -> Problem:
     target, words = contract.listing.target, set(words_of(place))
     writers: dict[Loc, Origin] = {}
-    for op in code.flow.ops.values():
+    for op in code.cfg.ops.values():
         for role, operand, _ in op.uses:
             touched = words.intersection(operand_words(target, operand))
             if role == "write" and operand.file == place.file and touched:

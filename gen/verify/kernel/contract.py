@@ -11,8 +11,9 @@ from gen.errors import SpecError, plural
 from gen.expand import Listing, MemoryArray
 from gen.lang import Scope, Value, describe
 from gen.model import Formula, Meaning, ValueDecl
-from gen.model.record import ZERO
-from gen.verify.contract import Contract
+from gen.model.reading import ZERO
+from gen.record import Record
+from gen.verify.contract import Contract, differ
 from gen.verify.machine import Numbers, Place, State, compiled, indices
 from gen.verify.machine.numbers import spelled
 
@@ -32,9 +33,8 @@ class _Elements(Value):
         return _Elements(self.array, key)
 
 
-@dataclass(frozen=True)
-class Wrong:
-    """The first element of an output that is."""
+class Wrong(Record):
+    """The first wrong element of an output."""
 
     array: MemoryArray
     byte: int
@@ -46,6 +46,8 @@ class Wrong:
 
 
 class KernelContract(Contract):
+    """A contract whose values lie in a kernel's arguments."""
+
     def __init__(self, listing: Listing, meaning: Meaning, more: Scope | None = None) -> None:
         self.arrays = listing.launch.arrays
         super().__init__(listing, meaning, listing.launch.scope | (more or {}))
@@ -53,38 +55,26 @@ class KernelContract(Contract):
     def place(self, value: ValueDecl) -> Place:
         assert value.at
         if value.lane or value.slot is not ZERO or value.copy is not ZERO:
-            raise SpecError(
-                f"'{value.name}' lies in memory, so it has no 'slot', 'lane' or 'copy'", value.loc
-            )
+            message = f"'{value.name}' lies in memory, so it has no 'slot', 'lane' or 'copy'"
+            raise SpecError(message, value.loc)
         scope = self.scope | indices(self.grid) | {n: _Elements(a) for n, a in self.arrays.items()}
         found = compiled(value.at, frozenset(self.meaning.loops))(scope)
         if not isinstance(found, _Elements) or found.key is None:
             what = "a whole array" if isinstance(found, _Elements) else describe(found)
-            raise SpecError(
-                f"in a kernel, 'at' must be an element of an argument, not {what}", value.at.loc
-            )
-        array, rank = found.array, len(self.grid.shape) + 2
-        form = (
-            value.type.converted(self.scope, self.listing.isa.format)
-            if value.type
-            else self.listing.isa.format(array.format.name)  # a chip has its own kind of fp8
-        )
+            message = f"in a kernel, 'at' must be an element of an argument, not {what}"
+            raise SpecError(message, value.at.loc)
+        array, formats = found.array, self.listing.isa.format  # a chip has its own kind of fp8
+        form = formats(array.format.name)
+        form = value.type.converted(self.scope, formats) if value.type else form
         if form.width != array.format.width:
-            raise SpecError(
-                f"'{value.name}' is {form.name}, and {array.name} holds {array.format.name}",
-                value.loc,
-            )
-        position, stride = np.zeros((1,) * rank, np.int64), 1
-        for index, (axis, extent) in zip(
-            found.key, zip(array.decl.shape, array.shape, strict=True), strict=True
-        ):
-            index = np.asarray(index)
+            message = f"'{value.name}' is {form.name}, and {array.name} holds {array.format.name}"
+            raise SpecError(message, value.loc)
+        position, stride = np.zeros((1,) * (len(self.grid.shape) + 2), np.int64), 1
+        for key, axis, extent in zip(found.key, array.decl.shape, array.shape, strict=True):
+            index = np.asarray(key)
             if index.dtype.kind not in "iub" or index.min() < 0 or index.max() >= extent:
                 wrong = index.min() if index.dtype.kind != "i" or index.min() < 0 else index.max()
-                raise SpecError(
-                    f"{array.name}: {axis} = {wrong} is out of range (0 to {extent - 1})",
-                    value.at.loc,
-                )
+                raise array.out_of_range(axis, wrong, extent).within(value.at.loc)
             position, stride = position + index * stride, stride * extent
         return Place(form, array.name, position[..., 0, 0] * form.width)
 
@@ -97,19 +87,17 @@ class KernelContract(Contract):
         for name, formula in self.outputs.items():
             place = self.places[name]
             have, want = got.read(place)[..., 0, 0], wanted.read(place)[..., 0, 0]
-            if count := int((wrong := have != want).sum()):
+            if count := int((wrong := differ(have, want)).sum()):
                 first = np.unravel_index(np.where(wrong, place.bit, np.inf).argmin(), wrong.shape)
                 how = f"is {spelled(have[first])}, wanted {spelled(want[first])}"
                 how += f": {term}" if (term := self._explain(name, start, have - want)) else ""
                 others = f" ({plural(count - 1, 'more element')} wrong)" * (count > 1)
-                yield (
-                    formula,
-                    Wrong(self.arrays[place.file], int(place.bit[first]) // 8, how, others),
-                )
+                byte = int(place.bit[first]) // 8
+                yield formula, Wrong(self.arrays[place.file], byte, how, others)
 
     def _explain(self, name: str, start: State, errors: Numbers) -> str | None:
         """The terms of a sum that, left out or added twice, give just these errors."""
-        if len(summed := self.summed[name]) != 1 or len(self.meaning.formulas) > len(self.outputs):
+        if len(summed := self.summed[name]) != 1 or len(self.meaning.formulas) > 1:
             return None
         points = np.argwhere(errors != 0)
         points = points[np.linspace(0, len(points) - 1, min(SAMPLES, len(points))).astype(int)]
@@ -121,20 +109,16 @@ class KernelContract(Contract):
             "the terms with {} = {} and on": terms[:, ::-1].cumsum(axis=1)[:, ::-1],
             "the terms up to {} = {}": terms.cumsum(axis=1),
         }
-        for (what, sums), (sign, verb) in product(
-            groups.items(), [(-1, "lacks"), (1, "counts twice")]
-        ):
+        verbs = {-1: "lacks", 1: "counts twice"}
+        for (what, sums), (sign, verb) in product(groups.items(), verbs.items()):
             if len(fitting := np.flatnonzero((sign * sums == wanted).all(axis=0))) == 1:
                 return f"it {verb} {what.format(axis, items[fitting[0]])}"
         return None
 
     def _terms(self, name: str, scope: dict[str, Any], point: list[int]) -> Numbers:
-        axis, own = self.summed[name][0], {}
-        for key in self.formulas[name].arrays & scope.keys():
-            own[key] = scope[key][
-                tuple(
-                    slice(None) if a == axis else min(p, scope[key].shape[a] - 1)
-                    for a, p in enumerate(point)
-                )
-            ]
-        return np.broadcast_to(np.ravel(self.formulas[name](scope | own)), self.grid.shape[axis])
+        axis, own, formula = self.summed[name][0], {}, self.compiled(self.outputs[name])
+        for key in formula.arrays & scope.keys():
+            at: list[Any] = np.minimum(point, np.array(scope[key].shape[:-2]) - 1).tolist()
+            at[axis] = slice(None)
+            own[key] = scope[key][tuple(at)]
+        return np.broadcast_to(np.ravel(formula(scope | own)), self.grid.shape[axis])

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from gen.analysis import Flow, Op
+from gen.analysis import ControlFlowGraph, Op
 from gen.errors import plural
 from gen.lang import new_scope
 from gen.model import Banks
@@ -12,12 +12,9 @@ from gen.verify.machine import Request, compiled
 
 
 def conflicts(request: Request, writes: bool, banks: Banks) -> int:
-    """The turns that one instruction takes beyond one for each phase, in its worst wave."""
-    where = (
-        request.where.reshape(-1, *request.where.shape[-3:])
-        if request.where.ndim > 2
-        else request.where[None, None]
-    )
+    """The bank conflicts of one access: its turns beyond one for each phase, in its worst wave."""
+    where = request.where[None] if request.where.ndim == 2 else request.where
+    where = where.reshape(-1, *where.shape[-3:])
     access, _, lane, wave = np.nonzero(where)
     if not len(lane):
         return 0
@@ -30,34 +27,29 @@ def conflicts(request: Request, writes: bool, banks: Banks) -> int:
     return int(np.maximum(in_bank.max(axis=1) - 1, 0).reshape(where.shape[3], -1).sum(axis=1).max())
 
 
-def of_busiest_loop(flow: Flow, times: Counter[int], conflicts: dict[int, int]) -> list[str]:
-    """The innermost loop, of those in which the most instructions ran."""
-    loops = [
-        range(to, at + 1) for at in times for to in flow.after[at] if 0 <= to <= at and times[to]
-    ]
+def of_busiest_loop(
+    cfg: ControlFlowGraph, times: Counter[int], conflicts: dict[int, int]
+) -> list[str]:
+    """Lines for the report on the innermost loop in which the most instructions ran."""
+    edges = [(to, at) for at in times for to in cfg.successors[at] if 0 <= to <= at and times[to]]
+    loops = [range(to, at + 1) for to, at in edges]
     inner = [a for a in loops if not any(a.start < b.start and b.stop <= a.stop for b in loops)]
     if not inner:
         return []
     loop = max(inner, key=lambda loop: sum(times[at] for at in loop))
-    ops = [flow.ops[at] for at in loop if times[at] and not flow.ops[at].instruction.with_next]
+    ops = [cfg.ops[at] for at in loop if times[at] and not cfg.ops[at].instruction.with_next]
     end, kinds = ops[-1].instruction.origin.loc, Counter(map(_kind, ops))
-    listed = ", ".join(
-        f"{kinds[kind]:,} {kind}" for kind in [*ops[0].isa.kinds, "other"] if kinds[kind]
-    )
+    listed = ", ".join(f"{kinds[k]:,} {k}" for k in [*ops[0].isa.kinds, "other"] if kinds[k])
     lines = [f"the loop that ends at {end} has {plural(len(ops), 'instruction')}: {listed}"]
     if any(at in conflicts for at in loop):
         by_line = Counter[str]()
         for at in loop:
-            by_line[str(flow.ops[at].instruction.origin.loc)] += conflicts.get(at, 0)
-        lines += [
-            f"{loc}: {plural(count, 'LDS bank conflict')} a pass"
-            for loc, count in by_line.items()
-            if count
-        ] or ["no LDS bank conflict in that loop"]
+            by_line[str(cfg.ops[at].instruction.origin.loc)] += conflicts.get(at, 0)
+        found = [f"{loc}: {plural(n, 'LDS bank conflict')} a pass" for loc, n in (+by_line).items()]
+        lines += found or ["no LDS bank conflict in that loop"]
     return lines
 
 
 def _kind(op: Op) -> str:
-    return next(
-        (kind for kind, tags in op.isa.kinds.items() if op.tags.intersection(tags)), "other"
-    )
+    kinds = (kind for kind, tags in op.isa.kinds.items() if op.tags.intersection(tags))
+    return next(kinds, "other")

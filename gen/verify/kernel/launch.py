@@ -10,172 +10,135 @@ from gen import limits
 from gen.analysis import Assembly
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
-from gen.lang import new_scope
-from gen.render.kernel import symbol
-from gen.verify.kernel.memory import address_of
+from gen.render.kernel import symbol, three
 from gen.verify.machine import WORD, Numbers, Program, State, compiled, numbers, random_state
 
 ARGUMENTS_END = 64  # their memory ends at a multiple of this, and compilers read up to there
+APART = 34  # arrays lie 2 ** 34 bytes apart, so that a wild address is near its own
+BELOW = 16  # each starts this far below a multiple of 4 GiB, so that a lost carry shows
+
+
+def address_of(region: int) -> int:
+    """Where a region of global memory starts. Region 0 has the arguments; the arrays follow."""
+    return (region + 1 << APART) - BELOW * bool(region)
 
 
 def find_kernel(listing: Listing, assembly: Assembly) -> str:
+    """The symbol of the spec's kernel, among those of the assembly."""
     kernel, names = listing.body.kernel, list(assembly.kernels)
     assert kernel
     name = names[0] if len(names) == 1 and not kernel.name else symbol(listing)
     if not names:
-        raise SpecError(
-            f"{listing.spec.name} is a kernel, and the assembly has no kernel descriptor",
-            kernel.loc,
-        )
+        message = f"{listing.spec.name} is a kernel, and the assembly has no kernel descriptor"
+        raise SpecError(message, kernel.loc)
     if name not in names or name not in assembly.labels:
-        cure = "Say which one with 'name', under 'kernel'"
-        raise SpecError(
-            f"the assembly has no code for this: {unknown('kernel', name, names)}. {cure}",
-            kernel.loc,
-        )
+        message = f"the assembly has no code for this: {unknown('kernel', name, names)}"
+        raise SpecError(f"{message}. Say which one with 'name', under 'kernel'", kernel.loc)
     return name
 
 
 class Dispatch:
+    """One launch of a kernel on the emulator. `settings` are those of its descriptor."""
+
     def __init__(self, program: Program, settings: dict[str, int]) -> None:
-        listing = program.listing
+        listing, target = program.listing, program.listing.target
         assert listing.memory
         if not (rules := listing.isa.launching):
-            raise SpecError(
-                f"{listing.target.name} does not say how a kernel starts", listing.target.loc
-            )
-        self.program, self.rules, self.declared, self.launch = (
-            program,
-            rules,
-            listing.memory,
-            listing.launch,
-        )
-        self.lanes = listing.target.lanes
-        self.threads, self.grid = (
-            [*sizes, 1, 1][:3] for sizes in (listing.memory.threads, self.launch.grid)
-        )
+            raise SpecError(f"{target.name} does not say how a kernel starts", target.loc)
+        self.program, self.rules, self.lanes = program, rules, target.lanes
+        self.declared, self.launch = listing.memory, listing.launch
+        self.threads, self.grid = three(self.declared.threads), three(self.launch.grid)
         self.slots = -(-prod(self.threads) // self.lanes)  # waves in a workgroup
         self.groups = prod(self.grid)
         sizes = {"threads": self.threads, "grid": self.grid, "dimensions": len(self.launch.grid)}
-        self.scope = new_scope(
-            rules.defaults | settings | sizes | {"target": listing.scope["target"]},
-            has=listing.target.has,
-        )
-        self.lds_bytes = (
-            max(rules.lds_bytes.integer(self.scope, "'lds_bytes'"), 0) or listing.memory.lds_bytes
-        )
-        total = sum(array.bytes for array in self.launch.arrays.values())
-        if total > limits.KERNEL_BYTES or self.groups * self.slots > limits.WAVES:
-            raise SpecError(
-                f"a check is limited to {limits.KERNEL_BYTES >> 20} MiB of arrays and "
-                f"{limits.WAVES:,} waves, and this has {total:,} bytes and "
-                f"{self.groups * self.slots:,}; choose smaller sizes with -D",
-                listing.memory.kernel.loc,
-            )
+        self.scope = target.scope | rules.defaults | settings | sizes
+        self.scope["target"] = listing.scope["target"]
+        stated = rules.lds_bytes.integer(self.scope, "'lds_bytes'")
+        self.lds_bytes = stated or self.declared.lds_bytes
+        self.arg_bytes = rules.arg_bytes.integer(self.scope, "'arg_bytes'")
+        total, waves = sum(a.bytes for a in self.launch.arrays.values()), self.groups * self.slots
+        if total > limits.KERNEL_BYTES or waves > limits.WAVES:
+            limit = f"{limits.KERNEL_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
+            message = f"a check is limited to {limit}, and this has {total:,} bytes and {waves:,}"
+            raise SpecError(f"{message}; choose smaller sizes with -D", self.declared.kernel.loc)
 
     def problems(self) -> Iterator[Problem]:
         """Where the descriptor disagrees with the contract, or with the code."""
-        ops, target = self.program.flow.ops, self.program.listing.target
+        ops, target = self.program.cfg.ops, self.program.listing.target
         if not ops:
             yield Problem("the kernel has no instructions", self.declared.kernel.loc)
             return
-        entry = ops[self.program.flow.entry].instruction.origin
+        entry = ops[self.program.cfg.entry].instruction.origin
         for rule in self.rules.require:
             if not rule.that.holds(self.scope):
                 yield entry.problem(rule.message(self.scope))
-        if (
-            0
-            < (size := self.rules.arg_bytes.integer(self.scope, "'arg_bytes'"))
-            < self.declared.arg_bytes
-        ):
-            yield Problem(
-                f"these take {self.declared.arg_bytes} bytes, and the kernel's arguments {size}",
-                self.declared.kernel.loc,
-            )
+        if 0 < self.arg_bytes < (size := self.declared.arg_bytes):
+            message = f"these take {size} bytes, and the kernel's arguments {self.arg_bytes}"
+            yield Problem(message, self.declared.kernel.loc)
         if self.lds_bytes > (most := target.facts.get("lds_bytes") or limits.KERNEL_BYTES):
-            yield entry.problem(
-                f"the kernel has {self.lds_bytes:,} bytes of LDS, and {target.name} only {most:,}"
-            )
-        for file, count in self.rules.counts.items():
-            count_ = count.integer(self.scope, "a count", -limits.REGISTERS)
-            beyond = (
-                (op, o)
-                for op in ops.values()
-                for _, o, _ in op.uses
-                if o.file == file and o.number + o.size > count_
-            )
-            if found := next(beyond, None):
-                registers = plural(max(count_, 0), f"'{file}' register")
-                yield found[0].instruction.origin.problem(
-                    f"{found[1].text} is past the {registers} that the descriptor asks for"
-                )
+            message = f"the kernel has {self.lds_bytes:,} bytes of LDS"
+            yield entry.problem(f"{message}, and {target.name} only {most:,}")
+        uses = [(op.instruction.origin, use.operand) for op in ops.values() for use in op.uses]
+        for file, granted in self.rules.counts.items():
+            count = max(granted.integer(self.scope, "a count", -limits.REGISTERS), 0)
+            registers = plural(count, f"'{file}' register")
+            for origin, operand in uses:
+                if operand.file == file and operand.number + operand.size > count:
+                    message = f"is past the {registers} that the descriptor asks for"
+                    yield origin.problem(f"{operand.text} {message}")
+                    break
 
     @cached_property
     def arguments(self) -> bytes:
-        """Then come those that the runtime adds."""
-        offsets, sizes, data = self.declared.offsets(), self.declared.sizes(), b""
+        """The kernel's own, and then those that the runtime adds."""
+        slots, data = self.declared.slots, b""
         for name, decl in self.declared.kernel.args.items():
             if decl.shape:
                 value = address_of(list(self.launch.arrays).index(name) + 1)
             else:
                 value = int(numbers.encode(self.declared.format(decl), self.launch.numbers[name]))
-            data = data.ljust(offsets[name], b"\0") + value.to_bytes(sizes[name], "little")
-        size, data = (
-            self.rules.arg_bytes.integer(self.scope, "'arg_bytes'"),
-            data + bytes(-len(data) % 8),
-        )
-        if size > len(data):
-            hidden = [word.integer(self.scope, "a hidden argument") for word in self.rules.hidden]
-            data = (data + np.array(hidden, "<u4").tobytes()).ljust(
-                min(size, limits.KERNEL_BYTES), b"\0"
+            data = data.ljust(slots[name].offset, b"\0") + value.to_bytes(
+                slots[name].size, "little"
             )
+        data += bytes(-len(data) % 8)
+        if self.arg_bytes > len(data):
+            hidden = [word.integer(self.scope, "a hidden argument") for word in self.rules.hidden]
+            data += np.array(hidden, "<u4").tobytes()
+            data = data.ljust(min(self.arg_bytes, limits.KERNEL_BYTES), b"\0")
         return data + bytes(-len(data) % ARGUMENTS_END)
 
     def describe(self, wave: int, lane: int | None = None) -> str:
         group, slot = divmod(wave, self.slots)
         ids = np.unravel_index(group, self.grid, order="F")[: len(self.launch.grid)]
         place = ", ".join(map(str, ids))
-        return (
-            f"workgroup {f'({place})' if len(ids) > 1 else place}, wave {slot}"
-            + f", lane {lane}" * (lane is not None)
-        )
+        text = f"workgroup {f'({place})' if len(ids) > 1 else place}, wave {slot}"
+        return text if lane is None else f"{text}, lane {lane}"
 
     def start(self, groups: range) -> State:
         """The registers of these workgroups' waves: random, but for those that a launch sets."""
         waves = np.arange(groups.start * self.slots, groups.stop * self.slots)[None]
         state = random_state(self.program, self.lanes, waves.size, groups.start)
-        thread = waves % self.slots * self.lanes + np.arange(self.lanes)[:, None]
-        names: dict[str, Numbers] = {"wave": waves % self.slots}
-        for kind, number, sizes in (
-            ("thread", thread, self.threads),
-            ("group", waves // self.slots, self.grid),
-        ):
-            ids = np.unravel_index(number % prod(sizes), sizes, order="F")
-            names |= {f"{kind}_{axis}": id_ for axis, id_ in zip("xyz", ids, strict=True)}
-        scope = (
-            self.scope
-            | names
-            | {
-                "arguments": address_of(0),
-                "argument_words": np.frombuffer(self.arguments, "<u4").tolist(),
-            }
-        )
+        lane = np.arange(self.lanes)[:, None]
+        thread = waves % self.slots * self.lanes + lane
+        names = {"wave": waves % self.slots} | _ids("thread", thread, self.threads)
+        names |= _ids("group", waves // self.slots, self.grid)
+        words = np.frombuffer(self.arguments, "<u4").tolist()
+        scope = self.scope | names | {"arguments": address_of(0), "argument_words": words}
         ends: dict[str, int] = {}
-        for preset in self.rules.registers.values():
-            if preset.when.holds(scope):
-                first = preset.at.integer(scope, "'at'") if preset.at else ends.get(preset.file, 0)
-                ends[preset.file] = first + preset.size.integer(scope, "'size'")
-                for n, words in enumerate(
-                    state.words.get(preset.file, np.empty(0))[first : ends[preset.file]]
-                ):
-                    if preset.value:
-                        value = compiled(preset.value, frozenset(names))(scope | {"n": n})
-                        words[:] = np.asarray(value) & 0xFFFF_FFFF
+        for preset in filter(lambda it: it.when.holds(scope), self.rules.registers.values()):
+            first = preset.at.integer(scope, "'at'") if preset.at else ends.get(preset.file, 0)
+            ends[preset.file] = first + preset.size.integer(scope, "'size'")
+            if preset.value and preset.file in state.words:
+                for n, register in enumerate(state.words[preset.file][first : ends[preset.file]]):
+                    value = compiled(preset.value, frozenset(names))(scope | {"n": n})
+                    register[:] = np.asarray(value) & 0xFFFF_FFFF
         if enables := self.program.listing.isa.enables:
-            exists = (thread < prod(self.threads)).astype(np.int64) << np.arange(self.lanes)[
-                :, None
-            ] % WORD
-            state.words[enables][: -(-self.lanes // WORD), 0] = exists.reshape(
-                -1, min(WORD, self.lanes), waves.size
-            ).sum(axis=1)
+            exists = (thread < prod(self.threads)).astype(np.int64) << lane % WORD
+            masks = exists.reshape(-1, min(WORD, self.lanes), waves.size).sum(axis=1)
+            state.words[enables][: len(masks), 0] = masks
         return state
+
+
+def _ids(kind: str, number: Numbers, sizes: list[int]) -> dict[str, Numbers]:
+    ids = np.unravel_index(number % prod(sizes), sizes, order="F")
+    return {f"{kind}_{axis}": each for axis, each in zip("xyz", ids, strict=True)}

@@ -5,22 +5,22 @@ Time counts the steps of a batch. An access is over for a wave if its time is be
 
 import numpy as np
 
-from gen.analysis import Flow, Key, Op
+from gen.analysis import ControlFlowGraph, Key, Op
 from gen.verify.machine import Numbers
 
 RING = 256  # more than any wait can leave in flight
 
 
 class Order:
-    """Arrays have the axes queue and wave. Queue 0 is for accesses that join none."""
+    """The happens-before relation, by queue and wave. Queue 0 is for accesses that join none."""
 
-    def __init__(self, flow: Flow, groups: int, slots: int) -> None:
+    def __init__(self, cfg: ControlFlowGraph, groups: int, slots: int) -> None:
         self.slots, self.time, waves = slots, 0, groups * slots
-        accesses = {at: op for at, op in flow.ops.items() if op.memory}
+        accesses = {at: op for at, op in cfg.ops.items() if op.memory}
         firsts = {next(iter(op.joins)): op for op in accesses.values() if op.joins}
         self.queues: dict[Key, int] = {key: n for n, key in enumerate(firsts, 1)}
-        self.queue_at = np.zeros(len(flow.instructions), np.int64)
-        self.is_transfer = np.zeros(len(flow.instructions), bool)
+        self.queue_at = np.zeros(len(cfg.instructions), np.int64)
+        self.is_transfer = np.zeros(len(cfg.instructions), bool)
         for at, op in accesses.items():
             self.queue_at[at] = self.queues[next(iter(op.joins))] if op.joins else 0
             self.is_transfer[at] = len({memory for memory, _ in op.memory}) > 1
@@ -69,8 +69,7 @@ class Order:
         all_arrived = self.arrivals.reshape(-1, self.slots).min(axis=1).repeat(self.slots)
         waves = np.flatnonzero(released := waiting & (all_arrived > self.passes))
         mates = waves[:, None] // self.slots * self.slots + np.arange(self.slots)
-        self.known[waves] = self._at_arrival[self.passes[waves, None] % 2, :, mates].transpose(
-            0, 2, 1
-        )
+        arrived = self._at_arrival[self.passes[waves, None] % 2, :, mates]
+        self.known[waves] = arrived.transpose(0, 2, 1)
         self.passes += released
         return np.asarray(released)

@@ -1,16 +1,17 @@
 """An instruction, ready to run: the place of each value of its formulas."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from gen.analysis import Flow, Op, Operand, Plan
+from gen.analysis import ControlFlowGraph, Op, Operand, Plan
 from gen.errors import Loc
 from gen.expand import Listing
 from gen.lang import Expr, Scope, new_scope
 from gen.model import WORD, Format, Formula, Target, ValueDecl
+from gen.record import Record
 from gen.verify.machine import numbers
 from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes
@@ -19,8 +20,7 @@ from gen.verify.machine.state import words_of, words_per_register
 CODE_ADDRESS = 0x7000_0000_0000
 
 
-@dataclass(frozen=True)
-class Access:
+class Access(Record):
     """A value of a formula, in the operand that holds it; or, with none, in memory."""
 
     value: ValueDecl
@@ -37,16 +37,18 @@ class Access:
         return words_of(self.place) if self.place else []
 
 
-@dataclass(frozen=True)
-class Assignment:
+class Assignment(Record):
+    """One formula of an instruction, and where its result goes."""
+
     formula: Formula
     output: Access
     start: Access | None  # what the sum is added to
     summed: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Record):
+    """An `Op` with the places of its values worked out, so that it can run many times."""
+
     op: Op
     position: int
     arrays: frozenset[str] = frozenset()  # the names that stand for arrays, in its formulas
@@ -68,33 +70,31 @@ class Action:
         assert op.plan
         own = {*op.plan.meaning.values, *op.plan.meaning.names, *op.row.descriptors}
         following = CODE_ADDRESS + op.instruction.address + op.instruction.size
-        return (
-            {"pc": following}
-            | {n: v for n, v in op.scope.items() if n not in own}
-            | indices(op.plan.grid)
-        )
+        outer = {name: value for name, value in op.scope.items() if name not in own}
+        return {"pc": following} | outer | indices(op.plan.grid)
 
 
 class Program(dict[int, Action]):
     """The actions by position, each prepared when it is first asked for."""
 
-    def __init__(self, listing: Listing, flow: Flow) -> None:
-        self.listing, self.flow = listing, flow
+    def __init__(self, listing: Listing, cfg: ControlFlowGraph) -> None:
+        self.listing, self.cfg = listing, cfg
 
     def __missing__(self, position: int) -> Action:
-        action = self[position] = _prepare(self.flow.ops[position], position, self.listing)
+        action = self[position] = _prepare(self.cfg.ops[position], position, self.listing)
         return action
 
     def never_ran(self, times: Counter[int]) -> list[Loc]:
-        return [op.instruction.origin.loc for at, op in self.flow.ops.items() if not times[at]]
+        return [op.instruction.origin.loc for at, op in self.cfg.ops.items() if not times[at]]
 
     def in_order(self) -> list[Action]:
-        return [self[position] for position in self.flow.ops]
+        return [self[position] for position in self.cfg.ops]
 
 
 def operand_words(target: Target, operand: Operand) -> list[int]:
+    """The 32-bit words of its file that an operand covers."""
     scale = words_per_register(target, operand.file or "")
-    numbers = operand.members or range(operand.number, operand.number + (operand.size or 1))
+    numbers = operand.listed or range(operand.number, operand.number + (operand.size or 1))
     return [number * scale + word for number in numbers for word in range(scale)]
 
 
@@ -117,9 +117,9 @@ def _prepare(op: Op, position: int, listing: Listing) -> Action:
             return Access(value, spread, operand, None, constant, is_whole, negate.get(name))
         width = listing.target.register_bits(operand.file)
         first = operand.number * width
-        if operand.members:
-            member, bit = np.divmod(place.bit, width)
-            bit = np.asarray(np.array(operand.members)[member] * width + bit)
+        if operand.listed:
+            which, bit = np.divmod(place.bit, width)
+            bit = np.asarray(np.array(operand.listed)[which] * width + bit)
             place = replace(place, file=operand.file, bit=bit)
         elif is_whole:
             place, spread = _moved(place, operand.file, first), _moved(spread, "", operand.offset)
@@ -132,16 +132,9 @@ def _prepare(op: Op, position: int, listing: Listing) -> Action:
         output = meaning.output(formula)
         start = access(output.name, output.start or output.at) if formula.accumulates else None
         assignments.append(Assignment(formula, access(output.name, output.at, True), start, axes))
-    arrays = frozenset(
-        {*meaning.values, *meaning.loops, *meaning.names, *op.row.descriptors, "lane"}
-    )
-    return Action(
-        op,
-        position,
-        arrays,
-        {n: access(n, meaning.values[n].at) for n in meaning.inputs},
-        assignments,
-    )
+    arrays = {*meaning.values, *meaning.loops, *meaning.names, *op.row.descriptors, "lane"}
+    inputs = {name: access(name, meaning.values[name].at) for name in meaning.inputs}
+    return Action(op, position, frozenset(arrays), inputs, assignments)
 
 
 @lru_cache(maxsize=4096)

@@ -6,7 +6,7 @@ import numpy as np
 
 from gen.analysis import Op
 from gen.bits import decode
-from gen.errors import SpecError
+from gen.errors import Refused
 from gen.expand import Listing
 from gen.model import Layout, load_layout
 from gen.model.load import overlaid
@@ -15,11 +15,9 @@ from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.state import State
 
 
-class Illegal(SpecError):
-    pass
-
-
 class Descriptors:
+    """Decodes descriptors, each different one once."""
+
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
         self._layouts: dict[str, Layout] = {}
@@ -32,9 +30,8 @@ class Descriptors:
             layout = load_layout(listing.library, descriptor.layout, listing.spec.path)
             self._layouts[key] = overlaid(listing.library, listing.target, layout)
         operands = [op.scope[name] for name in descriptor.at if op.scope[name].is_register]
-        words = np.concatenate(
-            [state.words[o.file][operand_words(listing.target, o), 0] for o in operands]
-        )
+        parts = [state.words[o.file][operand_words(listing.target, o), 0] for o in operands]
+        words = np.concatenate(parts)
         words = np.where(active, words, words[:, active][:, :1])  # the others may hold anything
         each = [self._fields(self._layouts[key], tuple(column)) for column in words.T.tolist()]
         if all(fields is each[0] for fields in each):
@@ -45,7 +42,7 @@ class Descriptors:
         if (layout, words) not in self._decoded:
             decoded = decode(layout, list(words))
             if decoded.problems:
-                raise Illegal(f"its {layout.name} is illegal: {decoded.problems[0]}")
+                raise Refused(f"its {layout.name} is illegal: {decoded.problems[0]}")
             fields = {name: decoded.fields.get(name) or 0 for name in layout.fields}
             self._decoded[layout, words] = {n: _for_numpy(value) for n, value in fields.items()}
         return self._decoded[layout, words]

@@ -8,7 +8,7 @@ from gen.analysis import Op
 from gen.expand import budget
 from gen.verify.machine.actions import Access, Action, Program, operand_words
 from gen.verify.machine.formula import compiled
-from gen.verify.machine.outside import Memory, Unmodelled
+from gen.verify.machine.outside import Fault, Memory, Unmodelled
 from gen.verify.machine.state import WORD, State, words_per_register
 from gen.verify.machine.values import Values, Waves
 
@@ -17,7 +17,7 @@ SEED = 2026
 
 def random_state(program: Program, lanes: int, waves: int, seed: int = 0) -> State:
     """Random bits in every register that an array or an instruction names. Every lane is on."""
-    listing, ops, ends = program.listing, program.flow.ops.values(), dict[str, int]()
+    listing, ops, ends = program.listing, program.cfg.ops.values(), dict[str, int]()
     target, enables = listing.target, listing.isa.enables
     spans = [(a.file.name, max(a.starts) + a.run_length) for a in listing.arrays]
     spans += [(o.file or "", o.number + o.size) for op in ops for _, o, _ in op.uses]
@@ -35,14 +35,14 @@ def random_state(program: Program, lanes: int, waves: int, seed: int = 0) -> Sta
 
 
 class Emulator:
-    """Without a `memory`, as for a block, a load gives bits that nothing can count on."""
+    """Does instructions. Without a `memory`, as for a block, a load gives random bits."""
 
     def __init__(self, program: Program, state: State, memory: Memory | None = None) -> None:
         self.listing = program.listing
         self.waves = Waves(program.listing, state, memory)
         self._pending: list[tuple[Access, Callable[[], None]]] = []
 
-    def execute(self, action: Action) -> Values | None:
+    def step(self, action: Action) -> Values | None:
         op, waves, values = action.op, self.waves, None
         if not op.plan or (op.memory and not waves.memory):
             self._write_unknown(op)
@@ -55,26 +55,22 @@ class Emulator:
             pending, self._pending = self._pending, []
             for _, write in pending:
                 write()
-            if any(
-                output.place and output.place.file == self.listing.isa.enables
-                for output, _ in pending
-            ):
+            if any(out.place and out.place.file == waves.enables for out, _ in pending):
                 waves.choose(waves.active)
         return values
 
     def _assign(self, values: Values) -> None:
         action, op = values.action, values.action.op
         assert op.plan
-        for rule in op.row.assumes:
-            if not np.all((values.of(rule.that) != 0) | ~values.waves.active):
-                raise Unmodelled(op.instruction.origin.problem(rule.message(op.scope)))
+        for rules, stop in (op.row.expects, Fault), (op.row.assumes, Unmodelled):
+            for rule in (rule for rule in rules if not values.holds(rule.that)):
+                raise stop(op.instruction.origin.problem(rule.message(op.scope)))
         for assignment in action.assignments:
             formula, output = assignment.formula, assignment.output
-            result = compiled(formula.expr, action.arrays, formula.text)(
-                values, op.plan.grid.shape, assignment.summed
-            )
-            if assignment.start:
-                result = result + values.read(assignment.start)
+            is_double = output.spread.format.dtype == "float64"  # any other has bits to spare
+            apply = compiled(formula.expr, action.arrays, formula.text, is_double)
+            start = values.read(assignment.start) if assignment.start else None
+            result = apply(values, op.plan.grid.shape, assignment.summed, start)
             if not output.operand:
                 values.store(output, result)
             elif output.place:

@@ -1,75 +1,66 @@
 """Formulas: the expression language, applied to whole arrays of values."""
 
-import ast
 import operator
-from collections.abc import Callable, Collection
-from functools import lru_cache, reduce
+from collections.abc import Callable
+from functools import lru_cache, partial, reduce
 from typing import Any
 
 import numpy as np
 
 from gen.errors import SpecError
-from gen.lang import CONTEXT_FUNCTIONS, Expr, Scope, index
-from gen.verify.machine.functions import OPERATORS, TAKE_TWO, subscript
+from gen.lang import Expr, Node, Scope, fold, index, split_off_fixed
+from gen.lang.tree import FORMULA_FUNCTIONS
+from gen.verify.machine.functions import OPERATORS, TAKE_TWO, fma
 from gen.verify.machine.numbers import Numbers
 
 Compiled = Callable[[Scope], Any]
+Axes = tuple[int, ...]
 
 
 class ArrayFormula:
-    """An expression in which the names among `arrays` stand for numpy arrays."""
+    """An expression in which the names among `arrays` stand for numpy arrays.
 
-    def __init__(self, expr: Expr, arrays: frozenset[str], text: str = "") -> None:
-        self.text, self.loc, self.tree = text or expr.source, expr.loc, expr.tree
+    With `fused`, a product that is added to something is not rounded first, even in 64 bits.
+    """
+
+    def __init__(
+        self, expr: Expr, arrays: frozenset[str], text: str = "", fused: bool = False
+    ) -> None:
+        self.text, self.loc, self.fused = text or expr.source, expr.loc, fused
         self.arrays = arrays
-        self.factors = [self._compile(node) for node in _factors(self.tree)]
+        tree = split_off_fixed(expr.tree, arrays.union(FORMULA_FUNCTIONS))
+        self.factors = [fold(factor, self._compile) for factor in _factors(tree)]
 
-    def _compile(self, node: ast.expr) -> Compiled:
-        if not any(self._needs_numpy(part) for part in ast.walk(node)):
-            return Expr(ast.unparse(node), self.loc)
+    def _compile(self, node: Node, *args: Compiled) -> Compiled:
+        function = OPERATORS.get(node.op)
         match node:
-            case ast.Name(name):
-                return operator.itemgetter(name)
-            case ast.IfExp(test, body, otherwise):
-                return _choice(*map(self._compile, (test, body, otherwise)))
-            case ast.BinOp(a, op, b) | ast.Compare(a, [op], [b]) if type(op) in OPERATORS:
-                return self._apply(OPERATORS[type(op)], a, b)
-            case ast.UnaryOp(op, a):
-                return self._apply(OPERATORS[type(op)], a)
-            case ast.BoolOp(op, items):
-                return self._apply(lambda *xs: reduce(OPERATORS[type(op)], xs), *items)
-            case ast.Call(ast.Name(name), args) if name in OPERATORS:
-                if len(args) == 1 + (name in TAKE_TWO):
-                    return self._apply(OPERATORS[name], *args)
-            case ast.Attribute(owner, name):
-                return self._apply(lambda fields: index(fields, name), owner)
-            case ast.Subscript(owner, ast.Tuple(items)):
-                return self._apply(lambda array, *key: array[key], owner, *items)
-            case ast.Subscript(owner, key):
-                return self._apply(subscript, owner, key)
-        raise SpecError(f"'{ast.unparse(node)}' cannot be applied element by element", self.loc)
+            case Node("fixed"):
+                return Expr(self.text, self.loc, node.value)
+            case Node("name"):
+                return operator.itemgetter(node.value)
+            case Node("if"):
+                return _choice(*args)
+            case Node("."):
+                function = partial(index, key=node.value)
+            case Node("exp2"):  # a contract rounds its result, as an instruction would
+                return lambda scope: scope.get("_rounded", np.asarray)(np.exp2(args[0](scope)))
+            case Node("+", (Node("*", factors), addend) | (addend, Node("*", factors))) if (
+                self.fused
+            ):
+                function, args = fma, tuple(fold(n, self._compile) for n in (*factors, addend))
+        if not function or (node.value == () and len(args) != 1 + (node.op in TAKE_TWO)):
+            message = f"in '{self.text}', '{node.op}' cannot be applied element by element"
+            raise SpecError(message, self.loc)
+        return lambda scope: function(*[argument(scope) for argument in args])
 
-    def _needs_numpy(self, node: ast.AST) -> bool:
-        match node:
-            case ast.Call(ast.Name(name)):
-                return name in OPERATORS and name in CONTEXT_FUNCTIONS
-            case ast.Name(name):
-                return name in self.arrays
-        return False
-
-    def _apply(self, function: Callable[..., Any], *nodes: ast.expr) -> Compiled:
-        arguments = [self._compile(node) for node in nodes]
-        return lambda scope: function(*[argument(scope) for argument in arguments])
-
-    def __call__(
-        self, scope: Scope, grid: tuple[int, ...] = (), summed: tuple[int, ...] = ()
-    ) -> Any:
-        """Its value at each point of `grid`, added up along the `summed` axes."""
+    def __call__(self, scope: Scope, grid: Axes = (), summed: Axes = (), start: Any = None) -> Any:
+        """Its value at each point of `grid`, added up along the `summed` axes, and to `start`."""
         try:
             factors = [factor(scope) for factor in self.factors]
-            if summed:
-                return _contract(list(map(np.asarray, factors)), grid, summed)
-            return reduce(operator.mul, factors)
+            if self.fused and start is not None and len(factors) == 2:
+                return _fused_sum(factors, start, grid, summed)
+            total = _summed(factors, grid, summed) if summed else reduce(operator.mul, factors)
+            return total if start is None else total + start
         except SpecError as error:
             raise error.within(self.loc) from None
         except RecursionError:
@@ -77,23 +68,6 @@ class ArrayFormula:
         except (TypeError, ValueError, ArithmeticError, LookupError):
             message = f"'{self.text}' does not suit the types of its values"
             raise SpecError(message, self.loc) from None
-
-    def degree(self, names: Collection[str]) -> int:
-        """The most of `names` that are multiplied together."""
-
-        def walk(node: ast.AST) -> int:
-            below = [walk(child) for child in ast.iter_child_nodes(node)]
-            if isinstance(node, ast.Name):
-                return int(node.id in names)
-            is_product = isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult)
-            return sum(below) if is_product else max(below, default=0)
-
-        return walk(self.tree)
-
-    @property
-    def terms(self) -> int:
-        """A bound on how many products the right-hand side adds at one point."""
-        return 1 << sum(isinstance(node, ast.Add | ast.Sub) for node in ast.walk(self.tree))
 
 
 compiled = lru_cache(maxsize=4096)(ArrayFormula)
@@ -110,16 +84,24 @@ def _choice(test: Compiled, body: Compiled, otherwise: Compiled) -> Compiled:
     return choose
 
 
-def _factors(node: ast.expr) -> list[ast.expr]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Mult):
-        return [*_factors(node.left), *_factors(node.right)]
-    return [node]
+def _factors(node: Node) -> list[Node]:
+    return [f for side in node.args for f in _factors(side)] if node.op == "*" else [node]
 
 
-def _contract(factors: list[Numbers], grid: tuple[int, ...], summed: tuple[int, ...]) -> Numbers:
+def _fused_sum(factors: list[Any], total: Any, grid: Axes, summed: Axes) -> Any:
+    """One FMA for each term, in order."""
+    a, b, _ = np.broadcast_arrays(*factors, np.empty((*grid, 1, 1)))
+    for term in np.ndindex(*(grid[axis] for axis in summed)):
+        at = dict(zip(summed, term, strict=True))
+        key = tuple(slice(at[n], at[n] + 1) if n in at else slice(None) for n in range(len(grid)))
+        total = fma(a[key], b[key], total)
+    return total
+
+
+def _summed(factors: list[Any], grid: Axes, summed: Axes) -> Numbers:
     """Sum a product without ever holding all of its terms: a matrix block has millions."""
     rank = len(grid) + 2  # then lanes and trials
-    factors = [f.reshape((1,) * (rank - f.ndim) + f.shape) for f in factors]
+    factors = [np.array(factor, copy=None, ndmin=rank) for factor in factors]
     shape = np.broadcast_shapes((*grid, 1, 1), *(f.shape for f in factors))
     kept = [1 if axis in summed else extent for axis, extent in enumerate(shape)]
     if np.prod(shape) < 20_000:

@@ -1,8 +1,8 @@
 """What a formula can apply to arrays. Integers have 64 bits; the last axes are lane and wave."""
 
-import ast
 import operator
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -34,7 +34,7 @@ def _at_lane(values: Any, lane: Any) -> Any:
     return np.take_along_axis(values, lane % values.shape[-2], axis=-2)
 
 
-def subscript(items: Any, index: Any) -> Any:
+def _subscript(items: Any, index: Any) -> Any:
     if isinstance(items, list | range):
         return np.take(items, index, mode="clip")
     return items[index]
@@ -45,20 +45,44 @@ def _as_number(test: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *values: np.asarray(test(*values), np.int64)
 
 
-_TESTS: dict[type | str, Callable[..., Any]] = {
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge,
-    ast.And: np.logical_and, ast.Or: np.logical_or, ast.Not: np.logical_not,
-    "ult": lambda a, b: _unsigned(a) < _unsigned(b),
+def fma(a: Any, b: Any, c: Any) -> Numbers:
+    """a * b + c, rounded once. The parts that rounding loses are added up, rounded to odd."""
+    a, b, c = (np.asarray(x, np.float64) for x in (a, b, c))
+    (a_high, a_low), (b_high, b_low), product = _halves(a), _halves(b), a * b
+    product_lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
+    total, total_lost = _sum_and_error(product, c)
+    rest, rest_lost = _sum_and_error(total_lost, product_lost)
+    needs_a_step = (rest_lost != 0) & (np.asarray(rest).view(np.int64) & 1 == 0)
+    rest = np.where(needs_a_step, np.nextafter(rest, rest_lost * np.inf), rest)
+    return np.where(np.isfinite(rest) & (rest != 0), total + rest, total)
+
+
+def _halves(x: Numbers) -> tuple[Numbers, Numbers]:
+    """Two parts of 26 bits, whose products are exact."""
+    spread = x * (2**27 + 1)
+    high = spread - (spread - x)
+    return high, x - high
+
+
+def _sum_and_error(a: Numbers, b: Numbers) -> tuple[Numbers, Numbers]:
+    total = a + b
+    part = total - a
+    return total, (a - (total - part)) + (b - part)
+
+
+_TESTS: dict[str, Callable[..., Any]] = {
+    "==": operator.eq, "!=": operator.ne, "<": operator.lt, "<=": operator.le, ">": operator.gt,
+    ">=": operator.ge, "not": np.logical_not, "ult": lambda a, b: _unsigned(a) < _unsigned(b),
+    "and": lambda *xs: reduce(np.logical_and, xs), "or": lambda *xs: reduce(np.logical_or, xs),
 }  # fmt: skip
-OPERATORS: dict[type | str, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul,
-    ast.Div: np.true_divide, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod,
-    ast.LShift: np.left_shift, ast.RShift: operator.rshift,
-    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
+OPERATORS: dict[str, Callable[..., Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": np.true_divide,
+    "//": operator.floordiv, "%": operator.mod, "<<": np.left_shift, ">>": operator.rshift,
+    "&": operator.and_, "|": operator.or_, "^": operator.xor, "~": operator.invert,
+    "negate": operator.neg, "plus": operator.pos,
+    "[]": _subscript, "[,]": lambda array, *key: array[key],
     "abs": np.abs, "conj": np.conj, "floor": np.floor, "round": np.rint, "sqrt": np.sqrt,
-    "exp2": np.exp2, "ln": np.log, "log2": _log2,
+    "ln": np.log, "log2": _log2,
     "count_bits": lambda x: np.bitwise_count(_unsigned(x)).astype(np.int64),
     "min": np.fmin, "max": np.fmax, "lsr": _lsr, "at_lane": _at_lane,
     **{key: _as_number(test) for key, test in _TESTS.items()},

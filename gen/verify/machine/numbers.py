@@ -13,6 +13,7 @@ Numbers = NDArray[Any]
 
 
 def mask(form: Format) -> np.uint64:
+    """A one for each bit of a format."""
     return np.uint64((1 << form.bits) - 1)
 
 
@@ -25,11 +26,6 @@ def _dtype(name: str) -> Any:
     return np.dtype(getattr(ml_dtypes, name))
 
 
-def precision(form: Format) -> int:
-    """Every integer up to 2 ** precision is exact; for a format of exponents, every power."""
-    return 3 if form.bits <= 8 else mantissa(form)
-
-
 def mantissa(form: Format) -> int:
     """A float's significant bits, the hidden one included."""
     stored = re.search(r"e\d+m(\d+)", form.dtype)  # numpy does not know the small ones
@@ -38,6 +34,7 @@ def mantissa(form: Format) -> int:
 
 
 def decode(form: Format, bits: Numbers) -> Numbers:
+    """The values that some bits stand for: doubles, or 64-bit integers."""
     if not form.dtype:
         spare = 64 - form.bits if form.signed else 0
         return bits.view(np.int64) << spare >> spare
@@ -48,6 +45,7 @@ def decode(form: Format, bits: Numbers) -> Numbers:
 
 
 def encode(form: Format, values: Any) -> Numbers:
+    """The bits of some values. A float rounds to nearest even, and an integer wraps."""
     if not form.dtype:
         return np.asarray(values).astype(np.int64).view(np.uint64) & mask(form)
     dtype = _dtype(form.dtype)
@@ -59,21 +57,14 @@ def encode(form: Format, values: Any) -> Numbers:
     return np.asarray(bits & mask(form))
 
 
-def integers(
-    form: Format, width: int, shape: tuple[int, ...], random: np.random.Generator
-) -> Numbers:
-    """Random nonzero integers that this float holds exactly, up to 2 ** width."""
-    width = min(width, precision(form))
-    if form.bits > 8:
-        sizes: Numbers = random.integers(1, 1 << width, shape, endpoint=True)
-        return np.where(random.random(shape) < 0.5, sizes, -sizes)
-    every = decode(form, np.arange(1 << form.bits, dtype=np.uint64))
-    usable = (every == np.round(every)) & (every != 0) & (abs(every) <= 1 << width)
-    return np.asarray(random.choice(every[usable], shape))
+def stored(form: Format, values: Any) -> Numbers:
+    """What is read back after some values have been written as this format."""
+    real, imaginary = (decode(form, encode(form, part(values))) for part in (np.real, np.imag))
+    return real + 1j * imaginary if form.complex else real
 
 
 def spelled(value: Any, sign: str = "") -> str:
-    """For a message."""
+    """A number as a message gives it. With `sign` as "+", a positive one has that."""
     if value.imag:
         return f"{spelled(value.real)}{spelled(value.imag, '+')}i"
     value = value.real

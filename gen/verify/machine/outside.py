@@ -1,12 +1,12 @@
 """What passes between the emulator and whatever runs it: accesses to memory, and faults."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from gen.errors import Problem
+from gen.record import Record
 from gen.verify.machine.actions import Action
 from gen.verify.machine.numbers import Numbers
 
@@ -19,11 +19,10 @@ class Fault(Exception):
 
 
 class Unmodelled(Fault):
-    """The code may well be right: the row does not say what happens."""
+    """The code may be right, but the run cannot go on: a row says too little, or a limit."""
 
 
-@dataclass(frozen=True)
-class Request:
+class Request(Record):
     """The accesses of one instruction to one memory, in a row."""
 
     action: Action
@@ -44,5 +43,7 @@ class Request:
 
 
 class Memory(Protocol):
+    """What the emulator needs of a kernel's memory."""
+
     def load(self, request: Request) -> Numbers: ...
     def store(self, request: Request, bits: Numbers) -> None: ...

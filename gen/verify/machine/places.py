@@ -1,15 +1,15 @@
 """Where a value lies at every point, as arrays with one axis for each index of `for`."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from gen.errors import SpecError
 from gen.expand import Grid, Spread, Table
 from gen.model import WORD, Format, Formula, Meaning
+from gen.record import Record
 from gen.verify.machine.numbers import Numbers
 
 
@@ -22,8 +22,9 @@ class Pass(NamedTuple):
     lane: Numbers | None
 
 
-@dataclass(frozen=True, eq=False)
-class Place:
+class Place(Record):
+    """Where a value lies at each point: its file, its first bit, and perhaps its lane."""
+
     format: Format
     file: str
     bit: Numbers  # counted from the start of the file
@@ -51,9 +52,8 @@ class Place:
     def passes(self) -> list[Pass]:
         word, shift = (np.broadcast_to(a, self.shape) for a in (self.word, self.shift[..., 0, 0]))
         lane = None if self.lane is None else np.broadcast_to(self.lane, self.shape)
-        groups = [
-            (amount, shift == amount) for amount in map(np.uint64, set(self.shift.ravel().tolist()))
-        ]
+        amounts = map(np.uint64, set(self.shift.ravel().tolist()))
+        groups = [(amount, shift == amount) for amount in amounts]
         return [Pass(n, at, word[at], None if lane is None else lane[at]) for n, at in groups]
 
     @cached_property
@@ -72,11 +72,12 @@ class Place:
 
 
 def as_array(table: Table) -> Numbers:
+    """A table, with one axis for each index."""
     return np.array(table.cells, np.int64).reshape(table.shape)
 
 
 def place_of(spread: Spread) -> Place:
-    """In a register at bit 0 of no file."""
+    """The place of a value whose register is at bit 0 of no file."""
     bit = np.asarray(as_array(spread.slot) * spread.format.width)
     lane = as_array(spread.lane) if spread.lane else None
     return Place(spread.format, "", bit, lane, spread.copies)
@@ -84,16 +85,13 @@ def place_of(spread: Spread) -> Place:
 
 @lru_cache(maxsize=256)
 def indices(grid: Grid) -> dict[str, Numbers]:
-    """Each index along its own axis, with two more for lanes and trials."""
-    axes: Iterable[Any] = (
-        np.arange(a.start, a.stop, a.step) if isinstance(a, range) else a
-        for a in grid.axes.values()
-    )
-    return dict(zip(grid.axes, np.ix_(*axes, [0], [0]), strict=False))
+    """Each index as an array along its own axis, with two more axes for lanes and trials."""
+    axes = [np.fromiter(items, np.int64) for items in grid.axes.values()]
+    return dict(zip(grid.axes, np.ix_(*axes, np.arange(1), np.arange(1)), strict=False))
 
 
 def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -> tuple[int, ...]:
-    """The indices that the output does not depend on."""
+    """The axes that a formula sums over: those that its output does not depend on."""
     summed = tuple(a for a, n in enumerate(grid.shape) if n > output.shape[a])
     if summed and not formula.accumulates:
         index = list(grid.axes)[summed[0]]
@@ -101,7 +99,7 @@ def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -
         raise SpecError(message, formula.loc)
     lanes = 0 if output.lane is None else output.lane
     if (np.diff(np.sort(output.bit * 1024 + lanes, axis=None)) == 0).any():
-        cure = "give it a 'slot' or a 'lane', or split the index that is summed over"
-        message = f"two points put '{formula.output}' in one place; {cure}"
+        fix = "give it a 'slot' or a 'lane', or split the index that is summed over"
+        message = f"two points put '{formula.output}' in one place; {fix}"
         raise SpecError(message, meaning.output(formula).loc)
     return summed

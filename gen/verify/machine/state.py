@@ -19,6 +19,11 @@ class State:
     def __init__(self, words: dict[str, Numbers]) -> None:
         self.words = words
 
+    @classmethod
+    def of_bytes(cls, arrays: dict[str, Numbers], start: int = 0) -> "State":
+        """A view of arrays in memory, each as a file with one lane."""
+        return cls({name: data[start:].view("<u4")[:, None, None] for name, data in arrays.items()})
+
     @property
     def waves(self) -> int:
         return max((words.shape[2] for words in self.words.values()), default=1)
@@ -48,9 +53,8 @@ class State:
             return bits
         bits >>= place.shift
         if place.reach > WORD:
-            bits |= take(np.minimum(place.word + 1, len(words) - 1)) << (
-                np.uint64(WORD) - place.shift
-            )
+            following = take(np.minimum(place.word + 1, len(words) - 1))
+            bits |= following << np.uint64(WORD) - place.shift
         bits &= numbers.mask(place.format)
         return bits
 
@@ -91,4 +95,5 @@ def words_of(place: Place) -> list[int]:
 
 
 def words_per_register(target: Target, file: str) -> int:
+    """How many 32-bit words one register of a file has."""
     return target.register_bits(file) // WORD

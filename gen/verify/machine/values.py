@@ -9,15 +9,15 @@ from typing import Any, Self
 import numpy as np
 
 from gen import limits
-from gen.errors import Problem
+from gen.errors import Problem, Refused
 from gen.expand import Listing
 from gen.lang import Expr
 from gen.verify.machine import numbers
 from gen.verify.machine.actions import Access, Action
-from gen.verify.machine.descriptors import Descriptors, Illegal
+from gen.verify.machine.descriptors import Descriptors
 from gen.verify.machine.formula import compiled
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.outside import Fault, Memory, Request
+from gen.verify.machine.outside import Fault, Memory, Request, Unmodelled
 from gen.verify.machine.places import Place
 from gen.verify.machine.state import WORD, State
 
@@ -28,19 +28,17 @@ class Waves:
     def __init__(self, listing: Listing, state: State, memory: Memory | None) -> None:
         self.state, self.memory, self.enables = state, memory, listing.isa.enables
         self.target = listing.target
+        self.bad_values: list[Problem] = []  # the run goes on, since a race may be their cause
         self.descriptors = Descriptors(listing)
         self.lane = np.arange(max((w.shape[1] for w in state.words.values()), default=1))[:, None]
         self.first = 0
-        self.problems: list[Problem] = []  # those that let the run go on
         self.choose(np.ones(state.waves, bool))
 
     def choose(self, active: Numbers) -> None:
         self.active = active
         self.in_waves = self.in_lanes = None if active.all() else active[None]
         if (words := self.state.words.get(self.enables)) is not None:
-            is_on = (words[self.lane[:, 0] // WORD, 0] >> self.lane % WORD & 1).astype(
-                bool
-            ) & active
+            is_on = (words[self.lane[:, 0] // WORD, 0] >> self.lane % WORD & 1 == 1) & active
             self.in_lanes = None if is_on.all() else is_on
 
     def only(self, wave: int) -> Self:
@@ -66,10 +64,9 @@ class Values(dict[str, Any]):
             value = self.of(self.row.meaning.names[name])
         elif name in self.row.descriptors:
             try:
-                value = self.waves.descriptors.read(
-                    self.action.op, name, self.waves.state, self.waves.active
-                )
-            except Illegal as error:
+                waves = self.waves
+                value = waves.descriptors.read(self.action.op, name, waves.state, waves.active)
+            except Refused as error:
                 raise self._fault(error.reason) from None
         elif name == "lane":
             value = self._own_lanes(self.row.lanes) if self.row.lanes else self.waves.lane
@@ -81,6 +78,10 @@ class Values(dict[str, Any]):
     def of(self, expr: Expr) -> Any:
         return compiled(expr, self.action.arrays)(self)
 
+    def holds(self, expr: Expr) -> bool:
+        """In every lane that has an effect."""
+        return bool(np.all((self.of(expr) != 0) | (self._where is not None and ~self._where)))
+
     def _through(self, expr: Expr, x: Numbers, old: Numbers | None = None) -> Numbers:
         names = {name: self[name] for name in expr.names & self.action.arrays - {"x", "old"}}
         scope = {**self, **names, "x": x, "old": old}
@@ -88,9 +89,8 @@ class Values(dict[str, Any]):
 
     def _own_lanes(self, count: Expr) -> Numbers:
         if (lanes := int(np.max(self.of(count)))) not in range(limits.TRANSFER + 1):
-            raise self._fault(
-                f"one transfer is limited to {limits.TRANSFER:,} bytes, not {lanes:,}"
-            )
+            message = f"one transfer is limited to {limits.TRANSFER:,} bytes, not {lanes:,}"
+            raise Unmodelled(self.action.op.instruction.origin.problem(f"{message}; split it"))
         return np.arange(lanes)[:, None]
 
     def _fault(self, reason: str) -> Fault:
@@ -119,26 +119,22 @@ class Values(dict[str, Any]):
             bits = self._through(access.value.through, values).view(np.uint64)
             values = numbers.decode(form, bits >> access.spread.shift & numbers.mask(form))
         if operand.absolute or operand.negated:
-            values = _with_sign(
-                values, operand.absolute, operand.negated, bool(form.dtype or operand.type)
-            )
+            is_number = bool(form.dtype or operand.type)
+            values = _with_sign(values, operand.absolute, operand.negated, is_number)
         return values if access.negate is None else np.where(access.negate, -values, values)
 
     def _register(self, access: Access, place: Place) -> Numbers:
         state = self.waves.state
         if access.value.index:
-            return np.asarray(
-                sum(
-                    np.where(where, state.read(at), 0) for at, where in self._indexed(access, place)
-                )
-            )
+            places = self._indexed(access, place)
+            return np.asarray(sum(np.where(where, state.read(at), 0) for at, where in places))
         step = len(place.format.parts)
         copies = place.parts[step::step] if place.copies else ()
         for distance, again in zip(place.copies, copies, strict=False):
             if (state.read_bits(place) != state.read_bits(again))[..., self.waves.active].any():
                 assert access.operand
                 message = f"{access.operand.text} must repeat {distance} lanes on"
-                self.waves.problems.append(self.action.op.instruction.origin.problem(message))
+                self.waves.bad_values.append(self.action.op.instruction.origin.problem(message))
         return state.read(place)
 
     def _indexed(self, access: Access, place: Place) -> list[tuple[Place, Numbers]]:
@@ -165,10 +161,8 @@ class Values(dict[str, Any]):
             result = self._through(output.value.through, x.view(np.int64), state.read(place))
         targets = [(place, where)]
         if output.value.index:
-            targets = [
-                (at, waves if where is None else waves & where)
-                for at, waves in self._indexed(output, place)
-            ]
+            places = self._indexed(output, place)
+            targets = [(at, waves if where is None else waves & where) for at, waves in places]
 
         def write() -> None:
             for at, chosen in targets:
@@ -182,23 +176,13 @@ class Values(dict[str, Any]):
         value, waves = access.value, self.waves
         assert value.address
         addresses = np.asarray(self.of(value.address), np.int64)
-        where = (self.of(value.valid) != 0 if value.valid else True) & (
-            True if self._where is None else self._where
-        )
-        lanes = 1 if self.row.all_lanes else len(waves.lane)
-        shape = np.broadcast_shapes(
-            shape, addresses.shape, np.shape(where), (lanes, waves.state.waves)
-        )
-        where = np.broadcast_to(where, shape)
-        size = -(-access.spread.format.bits // 8)
-        return Request(
-            self.action,
-            value.memory,
-            size,
-            np.broadcast_to(addresses, shape)[where],
-            where,
-            waves.first,
-        )
+        is_valid = self.of(value.valid) != 0 if value.valid else True
+        where = is_valid if self._where is None else is_valid & self._where
+        every = 1 if self.row.all_lanes else len(waves.lane), waves.state.waves
+        shape = np.broadcast_shapes(shape, addresses.shape, np.shape(where), every)
+        where, size = np.broadcast_to(where, shape), -(-access.spread.format.bits // 8)
+        addresses = np.broadcast_to(addresses, shape)[where]
+        return Request(self.action, value.memory, size, addresses, where, waves.first)
 
     def _load(self, access: Access) -> Numbers:
         assert self.waves.memory

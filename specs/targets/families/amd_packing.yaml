@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: How AMD's scalar unit builds one word of a layout. docs/layouts.md lists the names it gets.
 

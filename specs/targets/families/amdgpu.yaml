@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: What all AMD chips share.
 instruction_set: amdgpu
@@ -47,12 +47,12 @@ tables:
   xnack: any           # whether an access may be replayed after a page fault: on, off or any
   no_sgpr: 0           # in the place of a buffer access's scalar offset
   entry: []            # what a kernel must begin with
+  code_end: []         # what follows it, as from clang 22, where the prefetch of code reads past the end
   launch_sgprs: 5      # a launch sets no more than these: s0 and s1 point to the arguments
   least_launch_sgprs: 0
   hidden_sgprs: 4      # those that a kernel's count includes: VCC, XNACK's and flat scratch's
   simd: {waves: 10, vgprs: 256, vgpr_step: 4}
   unit: {simds: 4, barriers: 16, lds_pools: 1}   # what shares LDS; each pool has lds_bytes
-  matrix: none   # what `on` calls this chip, in a row that a spec adds to matrix.yaml
 
 # As LLVM works them out. v, a, s and vcc are how many registers of that file are used.
 costs:
@@ -112,7 +112,6 @@ modes:
 require:
   - that: target.lanes in ([64] if target.generation == 9 else [32] if target.generation > 12 else [32, 64])
     message: this chip has no waves of {{ target.lanes }} lanes
-    warn: true
 
 snippets:
   wait_for_sgprs: []   # between a scalar instruction and one that reads its result

@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
+declares: {rename: [s_ff1_i32_b32, ds_read_b32, ds_read_b64, ds_read_b128]}   # which spares reading every row
 doc: What gfx11 and later chips share.
 extends: amdgpu
 lanes: 32
@@ -14,6 +15,7 @@ tables:
   most_lds_waits: 63
   hidden_sgprs: 0
   no_sgpr: "null"
+  code_end: [".p2alignl 7, 0xbf9f0000", ".fill 96, 4, 0xbf9f0000"]   # s_code_end
   simd: {waves: 16, vgprs: 1536, vgpr_step: 24}
   unit: {barriers: 32, lds_pools: 2}
 files:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../../schema/target.schema.json
-version: 1
+version: 2
 kind: target
 doc: How PTX builds one register of a layout, of 32 or 64 bits. docs/layouts.md lists the names it gets.
 
