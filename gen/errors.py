@@ -5,7 +5,6 @@ import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -172,17 +171,15 @@ def misspelling_of(name: str, known: Iterable[str]) -> str | None:
     typed = name.lower().replace("_", "")
     for other in sorted(known):
         meant = other.lower().replace("_", "")
-        if _less_one_letter(typed) & _less_one_letter(meant):
-            is_sibling = re.sub(r"\d", "", typed) == re.sub(r"\d", "", meant)
-            is_sibling = is_sibling and sorted(typed) != sorted(meant)
-            if typed == meant or (max(len(typed), len(meant)) > 2 and not is_sibling):
-                return other
+        a, b = typed, meant  # less what they share at each end
+        while a and b and (a[0] == b[0] or a[-1] == b[-1]):
+            a, b = (a[1:], b[1:]) if a[0] == b[0] else (a[:-1], b[:-1])
+        is_slip = (
+            a == b[::-1] if len(a) == 2 else max(len(a), len(b)) == 1 and not (a + b).isdigit()
+        )
+        if typed == meant or (is_slip and max(len(typed), len(meant)) > 2):
+            return other
     return None
-
-
-@lru_cache(maxsize=4096)
-def _less_one_letter(word: str) -> set[str]:
-    return {word[:n] + word[n + 1 :] for n in range(len(word) + 1)}
 
 
 def unknown(what: str, name: object, known: Iterable[object]) -> str:

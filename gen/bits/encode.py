@@ -96,7 +96,8 @@ def _derive(field: Field, given: Fields, scope: Scope) -> bool:
 
 def _segments(field: Field, given: Fields, scope: Scope, whole: bool) -> Iterator[Segment]:
     for condition in field.conditions:
-        if not _constant(condition, scope):
+        _constant(condition, scope)
+        if not condition.holds(scope):
             has_own_value = given.get(field.name) != field.default
             if field.name in given and (condition is field.when or has_own_value):
                 message = f"{field.name} does not go with the other fields given: it is there only"

@@ -25,6 +25,7 @@ NUMBER = re.compile(
     (?P<digits>[0-9a-f]+(?:_[0-9a-f]+)*) (?P<suffix>u?l{0,2}u?)""",
     re.VERBOSE | re.IGNORECASE,
 )
+SURELY_HEX = re.compile(r"[a-fA-F]|^0.|_\d{4}")
 GIVE_ORDER = "give --order low if word 0 comes first, or --order high if it comes last"
 GIVE_RADIX = "give --radix 10 or --radix 16"
 RADIX = {"h": 16, "d": 10, "o": 8, "b": 2}
@@ -44,10 +45,11 @@ class Group:
 
     @property
     def may_fall(self) -> bool:
-        """A Verilog array; or several numbers after a range such as [127:0]."""
-        ends = re.search(r"\[(\d{1,9}):(\d{1,9})\]", self.label)
-        is_falling = ends and int(ends[1]) > int(ends[2]) and not self.is_concatenation
-        return len(self.numbers) > 1 and ("'{" in self.text or bool(is_falling))
+        """A Verilog array, or half a concatenation; or numbers after a range such as [127:0]."""
+        ends = re.search(r"(\d{1,9})[:.-]+\w*?(\d{1,9})\W*$", self.label)
+        is_verilog = "{" in self.text and any(number["base"] for number in self.numbers)
+        is_falling = (ends and int(ends[1]) > int(ends[2])) or is_verilog or "'{" in self.text
+        return len(self.numbers) > 1 and bool(is_falling) and not self.is_concatenation
 
     @property
     def stem(self) -> str:
@@ -76,6 +78,8 @@ class PasteReader:
     is_dump: bool  # as opposed to words that are typed as arguments, which are hexadecimal
 
     def read(self, text: str) -> list[int]:
+        if re.match(r"[0-9a-f]{8}:( [0-9a-f]{8})+  +\S", text):
+            raise SpecError("`xxd -g4` and `xxd -e` look alike, and differ; paste plain `xxd`")
         text = XXD_LINE.sub(_as_bytes, text.replace("\r", ""))
         if not COMMENTS.sub("", text).strip():  # a simulator's transcript starts each line so
             text = re.sub(r"(?m)^# ", "", text)
@@ -99,7 +103,7 @@ class PasteReader:
         else:
             numbers = [n for g in groups for n in g.numbers[:: -1 if g.is_concatenation else 1]]
             if any(group.may_fall for group in groups):
-                raise SpecError(f"a Verilog array may run either way; {GIVE_ORDER}")
+                raise SpecError(f"these numbers may run either way; {GIVE_ORDER}")
         is_sized = not self.bits and numbers and all(number["size"] for number in numbers)
         bits = WORD if is_sized else self.bits or self._bits_each(groups, numbers, radix)
         whole = total = 0
@@ -134,9 +138,9 @@ class PasteReader:
         bare = [n["digits"] for n in numbers if not (n["base"] or n["prefix"])]
         for digits in (d for d in bare if re.fullmatch("0b[01]+", d) and len(d) != 8):
             raise SpecError(f"{digits} may be binary; write 'b{digits[2:]}, or give --radix 16")
-        if any(re.search(r"[a-fA-F_]|^0.", digits) for digits in bare):
+        unsure = [digits for digits in bare if len(digits) > 1 and not SURELY_HEX.search(digits)]
+        if any(map(SURELY_HEX.search, bare)) and not (unsure and any(n["prefix"] for n in numbers)):
             return 16
-        unsure = [digits for digits in bare if len(digits) > 1]
         if any(n["suffix"] for n in numbers):  # as in C
             return 10
         if unsure and (self.is_dump or re.search(r"[^\d\s]", text)):

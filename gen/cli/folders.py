@@ -11,6 +11,7 @@ from gen.model import Spec, load_spec
 from gen.render import printable
 from gen.source import SUFFIXES, Document, Library, Ref, shipped
 
+NOT_NEEDED = "no spec, and not needed here"
 NAMED = 12  # files for each reason; the rest are counted
 
 
@@ -80,7 +81,7 @@ def _under(folder: Path, library: Library, found: Found) -> list[Spec]:
                 specs.append(load_spec(library, path))
                 continue
             found.parts += [document] if document.kind != "block" else []
-            reason = "no 'patterns'" if document.kind == "block" else "no spec, and not needed here"
+            reason = "no 'patterns'" if document.kind == "block" else NOT_NEEDED
         found.others[path] = reason
     if not specs:
         raise SpecError(f"there are no specs in {folder}")

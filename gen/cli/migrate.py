@@ -15,6 +15,8 @@ from gen.source.rewrite import rewritten
 def run(args: Namespace, library: Library) -> int:
     """Rewrite files in the current format: all of them, or none if one has a mistake."""
     paths = [Path(name) for name in args.specs if not Path(name).is_dir()]
+    for path in (path for path in paths if not path.exists()):
+        raise SpecError(f"cannot find {path}; migrate takes the paths of your own files")
     for folder in (Path(name) for name in args.specs if Path(name).is_dir()):
         paths += [path for path, reason in sorted(entries(folder)) if not reason]
     texts, problems = dict[Path, str](), dict[str, Problem]()

@@ -9,7 +9,7 @@ from typing import Any
 from gen.errors import Loc, Problem, SpecError, closest, misspelling_of, once_a_line, pasted
 from gen.lang import Expr
 from gen.model import Block, Body, Target
-from gen.model.params import constants_tested, outside_choices
+from gen.model.params import misused_choices
 from gen.model.reading import exprs_in
 from gen.model.step import Asm, For, Let, Step, Use, walk
 from gen.source import Map
@@ -66,16 +66,9 @@ def _choices(block: Block, body: Body, target: Target, steps: list[Step]) -> dic
 
 def _never_equal(exprs: list[Expr], params: Mapping[str, Any], block: Block) -> Iterator[Problem]:
     for expr in exprs:
-        for name, value in constants_tested(expr):
-            if not (param := params.get(name)) or value in param.choices:
-                continue
-            if not _is_from_child(param.choices_loc, expr.loc, block):
-                yield outside_choices(expr, name, value, param.choices)
-        for test in (node.args[0] for node in expr.nodes if node.op in ("if", "not", "and")):
-            param = params.get(test.value) if test.op == "name" else None
-            if param and param.type == "text" and param.default and all(param.choices):
-                message = f"{test.value} is used as a flag, and any text is true"
-                yield Problem(f"{message}; compare it with one of its choices", expr.loc)
+        for name, problem in misused_choices(expr, params):
+            if not _is_from_child(params[name].choices_loc, expr.loc, block):
+                yield problem
 
 
 def _hidden_parameters(steps: list[Step], params: Mapping[str, Any]) -> Iterator[Problem]:

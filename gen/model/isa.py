@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from gen.errors import SpecError, unknown
+from gen.errors import Loc, SpecError, require_known, unknown
 from gen.lang import Expr, Text
 from gen.model.params import Requirement
 from gen.model.reading import FALSE, NO_TEXT, ONE, TRUE, ZERO, key, read, read_each
@@ -45,6 +45,7 @@ INTEGERS = tuple(Format(f"{sign}{n}", n, sign == "i") for n in range(1, 65) for 
 class Side(Record):
     """Which instructions a hazard is about, and how they use the register."""
 
+    loc: Loc
     tags: tuple[str, ...] = key("is")
     roles: tuple[str, ...] = key("uses", ("read", "accumulate", "write"))
     but: tuple[str, ...] = key("is_not", ())
@@ -201,7 +202,15 @@ class Isa(Record):
 
     @cached_property
     def hazards(self) -> list[Hazard]:
-        return list(read_each(Hazard, self._data.section("hazards"), "hazard").values())
+        rules = read_each(Hazard, self._data.section("hazards"), "hazard").values()
+        rows = self._data.section("instructions").values()
+        names = {
+            name for row in rows for key in ("operands", "implicit") for name in row.get(key, ())
+        }
+        for side in (side for rule in rules for side in (rule.first, rule.then)):
+            for name in side.operands:
+                require_known("operand", name, sorted(names), side.loc)
+        return list(rules)
 
     @cache  # noqa: B019
     def hazards_after(self, tags: frozenset[str]) -> list[Hazard]:

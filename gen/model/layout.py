@@ -1,6 +1,7 @@
 """A layout spec, for one setting of its parameters."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from graphlib import CycleError, TopologicalSorter
 from itertools import chain, product
@@ -12,14 +13,7 @@ from gen.errors import Problem, SpecError, unknown
 from gen.lang import Expr, Scope, new_scope, show
 from gen.model.field import Field, read_field
 from gen.model.modes import Mode, read_modes
-from gen.model.params import (
-    Param,
-    Requirement,
-    constants_tested,
-    outside_choices,
-    read_params,
-    read_requirements,
-)
+from gen.model.params import Param, Requirement, misused_choices, read_params, read_requirements
 from gen.model.reading import read
 from gen.model.spans import WORD
 from gen.model.spec import ArrayDecl, Spec, read_spec
@@ -148,14 +142,13 @@ def _check_names(fields: dict[str, Field], require: list[Requirement], constants
 
 
 def _never_equal(layout: Layout) -> Iterator[Problem]:
-    choices = {name: param.choices for name, param in layout.params.items()}
+    named: dict[str, Any] = {name: it for name, it in layout.params.items() if it.choices}
     for name, field in layout.fields.items():
         varies = isinstance(layout.document.data["fields"][name].get("choices"), str)
-        choices[name] = None if varies else field.choices
+        if field.choices and not varies:
+            named[name] = replace(field, default=layout.defaults[name])
     for expr in _between_fields(layout.fields, layout.require):
-        for name, value in constants_tested(expr):
-            if (legal := choices.get(name)) and value not in legal:
-                yield outside_choices(expr, name, value, legal)
+        yield from (problem for _, problem in misused_choices(expr, named))
 
 
 def _circles(layout: Layout) -> Iterator[Problem]:

@@ -66,7 +66,7 @@ def _why_unsuited(target: Target, layout: Layout) -> str:
     try:
         return "" if when.holds(target.scope) else f"it needs {when.source.strip()}"
     except SpecError as error:  # it asks about what only other families have
-        return f"it needs {when.source.strip()} ({error.reason})"
+        return f"it needs {when.source.strip()} ({error.reason.partition('; known')[0]})"
 
 
 def overlaid(library: Library, target: Target, layout: Layout) -> Layout:

@@ -66,21 +66,22 @@ class Param(Record):
         raise SpecError(message, loc or self.loc)
 
 
-def constants_tested(expr: Expr) -> Iterator[tuple[str, Any]]:
-    """Each name that it compares with a constant, and that constant."""
+def misused_choices(expr: Expr, named: Mapping[str, Any]) -> Iterator[tuple[str, Problem]]:
+    """Tests that always come out alike. Each of `named` has its `choices` and its `default`."""
     for node in expr.nodes:
         pairs = [node.args, node.args[::-1]] if node.op in ("==", "!=") else []
         if node.op in ("in", "not in") and node.args[1].op == "list":
             pairs = [(node.args[0], item) for item in node.args[1].args]
-        for name, other in pairs:
-            if name.op == "name" and other.op == "constant" and other.value is not None:
-                yield name.value, other.value
-
-
-def outside_choices(expr: Expr, name: str, value: Any, choices: list[Any]) -> Problem:
-    """The message for a comparison with what a name can never be."""
-    message = f"{name} is never {show(value)}: {unknown('choice', show(value), map(show, choices))}"
-    return Problem(message, expr.loc.find(str(value)))
+        for name, other in ((a.value, b) for a, b in pairs if a.op == "name" and a.value in named):
+            if other.op == "constant" and other.value not in [None, *named[name].choices]:
+                choices = unknown("choice", show(other.value), map(show, named[name].choices))
+                message = f"{name} is never {show(other.value)}: {choices}"
+                yield name, Problem(message, expr.loc.find(str(other.value)))
+        test = node.args[0] if node.op in ("if", "not", "and") else node
+        it = named.get(test.value) if test is not node and test.op == "name" else None
+        if it and it.default and all(choice and type(choice) is str for choice in it.choices):
+            message = f"{test.value} is used as a flag, and any text is true"
+            yield test.value, Problem(f"{message}; compare it with one of its choices", expr.loc)
 
 
 def read_params(section: Map, tables: Map) -> dict[str, Param]:

@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 
 from gen.errors import Loc, Problem, SpecError, closest, misspelling_of
 from gen.source.data import Map, Seq
+from gen.source.folders import is_shipped
 
 # By kind of file, the mappings whose keys are such names.
 SECTIONS = {
-    "target": ("features", "files", "isa", "layouts", "rename", "snippets", "tables"),
+    "target": ("costs", "features", "files", "isa", "layouts", "rename", "snippets", "tables"),
     "isa": ("queues", "tables"),
 }
 NOUNS = {"files": "register file", "isa": "key of 'isa':", "let": "mark", "rename": "mnemonic"}
@@ -52,10 +53,10 @@ class Declarations:
         return meant
 
     def needs_declaring(self, use: Name, data: Map) -> bool:
-        """A file with no parent has only new entries, and a row's `let` is mostly its own."""
+        """A file with no parent has only new entries, and rows and their `let`s are mostly new."""
         is_entry = use.name.partition(".")[0] in data.section(use.section)
         is_own = is_entry and "extends" not in data and use.section not in ("rename", "layouts")
-        return not is_own and use.section != "let"
+        return not is_own and use.section not in ("let", "instructions")
 
     def check(self, data: Map) -> None:
         """Refuse a file's undeclared names, and add the others to those that are known."""
@@ -94,6 +95,11 @@ def _names(data: Map) -> Iterator[Name]:
                 for key, loc in entries.key_locs.items():
                     yield Name("tables", f"{table}.{key}", loc)
     yield from _in_rules(data.only("instructions", "forms", "hazards", "queues", "units"), "")
+    for name, row in (
+        () if is_shipped(data.loc.source.path) else data.section("instructions").items()
+    ):
+        if row and not row.keys() & {"like", "operands"}:  # so it seems to change another
+            yield Name("instructions", name, data["instructions"].key_locs[name])
     for tags in data.section("kinds").values():
         yield from _listed("tags", tags, data.loc)
 

@@ -1,9 +1,10 @@
 """How one layer of YAML lies over another: a child on its parent, a pattern on its spec."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from gen.errors import Problem, SpecError, unknown
+from gen.errors import Problem, SpecError, misspelling_of, unknown
 from gen.source.data import Map, Seq
 
 # Their keys are axes in order, so half of one and half of another means nothing.
@@ -11,19 +12,32 @@ REPLACED_WHOLE = {"for", "shape"}
 # Mappings whose keys are the user's own names, and what one entry is called.
 NAMED = {f"{noun}s": noun for noun in ("case", "feature", "field", "pattern", "snippet")}
 NAMED |= {"instructions": "row", "let": "name", "params": "parameter", "registers": "array"}
+# To remove an entry of these, or a whole section, takes a `null`: a blank may be an accident.
+GUARDED = ("hazards", "isa", "layouts", "queues")
 
 
 def extend(base: Map, over: Map) -> Map:
-    """Merge two whole specs. A null that removes nothing is refused, since it is likely a typo."""
-    problems = []
-    for section, what in NAMED.items():
-        known, entries = base.section(section), over.section(section)
-        for name in (name for name in entries if entries[name] is None and name not in known):
-            message = f"an empty value removes the parent's {what}, but this is an "
-            problems.append(Problem(message + unknown(what, name, known), entries.key_locs[name]))
-    if problems:
+    """Merge two whole specs."""
+    if problems := list(_doubtful_nulls(base, over, ())):
         raise SpecError(problems)
     return merge(base, over)
+
+
+def _doubtful_nulls(base: Map, over: Map, path: tuple[str, ...]) -> Iterator[Problem]:
+    """A null that removes nothing is likely a typo."""
+    section = path[0] if len(path) == 1 else ""
+    for name, value in over.items():
+        loc = over.key_locs[name]
+        if isinstance(value, Map) and (name in base or not path):
+            yield from _doubtful_nulls(base.section(name), value, (*path, name))
+        elif value is None and name in base:
+            if over.locs[name] == loc and (not path or section in GUARDED):
+                message = f"with nothing after it, this drops the parent's '{name}'"
+                yield Problem(f"{message}; delete the line, or write null if you mean that", loc)
+        elif value is None and (section in NAMED or misspelling_of(str(name), map(str, base))):
+            what = NAMED.get(section, "entry")
+            message = f"an empty value removes the parent's {what}, but this is an "
+            yield Problem(message + unknown(what, name, base), loc)
 
 
 def merge(base: Map, over: Map, name: str = "") -> Map:
@@ -47,8 +61,10 @@ def merge(base: Map, over: Map, name: str = "") -> Map:
 
 
 def added_rules(first: Seq, second: Seq) -> Seq:
-    """The rules of both lists; or, if the second has a null, only its own."""
-    return second if None in second else Seq(second.loc, first + second, first.locs + second.locs)
+    """The rules of both lists; or, if the second starts with null, only its own."""
+    if second[:1] == [None]:
+        return second
+    return Seq(second.loc, first + second, first.locs + second.locs)
 
 
 def _are_rules(value: Any) -> bool:

@@ -47,7 +47,6 @@ def project_of(*starts: Path) -> Path | None:
 def places_for(name: str, kind: str, project: Path | None) -> list[Path]:
     """Where a name may lie: the project's copy of a shipped file comes before the original."""
     paths = [f"{folder or '.'}/{name}{suffix}" for folder in FOLDERS[kind] for suffix in SUFFIXES]
-    paths = [path for path in paths if os.path.isfile(f"{SPECS}/{path}")] or paths  # noqa: PTH113
     return [root / path for root in (project, SPECS) if root for path in paths]
 
 

@@ -189,7 +189,7 @@ def _shipped_names(section: str) -> list[str]:
     """The names that any file may use in a section."""
     if section == "layouts":
         return [path.stem for path in SPECS.glob("*.yaml")]
-    if section == "rename":
+    if section in ("instructions", "rename"):
         files = [_valid(read_source(path)) for path in shipped("isa").values()]
         return [name for data in files for name in mnemonics(data)]
     vocabulary = _valid(read_source(SPECS / "isa/vocabulary.yaml"))

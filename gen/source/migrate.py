@@ -6,7 +6,7 @@ Whatever is kept keeps its place in the file, so messages point at what the user
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gen.errors import SpecError
@@ -80,12 +80,12 @@ def upgrade_over(data: Map, base: Map, names: Declarations) -> tuple[Map, Map]:
     if whole.get("assembler") == "llvm-mc" and "triple" not in whole:
         data.put("triple", SPELLED_OUT["triple"], data.locs["kind"], data.locs["kind"])
     _declare_new_names(data, names)
-    bound = {name for each in _mappings(whole) for key in BINDING for name in each.section(key)}
-    for step in _mappings(data.only("snippets", "patterns")):
-        if isinstance(step.get("use"), str):
-            _keep_order_of_with(step, bound)
+    _in_steps(data.section("patterns"), _bound_by([whole, *whole.section("patterns").values()]))
+    _in_steps(data.section("snippets"), _bound_by(_mappings(whole)))  # any step may use one
+    own_lets = set(data.section("let"))
     for name, table in data.section("tables").items():
-        if data["kind"] == "block" and name in whole.section("let") and isinstance(table, Map):
+        is_over_let = name in whole.section("let").keys() - own_lets and isinstance(table, Map)
+        if data["kind"] == "block" and is_over_let:
             _table_over_let(data, whole, name)
     if data.get("require") and base.get("require"):
         base = _upgraded(base, (), [])
@@ -103,19 +103,38 @@ def _declare_new_names(data: Map, names: Declarations) -> None:
             data.put("declares", declares, data.key_locs.get("declares", use.loc), declares.loc)
 
 
+def _bound_by(mappings: Iterable[Map]) -> set[str]:
+    return {name for each in mappings for key in BINDING for name in each.section(key)}
+
+
+def _in_steps(node: Any, bound: set[str]) -> None:
+    """`bound` has the names that a step may see from outside."""
+    if isinstance(node, Map):
+        bound = bound | _bound_by([node])
+        if isinstance(node.get("use"), str):
+            _keep_order_of_with(node, bound)
+    for item in node.values() if isinstance(node, Map) else node if isinstance(node, Seq) else ():
+        _in_steps(item, bound)
+
+
 def _keep_order_of_with(step: Map, bound: set[str]) -> None:
     """A snippet's `with` bound its entries in turn, as `let` does. That spoilt a swap."""
     given = step.section("with")
+    swapped = {name for name in given if show(given[name]) in given.keys() - {name}}
+    swapped = swapped if {given[name] for name in swapped} == swapped else set()
     for n, (name, value) in enumerate(given.items()):
-        read = set(re.findall(r"(?<![\w.'])\w+", show(value))).intersection(list(given)[:n])
-        is_swap = all(show(each) in given for each in (value, *map(given.get, read)))
-        if not read or is_swap:
-            continue
-        if read & bound or step.keys() & {"let", "when"}:
-            fix = "For the caller's, write 'version: 2'; for the entry before, move that to 'let'"
-            raise SpecError(f"which '{min(read)}' does this read? {fix}", given.locs[name])
-        step.put("let", step.pop("with"), step.key_locs["with"], step.locs["with"])
-        return
+        if name not in swapped and (read := _words(value).intersection(list(given)[:n])):
+            if read & bound or given.keys() & {*_words(step.get("when")), *step.section("let")}:
+                fix = "For the caller's, write 'version: 2'; for the entry before, move it to 'let'"
+                raise SpecError(f"which '{min(read)}' does this read? {fix}", given.locs[name])
+            place = "let" if "let" in step else "with"
+            lets = merge(step.section("let"), step.pop("with"))
+            step.put("let", lets, step.key_locs[place], step.locs[place])
+            return
+
+
+def _words(value: Any) -> set[str]:
+    return set(re.findall(r"(?<![\w.'])\w+", show(value)))
 
 
 def _table_over_let(data: Map, whole: Map, name: str) -> None:

@@ -54,6 +54,11 @@ def parse(source: Source, quickly: bool = False) -> tuple[Map, list[Problem]]:
         raise SpecError(f"YAML cannot read this file: {error}", Loc(source, 1)) from None
 
 
+def _is_blank(event: Any) -> bool:
+    """Nothing was typed there, not even `null`."""
+    return isinstance(event, events.ScalarEvent) and not (event.value or event.style)
+
+
 class _Builder:
     def __init__(self, source: Source, stream: Iterator[Any]) -> None:
         self.source, self.stream = source, stream
@@ -114,6 +119,8 @@ class _Builder:
         while not isinstance(event := next(self.stream), events.SequenceEndEvent):
             items.append(self.node(event, item_loc := self.loc(event), depth))
             items.locs.append(item_loc)
+            if _is_blank(event) and self.keys[-1:] == ["require"]:
+                self.problems.append(Problem("this rule is empty; delete its dash", item_loc))
         return items
 
     def mapping(self, loc: Loc, depth: int, flow: bool) -> Map:
@@ -128,7 +135,7 @@ class _Builder:
             event = next(self.stream)
             value = self.node(event, value_loc := self.loc(event), depth)
             self.keys.pop()
-            value_loc = key_loc if value is None else value_loc
+            value_loc = key_loc if value is None and _is_blank(event) else value_loc
             if trap := pitfalls.in_entry(key, event, flow, self.source):
                 raise SpecError(trap, value_loc)
             if key in entries:

@@ -41,10 +41,16 @@ def _shortfall(whole: Meaning, listing: Listing, removed: set[str]) -> str | Non
     points, all_points = (prod(Grid(meaning.loops, scope).shape) for meaning in (own, whole))
     if points < all_points:
         return f"it covers {points:,} of the {all_points:,} points of 'for'"
-    # A pattern that does without some array has no use for its value, as mx without scales.
-    if not any(value.names & removed for value in whole.values.values()):
-        kept = {(each.output, each.accumulates, each.expr.tree) for each in own.formulas}
-        for formula in whole.formulas:
-            if (formula.output, formula.accumulates, formula.expr.tree) not in kept:
-                return f"it leaves out '{formula.text}'"
+    if any(value.names & removed for value in whole.values.values()):
+        return None  # a pattern that does without an array has no use for its value: mx's scales
+    steps = [[(f.output, f.accumulates, f.expr.tree) for f in m.formulas] for m in (own, whole)]
+    if steps[0] != steps[1]:
+        return f"it has '{own.text}' for '{whole.text}'"
+    for name, value in whole.values.items():
+        mine, places = own.values.get(name, value), {*own.loops, *listing.body.arrays}
+        if lost := (value.names - mine.names) & places:
+            return f"'{name}' no longer depends on {min(lost)}"
+        for key, a, b in ("type", value.type, mine.type), ("from", value.start, mine.start):
+            if (a or key == "from") and (a and a(scope)) != (b and b(scope)):
+                return f"it changes the '{key}' of '{name}'"
     return None

@@ -3,9 +3,9 @@
 In every trial, right code rounds at most once, so its results can be compared exactly.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
-from math import ceil, log2, prod
+from math import ceil, frexp, log2, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from gen.verify.machine import SEED, Numbers, State, indices, mantissa, numbers
 BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
 FRACTION_BITS = 2  # of a plain input
 EXPONENT_BITS = 5  # of one that exp2 may take: more would overflow, and hide everything
+TESTS = ("<", "<=", ">", ">=", "==", "!=", "if", "not", "min", "max", "abs", "log2")
 Extent = tuple[int, int]  # a number is at most 2 ** first, and a multiple of 2 ** -second
 
 
@@ -25,8 +26,9 @@ class Special(NamedTuple):
     """A trial in which some inputs are constants, and others have long mantissas in one term."""
 
     constants: dict[str, complex]
-    lengths: dict[str, tuple[int, ...]]  # each element takes one of these
+    lengths: Mapping[str, tuple[int, ...]]  # each element takes one of these
     apart: int = 0  # if not 0, a second term is up to so many bits smaller, and the sum must round
+    shrunk: tuple[str, ...] = ()  # these are often zero, and as integers of any length
 
 
 class Trials:
@@ -38,6 +40,7 @@ class Trials:
         self.widths = _exact_widths(contract) if contract else {}
         if contract:
             self.kinds += list(_specials(contract, self.widths)) * ceil(plain / 4)
+            self.kinds += list(_near_zero(contract)) * plain
             self.kinds += _extremes(contract) if plain > 1 else ()
 
     def __len__(self) -> int:
@@ -71,6 +74,11 @@ class Trials:
         random, summed = self.random, _summed_axes(contract)
         for name, value in special.constants.items():
             state.write(contract.places[name], np.full((1, 1), value))
+        for place in map(contract.places.__getitem__, special.shrunk):
+            values = state.read(place)
+            if not place.format.dtype:
+                values = values >> random.integers(place.format.bits, size=values.shape)
+            state.write(place, values * (random.random(values.shape) > 0.25))
         for name, lengths in special.lengths.items():
             place = contract.places[name]
             lots = random.random(shape := state.read_bits(place).shape)
@@ -95,11 +103,22 @@ def _extremes(contract: Contract) -> list[Special]:
     return [Special(least | floats, {}), Special(ones, {})]
 
 
+def _near_zero(contract: Contract) -> Iterator[Special]:
+    """A test or a clamp turns on values that random bits hardly ever give. No divisor gets them."""
+    nodes = [node for formula in contract.meaning.formulas for node in formula.expr.nodes]
+    divisors = [node.args[1] for node in nodes if node.op in ("/", "//", "%")]
+    kept = {node.value for divisor in divisors for node in divisor.nodes()}
+    kept |= {n for n, it in contract.places.items() if it.format.dtype and it.format.bits <= 8}
+    if any(node.op in TESTS for node in nodes):
+        yield Special({}, {}, shrunk=tuple(name for name in contract.inputs if name not in kept))
+
+
 def _specials(contract: Contract, floats: Iterable[str]) -> Iterator[Special]:
     """Plain inputs are short, and would hide a loss of precision or a wrong rounding."""
     places, formulas = contract.places, contract.meaning.formulas
     outputs = [places[name].format for name in contract.outputs if places[name].format.dtype]
     kept = min(map(mantissa, outputs), default=64)
+    widest = max((mantissa(it.format) for it in places.values() if it.format.dtype), default=0)
     nodes = [node for formula in formulas for node in formula.expr.nodes]
     adds = len(formulas) > 1 or any(node.op in ("+", "-") for node in nodes)
     passing: dict[str, dict[str, complex]] = {}  # those used once, whose digits reach an output
@@ -108,28 +127,32 @@ def _specials(contract: Contract, floats: Iterable[str]) -> Iterator[Special]:
         sums = [f.output for f in formulas if f.accumulates and name in f.expr.names]
         if not uses or any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n]):
             continue  # it cannot leave out all the terms of a sum but one
-        if (others := _letting_through(contract, name)) is not None and uses == 1:
+        if (others := _letting_through(contract, name, 1)) is not None and uses == 1:
             passing[name] = others
         elif others is None and uses == 1 and not adds:
             bits, others = min(bits, kept), {n: n not in contract.outputs for n in contract.inputs}
+        elif others is None and uses > 1:  # of a power, only the last product may round
+            others = _letting_through(contract, name, uses)
+            bits = min(bits, widest // (uses - (kept == widest)))
         if others is not None and places[name].format.bits > 8:
             yield Special(others, {name: (bits, min(bits, kept + 1))})  # any digits, or a tie
     if passing and any(form.bits < 32 for form in outputs):
-        lengths = {name: (min(kept, mantissa(places[name].format)),) for name in passing}
         (name, others), *partners = passing.items()
         if any(places[name].shape[axis] > 1 for axis in _summed_axes(contract)):
-            yield Special(others, {name: lengths[name]}, apart=kept)
+            yield Special(others, {name: (min(kept, mantissa(places[name].format)),)}, apart=kept)
         elif partners:  # a factor, if there is one
             partner = max(dict(partners), key=lambda other: bool(others[other]))
-            yield Special(others, {name: lengths[name], partner: lengths[partner]})
+            most = max(kept, widest // 2)  # their product is exact before it is narrowed
+            both = {n: (min(most, mantissa(places[n].format)),) for n in (name, partner)}
+            yield Special(others, both)
 
 
 def _summed_axes(contract: Contract) -> tuple[int, ...]:
     return tuple({axis for axes in contract.summed.values() for axis in axes})
 
 
-def _letting_through(contract: Contract, name: str) -> dict[str, complex] | None:
-    """Zeros and ones for the other inputs, with which this one's digits reach an output."""
+def _letting_through(contract: Contract, name: str, power: int) -> dict[str, complex] | None:
+    """Zeros and ones for the other inputs, with which a power of this one reaches an output."""
     probe, others = 1.375, [other for other in contract.inputs if other != name]
     choices = [[0, 1] if other in contract.meaning.inputs else [0] for other in others]
     for values in islice(product(*choices), 256):
@@ -137,7 +160,7 @@ def _letting_through(contract: Contract, name: str) -> dict[str, complex] | None
         inputs = {n: np.full((1, 1), value) for n, value in {**setting, name: probe}.items()}
         results = contract.results(contract.scope | indices(contract.grid) | inputs, sums=False)
         digits = np.concatenate([np.frexp(abs(r) * 1.0)[0].ravel() for r in results.values()])
-        if set(np.unique(digits).tolist()) - {0} == {probe / 2}:
+        if set(np.unique(digits).tolist()) - {0} == {frexp(probe**power)[0]}:
             return setting
     return None
 
@@ -163,10 +186,18 @@ def _is_exact(contract: Contract, widths: dict[str, int]) -> bool:
     extents = {name: (widths[name] - bits, bits) for name, bits in fractions.items()}
 
     def apply(node: Node, *args: Extent | None) -> Extent | None:
-        """None for what has no float in it."""
-        if not (floats := [arg for arg in args if arg]):
-            return extents.get(node.value) if node.op == "name" else None
-        highs, lows = zip(*floats, strict=True)
+        """None for an integer that varies, whose size is unknown."""
+        args = args[1:] if node.op == "if" else args
+        value = contract.scope.get(node.value) if node.op == "name" else node.value
+        if node.op == "name" and node.value in contract.places:
+            return extents.get(node.value)
+        if node.op in ("name", "constant") and isinstance(value, int):
+            return (abs(value) - 1).bit_length(), 0
+        if not (known := [arg for arg in args if arg]):
+            return None
+        highs, lows = zip(*known, strict=True)
+        if node.op == "/":
+            return highs[0], lows[0] + highs[-1]
         high, low = (sum(highs), sum(lows)) if node.op == "*" else (max(highs), max(lows))
         return high + (node.op in ("+", "-") or (form.complex and node.op == "*")), low
 

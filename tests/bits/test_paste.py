@@ -76,6 +76,11 @@ def test_what_leaves_no_doubt(cli, text):
         ("'{32'h20000, 32'h1000, 32'h107f12, 32'h1000}", "--order high"),
         ("'{'h20000, 'h1000, 'h107f12, 'h1000}", "--order high"),
         ("srd[127:0] = 0x20000 0x1000 0x107f12 0x1000", "--order high"),
+        ("dw3..dw0: 0x20000 0x1000 0x107f12 0x1000", "--order high"),
+        ("w3-w0: 0x20000 0x1000 0x107f12 0x1000", "--order high"),
+        ("{32'h20000, 32'h1000, 32'h107f12, 'h1000}", "--order high"),
+        ("[4_096, 1_081_106, 4_096, 131_072]", "--radix 10"),
+        ("1000, 107f12, 0x1000, 20000", "--radix 16"),
     ],
 )
 def test_a_doubt_is_refused_until_an_option_ends_it(cli, text, choice):
@@ -94,6 +99,7 @@ def test_a_doubt_is_refused_until_an_option_ends_it(cli, text, choice):
         ("$1 = {4096, 1081106, 4096...}", "cut this short"),
         ("128'h0002xxxx_00001000_00107f12_00001000", "unknown bits"),
         ("160'h0", "has 160 bits"),
+        ("00000000: 00100000 127f1000 00100000 00000200  ................", "plain `xxd`"),
         ("1 2 3 2147483648", "--radix 10"),
         ("uint32_t d[] = {010, 0, 0, 0};", "no decimal number"),
         ("", "not 0"),

@@ -77,6 +77,20 @@ def test_a_choice_of_a_layout(cli):
     assert "k is never dwon" in result.err
 
 
+@pytest.mark.parametrize("key", ["value: 1 if k else 0", "only_if: k"])
+def test_a_choice_of_a_layout_is_no_flag(cli, key):
+    fields = f"k: {{bits: 0, choices: {{up: 0, down: 1}}}}, a: {{bits: 31:1, {key}}}"
+    result = cli("encode", write("t.yaml", f"fields: {{{fields}}}", kind="layout"))
+    assert (result.status, "text" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize("copy", ["mac.yaml", "mac.yml", "common/mac.yaml"])
+def test_a_copy_of_a_shipped_parent(copy):
+    Path("specs/common").mkdir(parents=True)
+    Path("specs", copy).write_text((ROOT / "specs/common/mac.yaml").read_text() + "\nnotes: [MINE]")
+    assert "MINE" in gen.generate("f64")
+
+
 RULE = "[{that: tile_m <= 8, message: small tiles}]"
 
 

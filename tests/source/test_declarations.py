@@ -18,6 +18,8 @@ ROW = "instructions: {v_mine: {like: v_mov_b32, tags: {%s: true}}}"
         ("snippets", "snippets: {wait_for_ld: [asm: s_nop 0]}", "wait_for_ld", "wait_for_lds"),
         ("files", "files: {V: {bits: 32}}", "V", "v"),
         ("rename", "rename: {ds_raed_b32: ds_load_b32}", "ds_raed_b32", "ds_read_b32"),
+        ("costs", "costs: {vgpr: 500}", "vgpr", "vgprs"),
+        ("instructions", "instructions: {v_mul_f23: {tags: {}}}", "v_mul_f23", "v_mul_f32"),
         ("layouts", "layouts: {tmd: tdm}", "tmd", "tdm"),
     ],
 )
@@ -32,6 +34,39 @@ def test_a_new_name_in_a_target(cli, section, entry, name, meant):
 def test_a_new_tag_in_a_blocks_own_row():
     with pytest.raises(gen.SpecError, match="did you mean 'trans'"):
         gen.load(block("- asm: s_nop 0", ROW % "tran"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "body", "message"),
+    [
+        ("block", "extends: f16\nrequire:\n  # - {that: x}", "drops the parent's 'require'"),
+        ("block", "extends: f16\nrequire:\n  - # {that: x}", "this rule is empty"),
+        ("block", "extends: f16\ncomputes:", "drops the parent's 'computes'"),
+        ("target", "extends: gfx942\nisa:\n  hazards:", "drops the parent's 'hazards'"),
+        ("target", "extends: gfx942\ntables: {xnack: of}", "xnack is on, off or any"),
+        ("isa", "extends: amd_scalar_clauses\nhazards: {scalar_clase: null}", "'scalar_clause'"),
+        (
+            "isa",
+            "extends: amd_cdna3\ntables: {products: {v_mfma_f32_16x16x8_xf23: null}}",
+            "did you mean 'v_mfma_f32_16x16x8_xf32'",
+        ),
+        (
+            "isa",
+            "hazards: {h: {before: x, wait: 1, first: &a {is: [valu], operands: [a]}, then: *a}}",
+            "unknown operand 'a'",
+        ),
+    ],
+)
+def test_what_would_quietly_drop_a_rule(cli, llvm, kind, body, message):
+    write("mine.yaml", body, kind)
+    write("chip.yaml", "extends: gfx942\nisa: {mine: mine.yaml}\ndeclares: {isa: [mine]}", "target")
+    words = {
+        "block": ["mine.yaml"],
+        "target": ["f32", "-tmine.yaml"],
+        "isa": ["f32", "-tchip.yaml"],
+    }
+    result = cli("check", *words[kind])
+    assert (result.status, "mine.yaml:" in result.err, message in result.err) == (2, True, True)
 
 
 def test_a_child_knows_what_its_parent_declared():

@@ -108,16 +108,26 @@ def test_a_rule_that_a_child_once_dropped_says_how_to_drop_it(cli):
 
 
 def test_a_with_that_reads_its_own_entry():
-    def lines(given):
+    def lines(given, before=""):
         head = "target: gfx90a\nlet: {a: 1, b: 2}\nsnippets: {s: [asm: 'x {{ a }} {{ b }}']}"
         return code(
-            gen.generate(old(f"{head}\npatterns: {{p: {{steps: [{{use: s, with: {given}}}]}}}}"))
+            gen.generate(
+                old(f"{head}\npatterns: {{p: {{steps: [{before}{{use: s, with: {given}}}]}}}}")
+            )
         )
 
     assert lines("{a: b, b: a}") == ["x 2 1"]
     assert lines("{c: 5, b: c + 1}") == ["x 1 6"]
-    with pytest.raises(gen.SpecError, match=r"which 'a' does this read.*version: 2"):
-        lines("{a: 5, b: a + 1}")
+    assert lines("{c: 5, b: c + 1}, when: a > 0, let: {d: 1}") == ["x 1 6"]
+    assert lines("{i: 5, b: i + 1}", "{for: {i: 1}, asm: y}, ") == ["y", "x 1 6"]
+    for doubt in ("{a: 5, b: a + 1}", "{a: b, b: 7, c: a}"):
+        with pytest.raises(gen.SpecError, match=r"which 'a' does this read.*version: 2"):
+            lines(doubt)
+
+
+def test_a_new_name_that_is_two_slips_from_a_known_one():
+    chip = old("extends: gfx942\nfeatures: {dma: true}", "chip.yaml", "target")
+    assert gen.generate("f32", target=chip)
 
 
 def test_an_error_shows_the_line_as_it_was_typed(cli):

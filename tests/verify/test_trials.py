@@ -11,15 +11,19 @@ from emulating import emulate, words
 from support import assert_passes, block, check_text, messages, write
 
 pytestmark = pytest.mark.usefixtures("llvm")
+LOW_HALF = "v_and_b32 v1, 0xffff0000, v1; v_and_b32 v3, 0xffff, v3; v_or_b32 v1, v1, v3"
 REGISTERS = "registers: {X: {file: v}, Y: {file: v}, S: {file: v}, T: {file: v, clobbered: true}}"
 
 
 def checked(formula, lines):
-    values = ", ".join(
-        f"{n}: {{type: f32, at: {n.upper()}}}" for n in "xys" if n in formula.split()
-    )
+    formula, _, types = formula.partition(" in ")
+    types = dict(zip("xys", types.split() or ["f32"] * 3, strict=False))
+    named = [name for name in "xys" if name in formula.split()]
+    values = ", ".join(f"{n}: {{type: {types[n]}, at: {n.upper()}}}" for n in named)
     head = f"{REGISTERS}\ncomputes:\n  formula: {formula}\n  values: {{{values}}}"
-    return check_text(block("- asm: x", head), lines.replace("; ", "\n"))
+    return check_text(
+        block("- asm: x", head, target="gfx950"), lines.replace("@", LOW_HALF).replace("; ", "\n")
+    )
 
 
 @pytest.mark.parametrize(
@@ -27,6 +31,38 @@ def checked(formula, lines):
     [
         ("y = exp2( x )", "v_exp_f32 v1, v0", "v_floor_f32 v3, v0; v_exp_f32 v1, v3"),
         ("y = x", "v_mov_b32 v1, v0", "v_rndne_f32 v1, v0"),
+        ("y = x * x", "v_mul_f32 v1, v0, v0", "v_and_b32 v3, 0xffffe000, v0; v_mul_f32 v1, v3, v3"),
+        (
+            "y = x * x * x",
+            "v_mul_f32 v3, v0, v0; v_mul_f32 v1, v3, v0",
+            "v_and_b32 v3, 0xffff0000, v0; v_mul_f32 v1, v3, v3; v_mul_f32 v1, v1, v3",
+        ),
+        (
+            "y = x * x in f32 bf16",
+            "v_mul_f32 v3, v0, v0; v_cvt_pk_bf16_f32 v3, v3, v3; @",
+            "v_mul_f32 v3, v0, v0; v_lshrrev_b32 v3, 16, v3; @",
+        ),
+        (
+            "y = x + s in f32 f16 f32",
+            "v_add_f32 v3, v0, v2; v_cvt_f16_f32 v3, v3; @",
+            "v_cvt_f16_f32 v3, v0; v_fma_mix_f32 v3, v3, 1.0, v2 op_sel_hi:[1,0,0]; "
+            "v_cvt_f16_f32 v3, v3; @",
+        ),
+        (
+            "y = x * 3 + s",
+            "v_mul_f32 v3, 3.0, v0; v_add_f32 v1, v3, v2",
+            "v_mul_f32 v3, 4.0, v0; v_add_f32 v1, v3, v2",
+        ),
+        (
+            "y = x if s > 0 else 0",
+            "v_cmp_lt_f32 vcc, 0, v2; s_nop 1; v_cndmask_b32 v1, 0, v0, vcc",
+            "v_cmp_le_f32 vcc, 0, v2; s_nop 1; v_cndmask_b32 v1, 0, v0, vcc",
+        ),
+        (
+            "y = min( x , 127) in i32 i32",
+            "v_min_i32 v1, 127, v0",
+            "v_cmp_gt_i32 vcc, 0, v0; v_mov_b32 v3, 127; s_nop 1; v_cndmask_b32 v1, v3, v0, vcc",
+        ),
         ("y = floor( x )", "v_floor_f32 v1, v0", "v_mov_b32 v1, v0"),
         ("y = floor( x )", "v_floor_f32 v1, v0", "v_rndne_f32 v1, v0"),
         ("y = x", "v_mov_b32 v1, v0", "v_cvt_f16_f32 v3, v0; v_cvt_f32_f16 v1, v3"),

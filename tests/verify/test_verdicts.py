@@ -93,7 +93,12 @@ def squares(count):
         ({"steps": "asm: s_nop 0", "formula": "c = c"}, "this contract is empty"),
         ({"steps": squares(2), "patterns": "computes: {for: {i: 2}}"}, "covers 2 of the 4 points"),
         ({"steps": "asm: s_nop 0", "patterns": "computes: null"}, "it has none"),
-        ({"steps": "", "patterns": "computes: {formula: c += 0}"}, "leaves out 'c += a * a'"),
+        ({"steps": "", "patterns": "computes: {formula: c += 0}"}, "has 'c += 0' for"),
+        ({"steps": "", "patterns": "computes: {formula: c += a * a; c = a}"}, "for 'c += a * a'"),
+        ({"steps": "", "patterns": "computes: {values: {c: {from: 0}}}"}, "the 'from' of 'c'"),
+        ({"steps": "", "patterns": "computes: {values: {a: {type: i32}}}"}, "the 'type' of 'a'"),
+        ({"steps": "", "patterns": "computes: {values: {a: {at: 'A[0]'}}}"}, "depends on i"),
+        ({"steps": "", "patterns": "computes: {values: {a: {at: 'C[i]'}}}"}, "depends on A"),
     ],
 )
 def test_a_weak_contract_fails(llvm, spec, fault):

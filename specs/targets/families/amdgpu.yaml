@@ -112,6 +112,8 @@ modes:
 require:
   - that: target.lanes in ([64] if target.generation == 9 else [32] if target.generation > 12 else [32, 64])
     message: this chip has no waves of {{ target.lanes }} lanes
+  - that: target.xnack in ['on', 'off', 'any']
+    message: xnack is on, off or any, and not {{ target.xnack }}
 
 snippets:
   wait_for_sgprs: []   # between a scalar instruction and one that reads its result
