@@ -4,11 +4,11 @@ doc: The matrix row in bf16, with a list of registers that are not neighbours.
 extends: ptx_mma
 params: {tile_m: {default: 1}, tile_n: {default: 1}}
 cases: {small: null}
+computes: {values: {a: {type: bf16}, b: {type: bf16}}}
 
 patterns:
   mma: null
   bf16:
-    computes: {values: {a: {type: bf16}, b: {type: bf16}}}
     registers: {Copy: {file: b32, clobbered: true}}
     steps:
       - asm: |
