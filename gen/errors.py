@@ -12,6 +12,10 @@ SHOWN_WIDTH = 160
 # What a word processor makes of a character, by a word of its Unicode name.
 TYPED_AS = {"HYPHEN": "-", "DASH": "-", "MINUS": "-", "DOUBLE QUOTATION": '"', "QUOTATION": "'"}
 TYPED_AS |= {"MULTIPLICATION": "*", "LESS-THAN OR EQUAL": "<=", "GREATER-THAN OR EQUAL": ">="}
+# What other tools call our keys and types.
+OTHER_NAMES = {"reset(_?value)?": "default", "desc(ription)?": "doc", "enum|values": "choices"}
+OTHER_NAMES |= {r"s?int(\d+)(_t)?": r"i\1", r"uint(\d+)(_t)?": r"u\1", r"bfloat(\d+)": r"bf\1"}
+OTHER_NAMES |= {r"f(?:p|loat)(\d+)": r"f\1", "half": "f16", "float": "f32", "double": "f64"}
 
 
 @dataclass(frozen=True)
@@ -159,6 +163,9 @@ def closest(name: object, known: Iterable[object]) -> str | None:
     import difflib  # only a mistake needs it
 
     typed, folded = str(name).lower(), {str(item).lower(): str(item) for item in known}
+    for pattern, ours in OTHER_NAMES.items():
+        if (same := re.fullmatch(pattern, typed)) and same.expand(ours) in folded:
+            return folded[same.expand(ours)]
     completions = [item for item in folded if item.startswith(typed) and len(typed) > 2]
     for candidates in (completions, folded):
         if close := difflib.get_close_matches(typed, candidates, 1):

@@ -16,6 +16,7 @@ WORK = 20_000_000  # units, to expand one block, to write its waits, or to rende
 REGISTERS = 65_536  # in a register file that has no `count`
 LAYOUT_BITS = 8_192
 MODES = 256  # of a layout
+SWITCH_BITS = 16  # in the fields that choose a mode together
 VARIANTS = 100_000  # in one sweep
 
 POINTS = 100_000_000  # of a `for` in `computes`

@@ -18,7 +18,7 @@ HOIST = "work out in a `let` what does not change in a loop, or split the block"
 
 
 def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
-    """The listing of one variant: run its steps, rename, keep labels apart, and insert waits."""
+    """The listing of one variant: run its steps, rename, part labels, insert waits, and encode."""
     variant = choose_target(library, spec, selection)
     with work.metered("a block", HOIST):
         listing = _pack_layout(variant, spec) if isinstance(spec, Layout) else _run_steps(variant)
@@ -29,7 +29,20 @@ def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
         from gen.analysis.insert_waits import insert_waits  # most blocks start faster without it
 
         insert_waits(listing)
+    if _may_have_encodings(listing):
+        from gen.analysis.encodings import write_words
+
+        write_words(listing)
     return listing
+
+
+def _may_have_encodings(listing: Listing) -> bool:
+    """No shipped row has one, and to read them all would slow every block."""
+    target, blocks = listing.target, [listing.spec, *listing.callees]
+    own = [target.own_rows, *(block.own_rows for block in blocks if isinstance(block, Block))]
+    if target.stand_in or not is_shipped(target.path):
+        own += [listing.library.open(ref, "isa").data for ref in target.isa.values()]
+    return any("encoding" in row for data in own for row in data.section("instructions").values())
 
 
 def _pack_layout(variant: Variant, layout: Layout) -> Listing:

@@ -13,8 +13,13 @@ params:
 let:
   unit: callee(block, pattern='best', tile_m=4, tile_n=4, priority=false)
   value: [unit.values.a, unit.values.b, unit.values.c]
-  run: "[value[0].bits / 8, value[1].bits / 8, value[2].bits / 8]"   # registers that four elements fill
+  bytes: "[value[0].bits / 2, value[1].bits / 2, value[2].bits / 2]"   # of four elements
+  run: "[ceil_div(bytes[0], 4), ceil_div(bytes[1], 4), bytes[2] / 4]"   # registers that they fill
   terms: len(value[0].places) / 4   # steps of k that one call takes
+
+require:
+  - that: bytes[0] & bytes[0] - 1 == bytes[1] & bytes[1] - 1 == 0 and value[2].bits >= 8
+    message: the bits of A and B must be powers of two, and C must have whole bytes
 
 kernel:
   args:
@@ -60,8 +65,10 @@ snippets:
   # Four elements of a column, to or from the registers that start at `data[first]`.
   access:
     - for: {word: "range(0, run[x], 4)"}
-      let: {size: "min(run[x], 4)"}
-      asm: buffer_{{ op }}_dword{{ 'x' + join(size) if size > 1 else '' }} {{ data[first + word:first + word + size] }}, {{ At[x] }}, {{ Resource[x] }}, {{ target.no_sgpr }} offen offset:{{ 4 * word }}
+      let:
+        size: min(run[x], 4)
+        width: ('ubyte' if bytes[x] == 1 else 'ushort' if bytes[x] == 2 else 'dword' if size == 1 else 'dwordx' + join(size))
+      asm: buffer_{{ op }}_{{ width }} {{ data[first + word:first + word + size] }}, {{ At[x] }}, {{ Resource[x] }}, {{ target.no_sgpr }} offen offset:{{ 4 * word }}
     - asm: v_add3_u32 {{ At[x] }}, {{ At[x] }}, {{ Pitch[x] }}, 0
 
   # Where a register holds several steps of k, each element goes where the block's contract has it.
@@ -90,10 +97,14 @@ patterns:
           v_lshlrev_b32 {{ First[side] }}, 2, {{ First[side] }}
       - for: {x: 3}
         steps:
-          - asm: |
-              s_mul_i32 {{ Pitch[x] }}, {{ Size[x % 2] }}, {{ run[x] }}
+          # From elements to bytes: a product; or, where they share a byte, a shift.
+          - let:
+              shift: log2(4 / bytes[x]) if bytes[x] < 4 else 0
+              factors: "[shift, First[x % 2]] if shift else [First[x % 2], run[x]]"
+            asm: |
+              {{ 's_lshr_b32' if shift else 's_mul_i32' }} {{ Pitch[x] }}, {{ Size[x % 2] }}, {{ shift or run[x] }}
               s_mul_i32 {{ S[0] }}, {{ Pitch[x] }}, {{ Size[2 if x < 2 else 1] }}
-              v_mul_lo_u32 {{ At[x] }}, {{ First[x % 2] }}, {{ run[x] }}
+              {{ 'v_lshrrev_b32' if shift else 'v_mul_lo_u32' }} {{ At[x] }}, {{ join(factors) }}
           - {when: target.generation == 125, asm: "s_add_u32 {{ S[0] }}, {{ S[0] }}, 1"}   # an exact fit may be clamped
           - pack: {layout: buffer_resource, into: "Resource[x]", scratch: "S[1]", set: {base_address: "Pointer[x]", num_records: "S[0]"}}
       - {for: {word: Sum.size}, asm: "v_mov_b32 {{ Sum[word] }}, 0"}

@@ -30,7 +30,7 @@ SLOW = """
     render/test_kernel_files.py render/test_c_header.py analysis/test_expert_mode.py
     random every_shipped damage_to_a_spec output_grows any_layout of_llc that_llc_adds
     no_text_makes calls_that_multiply verify/test_check.py analysis/test_waits.py test_chips.py
-    test_exports.py test_mfma every_spec_has
+    test_exports.py test_mfma every_spec_has test_vectors.py test_unreleased.py comes_back
 """.split()  # noqa: SIM905
 
 

@@ -34,7 +34,7 @@ def bare_listing(target):
 
 def program_of(text, target):
     listing = bare_listing(target)
-    assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
+    assembly = assemble(text, listing, lambda _: Origin(listing.target.loc))
     assert not assembly.problems, assembly.problems[0].message
     cfg = build_cfg(Binder(listing), assembly)
     assert not (wrong := [*cfg.problems, *cfg.unknown.values()]), wrong[0].message
@@ -49,7 +49,7 @@ def flows_of(programs, target):
     """Many programs of one instruction a line, from one run of the assembler."""
     listing = bare_listing(target)
     text = "".join(f"start{n}:\n{program}\n" for n, program in enumerate(programs))
-    assembly = assemble(text, listing.target, lambda _: Origin(listing.target.loc))
+    assembly = assemble(text, listing, lambda _: Origin(listing.target.loc))
     assert not assembly.problems, assembly.problems[0].message
     starts = [assembly.labels[f"start{n}"] for n in range(len(programs))]
     binder = Binder(listing)

@@ -49,9 +49,8 @@ def of_steps(n):
 
 
 def of_modes(n):
-    bits = (n - 1).bit_length()
-    fields = f"m: {{bits: {bits - 1}:0}}, a: {{bits: 31:{bits}, when: m >= 0}}"
-    write("t.yaml", f"fields: {{{fields}}}", kind="layout")
+    fields = "".join(f", f{m}: {{bits: 31, when: op == {m}}}" for m in range(1, n))
+    return write("t.yaml", f"unlisted: reserved\nfields: {{op: {{bits: 8:0}}{fields}}}", "layout")
 
 
 def of_layout_bits(n):

@@ -67,7 +67,7 @@ class Binder:
         """Raises NoRow; or Refused, for operands that cannot be."""
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
-        for row, placeholders in self._rows(name):
+        for row, placeholders in self.rows(name):
             absent = len(row.operands) - len(instruction.operands)
             if not 0 <= absent <= row.optional:
                 message = f"the row of {name} has {len(row.operands)} operands, not these"
@@ -85,7 +85,7 @@ class Binder:
         fix = "Describe it under 'instructions', in the spec or in a target of your own"
         raise NoRow(f"{message}, so it cannot be run. {fix}: see docs/isa.md")
 
-    def _rows(self, name: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
+    def rows(self, name: str) -> Iterator[tuple[Row, dict[str, int | str]]]:
         """People leave out the suffix of a form, where its modifiers tell."""
         yield from self.isa.rows_for(name, self._old_names.get(name, ""))
         if self.is_typed:

@@ -38,13 +38,15 @@ class Origin(Record):
 
 
 Origins = Callable[[int], Origin]  # from a line number of the assembled text
+ATTRIBUTES = ["text", "file", "number", "size", "offset", "stride", "type", "constant"]
+ATTRIBUTES += ["extends_sign", "negated", "absolute"]
 
 
 @dataclass
 class Operand(Value):
     """A register, a run of them, a constant or a label."""
 
-    attributes = "text file number size offset stride type constant extends_sign".split()  # noqa: SIM905
+    attributes = ATTRIBUTES
     label = "an operand"
 
     text: str
@@ -106,4 +108,5 @@ class Assembly:
     definitions: list[tuple[str, int]] = field(default_factory=list)  # the same, with repeats
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings
     caveats: list[str] = field(default_factory=list)
+    unassembled: list[Loc] = field(default_factory=list)  # unreleased instructions
     too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet

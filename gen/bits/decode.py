@@ -72,7 +72,10 @@ def _read_field(item: Field, raw: int, scope: Scope, result: Decoded) -> None:
         elif raw >> length * bits_each:
             result.blame(item, f"has bits set after its {length} items")
         items = [raw >> n * bits_each & (1 << bits_each) - 1 for n in range(min(length, room))]
-        scope[item.name] = result.fields[item.name] = items
+        names = {code: name for name, code in (item.item_codes or {}).items()}
+        for code in sorted(set(items) - names.keys()) if names else ():
+            result.blame(item, f"has an item {code}, which is illegal: it must be {item.legal}")
+        scope[item.name] = result.fields[item.name] = [names.get(code, code) for code in items]
     else:
         value, legal = item.decode(raw)
         scope[item.name] = result.fields[item.name] = value

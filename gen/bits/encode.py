@@ -1,12 +1,13 @@
 """From the fields that a user gives to the bits of a descriptor."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
 from gen.errors import Problem, Refused, SpecError, unknown
 from gen.lang import Expr, Scope, Value, as_integer, describe, show
 from gen.model import WORD, Field, Layout, Span
+from gen.model.field import unquoted
 from gen.record import Record
 
 Fields = Mapping[str, Any]
@@ -114,7 +115,7 @@ def _segments(field: Field, given: Fields, scope: Scope, whole: bool) -> Iterato
         for name in set() if whole else needed:
             raise SpecError(f"to update {field.name}, give {name} too", field.item_bits.loc)
         bits = as_integer(_constant(field.item_bits, scope), "'item_bits'", 1)
-        yield from _items(field, value, bits)
+        yield from _items(field, _coded(field, value, bits, scope), bits)
     else:
         content = value if isinstance(value, Value) else _located(field, value)
         yield from (Segment(field, span, content) for span in field.spans)
@@ -125,6 +126,19 @@ def _located(field: Field, value: Any) -> int:
         return field.encode(value)
     except SpecError as error:
         raise Refused(error.reason, field.loc) from None
+
+
+def _coded(field: Field, items: Any, bits: int, scope: Scope) -> Any:
+    """A list's items as their codes. A register holds its code already."""
+    if not (codes := field.item_codes):
+        return items
+    length = field.length.integer(scope, "'length'") if field.length else field.width // bits
+    if len(items) < length and 0 not in codes.values():
+        raise Refused(f"{field.name} must have all its {length} items: 0 is no code", field.loc)
+    for item in (item for item in items if not isinstance(item, Value)):
+        if isinstance(item, list) or unquoted(item) not in codes:
+            raise Refused(f"{field.name} must be {field.legal}, not {describe(item)}", field.loc)
+    return [item if isinstance(item, Value) else codes[unquoted(item)] for item in items]
 
 
 def _items(field: Field, items: Any, bits: int) -> Iterator[Segment]:
@@ -172,6 +186,6 @@ def encode(layout: Layout, given: Fields, warn: Warn = lambda _: None) -> list[i
     return [number >> WORD * n & (1 << WORD) - 1 for n in range(words_needed(layout, given))]
 
 
-def joined(words: list[int]) -> int:
+def joined(words: Iterable[int]) -> int:
     """Words as one number, word 0 lowest."""
     return sum(word << WORD * n for n, word in enumerate(words))

@@ -41,8 +41,9 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _run(args: Namespace, library: "Library") -> int:
+    module = "import_" if args.command == "import" else args.command
     try:
-        status: int = importlib.import_module(f"gen.cli.{args.command}").run(args, library)
+        status: int = importlib.import_module(f"gen.cli.{module}").run(args, library)
     finally:
         for warning in library.warnings.values():
             say(warning)

@@ -58,7 +58,7 @@ def entries(folder: Path) -> Iterator[tuple[Path, str]]:
         folders[:] = sorted(name for name in folders if not name.startswith("."))
 
 
-def find_specs(library: Library, names: list[str]) -> Found:
+def find_specs(library: Library, names: list[str], targets_will_do: bool = False) -> Found:
     """The specs for files, shipped names and folders. A folder gives those that can generate."""
     found = Found()
     by_name: dict[str, Spec] = {}
@@ -68,6 +68,8 @@ def find_specs(library: Library, names: list[str]) -> Found:
             if (other := by_name.setdefault(spec.name, spec)).path != spec.path:
                 both = f"{short_path(other.path)} and {short_path(spec.path)}"
                 raise SpecError(f"{both} have one name, so their output would too")
+        if not (by_name or (found.parts and targets_will_do)):
+            raise SpecError(f"there are no specs in {Path(name)}")
     found.specs = list(by_name.values())
     return found
 
@@ -83,7 +85,5 @@ def _under(folder: Path, library: Library, found: Found) -> list[Spec]:
             found.parts += [document] if document.kind != "block" else []
             reason = "no 'patterns'" if document.kind == "block" else NOT_NEEDED
         found.others[path] = reason
-    if not specs:
-        raise SpecError(f"there are no specs in {folder}")
     found.in_folders.update(specs)
     return specs

@@ -15,6 +15,9 @@ COMMANDS = {
     "show": "list what is shipped, or describe one spec",
     "init": "start a project here: copy the schemas, and any shipped specs that you name",
     "migrate": "rewrite specs, targets and rows in the current format, with their comments",
+    "import": "make a layout of a register table (CSV or TSV), or of SystemRDL",
+    "diff": "compare two layouts, or two targets, by what they mean",
+    "vectors": "write code, inputs and results for a test bench, as $readmemh files",
     "encode": "print a layout's words, from its fields",
     "decode": "print a layout's fields, from its words",
 }
@@ -31,6 +34,10 @@ EXAMPLES = [
     ("show", "show matrix", "parameters, patterns and registers"),
     ("init", "init i8_hpa", "a copy to edit, in specs/"),
     ("migrate", "migrate specs/", "every file in format 2"),
+    ("import", "import regs.csv -o specs/regs.yaml", "a spreadsheet as a layout"),
+    ("diff", "diff tdm specs/tdm_b0.yaml", "what does the stepping change?"),
+    ("diff", "diff specs/x.yaml --against main", "what does my branch change?"),
+    ("vectors", "vectors f32 -t gfx942 -o bench/", "for an RTL simulator"),
     ("encode", "encode tdm -D tile_dim0=64", "the words of a descriptor"),
     ("decode", "decode tdm < words.txt", "its fields"),
 ]
@@ -40,12 +47,12 @@ SELECTING = [
     (["-p", "--pattern"], "patterns", "PATTERN", "a pattern's name, or 'best'"),
     (["--base"], "bases", "ARRAY=N", "start an array at register N"),
 ]
-SELECTS = {"generate": 4, "check": 4, "run": 4, "show": 4, "encode": 2, "decode": 2}  # of those
+SELECTS = {"generate": 4, "check": 4, "run": 4, "show": 4, "vectors": 4, "encode": 2, "decode": 2}
 FLAG: Any = {"action": "store_true"}
 STYLE: Any = {"formatter_class": argparse.RawDescriptionHelpFormatter, "allow_abbrev": False}
 EXIT_STATUS = """exit status:
   0  fine
-  1  a check or a run failed or is partial, or a snapshot differs; with --strict, also a warning
+  1  a check or a run failed or is partial, or files differ; with --strict, also a warning
   2  bad input, or a missing tool or GPU"""
 
 
@@ -92,6 +99,21 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
             add("specs", nargs="*", metavar="SPEC", help="shipped specs to copy")
         case "migrate":
             add("specs", nargs="+", metavar="PATH", help="a file or a folder")
+        case "import":
+            add("file", metavar="FILE", help="a table, or a file that ends in .rdl")
+            add("-o", "--output", default="-", help="the layout's file (default: stdout)")
+        case "diff":
+            add(
+                "specs",
+                nargs="+",
+                metavar="FILE",
+                help="the old and the new; or one, with --against",
+            )
+            add("--against", metavar="GIT_REF", help="take the old one from that commit")
+            add("--markdown", **FLAG, help="print a table for a pull request")
+        case "vectors":
+            add("spec", metavar="SPEC", help="a file or a shipped name")
+            add("-o", "--output", default="build/vectors/", help="a folder (default: %(default)s)")
         case "encode":
             add("spec", metavar="LAYOUT", help="a file or a shipped name")
             add = parser.add_mutually_exclusive_group().add_argument
@@ -117,7 +139,7 @@ def _parser(command: str) -> argparse.ArgumentParser:
         )
     if command in ("generate", "check"):
         parser.add_argument("--watch", **FLAG, help="run again on every save")
-    if command not in ("init", "migrate"):
+    if command not in ("init", "migrate", "import"):
         parser.add_argument("--strict", **FLAG, help="exit with 1 on a warning")
     return parser
 

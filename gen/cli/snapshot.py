@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from gen.cli.folders import find_specs, folders_among
+from gen.cli.folders import NOT_NEEDED, find_specs, folders_among
 from gen.cli.options import program
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.terminal import say, tell
@@ -14,7 +14,7 @@ from gen.passes import expand_case
 from gen.render import escapes
 from gen.review.coverage import unreached
 from gen.review.history import against
-from gen.review.pages import code_pages, table_pages
+from gen.review.pages import code_pages, rule_pages, table_pages, target_pages
 from gen.review.snapshots import FIGURES, Snapshot, compare, figures
 from gen.source import Library
 
@@ -43,13 +43,15 @@ def run(args: Namespace, library: Library) -> int:
 def _compare(library: Library, names: list[str], folder: Path) -> list[Snapshot]:
     if not names and not Path(DEFAULT_SPECS).is_dir():
         raise SpecError("there is no specs/ folder here; name your specs or their folder")
-    found = find_specs(library, names := names or [DEFAULT_SPECS])
+    found = find_specs(library, names := names or [DEFAULT_SPECS], targets_will_do=True)
     cases = [(s, c) for s in found.specs for c in s.cases.values() if makes_code(s, c)]
     listings = {(s, c.name): made for s, c in cases if (made := expand_case(library, s, c))}
     pages = [*code_pages(library, listings), *table_pages(library, found.specs)]
+    pages += [*rule_pages(found.specs), *target_pages(library, found.parts)]
     snapshots = compare(pages, folder, is_whole=bool(folders_among(names)))
     named = [Path(name).resolve() for name in names]
     library.warn(*unreached(found.specs, listings.values(), named))
+    found.others = {path: why for path, why in found.others.items() if why != NOT_NEEDED}
     found.name_the_rest(library)
     return snapshots
 
@@ -70,7 +72,10 @@ def _report(args: Namespace, snapshots: list[Snapshot], accept: str) -> None:
         return
     for snapshot in stale if args.against or not args.update else ():
         status = words.get(snapshot.status, snapshot.status)
-        tell(snapshot.diff() if status == "changed" else f"{status}: {snapshot.path}")
+        if status != "changed":
+            tell(f"{status}: {snapshot.path}")
+        if status == "changed" or (not snapshot.new and snapshot.path.name.endswith(".rules.txt")):
+            tell(snapshot.diff())
     tell(f"{verdict}{accept and f' To accept: {accept}'}\n\n{escapes.columns(table, '')}")
 
 
@@ -88,8 +93,7 @@ def _row(snapshot: Snapshot, words: dict[str, str]) -> list[str]:
 
 
 def _print_markdown(stale: list[Snapshot], table: list[list[str]], accept: str) -> None:
-    for row in [table[0], ["---"] * len(table[0]), *table[1:]]:
-        print(f"| {' | '.join(escapes.markdown(cell.replace('->', '→')) for cell in row)} |")
+    print(escapes.markdown_table([[cell.replace("->", "→") for cell in row] for row in table]))
     for snapshot in stale:
         print(f"\n### {escapes.markdown(snapshot.path.stem)}\n")
         print(escapes.fenced(snapshot.diff(), "diff"))

@@ -71,7 +71,11 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
 
 def _registers(layout: Layout, name: str, value: Any) -> re.Match[str] | None:
     field = layout.fields.get(name)
-    if not isinstance(value, str) or not field or value in (field.choices or ()):
+    if (
+        not isinstance(value, str)
+        or not field
+        or value in (field.choices or field.item_codes or ())
+    ):
         return None
     return REGISTERS.fullmatch(value.lower())
 

@@ -87,6 +87,7 @@ class Line:
     head: Head  # its label and mnemonic
     source: Step  # an `asm`, or a `drain`
     point: Point
+    encoded: str = ""  # its machine words, which the file has in its place
 
     @property
     def unlabelled(self) -> str:
@@ -110,11 +111,12 @@ class Listing(Variant):
     packs: list[Packed] = field(default_factory=list)
     callees: list[Block] = field(default_factory=list)
     marks: set[str] = field(default_factory=set)  # the kinds that its lines have
+    pinned: dict[str, int] = field(default_factory=dict)  # symbols that are inside machine words
     leaves: list[str] = field(default_factory=list)  # the waits that it leaves to its caller
 
     @cached_property
     def code(self) -> str:
-        return "\n".join([line.text for line in self.lines])
+        return "\n".join([line.encoded or line.text for line in self.lines])
 
     @cached_property
     def instructions(self) -> int:

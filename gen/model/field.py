@@ -1,5 +1,6 @@
 """One field of a layout: its bits, and the way from a natural value to them and back."""
 
+import re
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -18,7 +19,20 @@ LISTED = 16  # a field with no more legal values than this has them listed in me
 EXACT_IN_A_DOUBLE = 53
 # Keys that say how the bits are read, and those that would say it again.
 EXCLUDES: dict[str, tuple[str, ...]] = {"signed": (), "fraction_bits": ("encode",)}
-EXCLUDES["item_bits"] = ("signed", "fraction_bits", "min", "max", "choices", "encode")
+EXCLUDES["item_bits"] = ("signed", "fraction_bits", "min", "max", "encode")
+# Each kind of `access`, in the properties of SystemRDL.
+ACCESS = {
+    "rw": {"sw": "rw"},
+    "ro": {"sw": "r"},
+    "wo": {"sw": "w"},
+    "once": {"sw": "rw1"},
+    "rc": {"sw": "r", "onread": "rclr"},
+    "rs": {"sw": "r", "onread": "rset"},
+    "w1c": {"sw": "rw", "onwrite": "woclr"},
+    "w1s": {"sw": "rw", "onwrite": "woset"},
+    "w1t": {"sw": "rw", "onwrite": "wot"},
+    "w0c": {"sw": "rw", "onwrite": "wzc"},
+}
 
 
 class Field(Record):
@@ -31,6 +45,8 @@ class Field(Record):
     constants: Scope  # the layout's parameters and tables
     codes: dict[Any, int] | None = None
     choices: list[Any] | None = None
+    item_codes: dict[Any, int] | None = None  # the `choices` of a list, for each of its items
+    access: str = ""
     doc: str = ""
     unit: str = ""
     reserved: bool = False
@@ -99,6 +115,7 @@ class Field(Record):
 
     def natural(self, value: Any) -> Any:
         """A value as expressions see it: for a fixed-point field, an exact fraction."""
+        value = value if self.choices is None else unquoted(value)
         if self.fraction_bits and isinstance(value, str) and INTEGER.fullmatch(value):
             return Fraction(integer(value))
         is_number = type_of(value) == "integer" or FLOAT.fullmatch(str(value)[:200])
@@ -179,6 +196,8 @@ class Field(Record):
     @cached_property
     def legal(self) -> str:
         unit = f" {self.unit}" if self.unit else ""
+        if self.item_codes:
+            return f"a list whose items are among {', '.join(map(show, self.item_codes))}"
         if self.item_bits:
             return f"a list of {self.item_bits.source}-bit numbers, {self.width} bits in all"
         if isinstance(self.default, bool):
@@ -197,10 +216,20 @@ def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
     choices = plain(data.get("choices"))
     if isinstance(choices, str):
         choices = expression(choices, data.locs["choices"]).converted(constants, _as_choices)
-    codes, choices = choices if isinstance(choices, dict) else None, choices and list(choices)
+    codes = (
+        {unquoted(k): code for k, code in choices.items()} if isinstance(choices, dict) else None
+    )
+    if len(codes or ()) < len(choices if codes else ()):
+        raise SpecError("a choice is given twice, with and without quotes", data.locs["choices"])
+    choices, item_codes = choices and list(map(unquoted, choices)), None
+    if choices and "item_bits" in data:
+        item_codes = codes or {n: as_integer(n, "a choice without a code") for n in choices}
+        codes = choices = None
+        if len(set(item_codes.values())) < len(item_codes):
+            raise SpecError("two choices have one code", data.locs["choices"])
     known = {"loc": loc, "spans": read_spans(data, name), "bits_loc": data.locs["bits"]}
     known |= {"name": name, "codes": codes, "choices": choices, "constants": constants}
-    field = _with_natural_values(read(Field, data, name, **known), data)
+    field = _with_natural_values(read(Field, data, name, item_codes=item_codes, **known), data)
     if field.reserved and not field.value:
         field = replace(field, value=ZERO)
     elif field.value and field.value.source != "0":  # its bits matter, as any fixed field's do
@@ -215,6 +244,12 @@ def read_field(name: str, data: Map, loc: Loc, constants: Scope) -> Field:
     with located(data.locs["default"]):
         field.encode(field.default)
     return field
+
+
+def unquoted(choice: Any) -> Any:
+    """A choice such as "0" is that number, as `-D` gives it."""
+    is_number = isinstance(choice, str) and re.fullmatch(r"0|-?[1-9]\d{0,99}", choice)
+    return int(choice) if is_number else choice
 
 
 def _as_choices(value: Any) -> Any:

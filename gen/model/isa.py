@@ -223,7 +223,7 @@ class Isa(Record):
 
     def format(self, name: str) -> Format:
         if name not in self._formats:
-            usual = ["i8", "u8", "i16", "u16", "i32", "u32"]
+            usual = [f"{sign}{1 << n}" for n in range(7) for sign in "iu"]
             raise SpecError(unknown("type", name, [*self._data.section("types"), *usual]))
         return self._formats[name]
 

@@ -44,6 +44,13 @@ class Descriptor(Record):
     at: list[str]
 
 
+class Encoding(Record):
+    """An instruction's machine words, as the fields of a layout."""
+
+    layout: Ref
+    fields: dict[str, Expr] = key("set")
+
+
 class Row(Record, kw_only=True):
     """All that is known of one instruction, or of a family of them."""
 
@@ -63,6 +70,8 @@ class Row(Record, kw_only=True):
     joins: list[Clause]
     waits: dict[str, Clause]
     caveat: str = ""
+    unreleased: bool = False  # no assembler knows it
+    encoding: Encoding | None = None
     branch: Branch | None = None
     barrier: list[str]  # it arrives at one, waits for the others there, or both
     descriptors: dict[str, Descriptor]

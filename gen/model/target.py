@@ -153,7 +153,7 @@ def read_target(document: Document, named: tuple[str, ...] = (), loc: Loc | None
 
 
 def _facts(data: Map, name: str) -> dict[str, Any]:
-    facts = {"name": name, "cpu": name, "lanes": 1, "features": {}, "files": {}}
+    facts = {"name": name, "cpu": name, "stand_in": "", "lanes": 1, "features": {}, "files": {}}
     return dict(plain(data.section("tables") | facts | data.only(*facts, "instruction_set")))
 
 

@@ -31,6 +31,12 @@ def markdown(text: Any) -> str:
     return re.sub(r"[\\`*\[\]<>|&~#$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))
 
 
+def markdown_table(rows: list[list[str]]) -> str:
+    """A table whose first row is its header."""
+    lines = [rows[0], ["---"] * len(rows[0]), *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(markdown, line))} |" for line in lines)
+
+
 def fenced(text: str, language: str) -> str:
     """A block of Markdown whose fence no backticks in the text can end."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])

@@ -10,6 +10,7 @@ from gen.bits import starting_point
 from gen.errors import SpecError
 from gen.lang import Expr, Scope, assignments, show
 from gen.model import WORD, Field, Layout, Span
+from gen.model.field import ACCESS
 from gen.model.modes import Mode
 
 Data = dict[str, Any]
@@ -88,7 +89,7 @@ def _field(field: Field, scope: Scope, raws: dict[str, int]) -> Data:
     usual = raws.get(field.name, 0)
     with suppress(SpecError):
         usual = usual if field.item_bits else field.encode(scope.get(field.name))
-    plain = "name doc bits low width unit reserved min max signed fraction_bits"
+    plain = "name doc bits low width unit reserved min max signed fraction_bits access"
     return {name: _plain(getattr(field, name)) for name in plain.split()} | {
         "settable": not derived,
         "values": f"= {field.value.source}" if field.value and derived else field.legal,
@@ -96,6 +97,8 @@ def _field(field: Field, scope: Scope, raws: dict[str, int]) -> Data:
         "when": " and ".join(condition.source for condition in field.conditions),
         "encode": field.encoder.source if field.encoder else "",
         "codes": dict(field.codes or {}),
+        "item_codes": dict(field.item_codes or {}),
+        "rdl_access": ACCESS[field.access or ("ro" if field.reserved else "rw")],
         "choices": [] if field.codes else _plain(field.choices or []),
         "spans": [span._asdict() for span in field.spans],
         "initial": raws.get(field.name, 0),
@@ -109,7 +112,8 @@ def _stated(field: Field) -> Data:
     exprs = {"value": None if field.reserved else field.value}
     exprs |= {"encode": field.encoder, "decode": field.decoder}
     exprs |= {key: getattr(field, key) for key in ("when", "only_if", "item_bits", "length")}
-    codes = [{"value": value, "code": code} for value, code in (field.codes or {}).items()]
+    named = field.codes or field.item_codes or {}
+    codes = [{"value": value, "code": code} for value, code in named.items()]
     return {
         **{key: getattr(field, key) or None for key in ("reserved", "signed", "fraction_bits")},
         "default": None if field.always_derived else _plain(field.default),
@@ -118,7 +122,7 @@ def _stated(field: Field) -> Data:
         "choices": None if codes else _plain(field.choices),
         "codes": codes or None,
         **{key: _source(expr) for key, expr in exprs.items()},
-        **{key: getattr(field, key) or None for key in ("min_words", "unit", "doc")},
+        **{key: getattr(field, key) or None for key in ("min_words", "unit", "doc", "access")},
     }
 
 
@@ -175,7 +179,7 @@ def _label(some: list[Mode], modes: list[Mode]) -> str:
         return sum(all(mode.setting[name] in values[name] for name in names) for mode in modes)
 
     names = list(values)
-    if picked(names) > len(some):
+    if picked(names) > len(some) or any(mode.others for mode in some):
         return "; or ".join(mode.label for mode in some)
     for name in values:
         if picked(fewer := [other for other in names if other != name]) == len(some):

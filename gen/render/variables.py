@@ -41,6 +41,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
         "promise": contract_lines(listing),
         "leaves": listing.leaves,
+        "pinned": listing.pinned,
         "let": {name: value for name, value in lets.items() if _is_plain(value)},
         "kernel": signature(listing),
         "entry": partial(symbol, listing),
@@ -99,7 +100,8 @@ def _annotated(listing: Listing) -> str:
         locs = line.source.loc, *calls_to(line.point)
         places = (f"{loc.source.path.name}:{loc.line}" for loc in locs)
         where = f"{' from '.join(places)} {assignments(loop_values(line.point))}"
-        lines.append(f"{line.text:{width}}  {comment(printable(where), listing.target.comment)}")
+        remark = comment(printable(where), listing.target.comment)
+        lines.append(f"{line.encoded or line.text:{width}}  {remark}")
         if (room := room - len(lines[-1])) < 0:
             raise SpecError(f"an annotated block is limited to {limits.CHARACTERS:,} characters")
     return "\n".join(lines)

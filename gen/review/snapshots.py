@@ -7,7 +7,6 @@ import re
 from pathlib import Path
 
 from gen.errors import SpecError, short_path
-from gen.model import Spec
 from gen.record import Record
 from gen.render import escapes
 from gen.review.pages import Page
@@ -61,13 +60,13 @@ def compare(pages: list[Page], folder: Path, is_whole: bool) -> list[Snapshot]:
     snapshots = {}
     for spec, case, suffix, prefix, body in pages:
         text = _marked(spec, case, prefix, folder) + body
-        path = folder / f"{spec.name}.{case}{suffix}"
+        path = folder / f"{spec.stem}.{case}{suffix}"
         owner = _owner(old := _read(path), path)
-        if owner and owner != spec.path and owner.is_file():
+        if owner and owner != spec and owner.is_file():
             message = f"{path} is the snapshot of {short_path(owner)}, another spec of that name"
             raise SpecError(f"{message}; rename one, or choose a folder with --dir")
         snapshots[path] = Snapshot(path, old, text)
-    given = {page.spec.name: page.spec.path for page in pages}
+    given = {page.path.stem: page.path for page in pages}
     for path in sorted(set(folder.glob("*")) - set(snapshots)):
         if name := spec_of(old := _read(path), path):
             owner = _owner(old, path)
@@ -87,11 +86,11 @@ def _read(path: Path) -> str | None:
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else None
 
 
-def _marked(spec: Spec, case: str, prefix: str, folder: Path) -> str:
-    lines = [f"Snapshot {spec.name}.{case}, kept by `tilegen snapshot`."]
+def _marked(spec: Path, case: str, prefix: str, folder: Path) -> str:
+    lines = [f"Snapshot {spec.stem}.{case}, kept by `tilegen snapshot`."]
     # Where tilegen is installed differs from one machine to the next.
-    if not is_shipped(spec.path) or folder.resolve().is_relative_to(SHIPPED):
-        lines.append(f"Spec: {Path(os.path.relpath(spec.path, folder.resolve())).as_posix()}")
+    if not is_shipped(spec) or folder.resolve().is_relative_to(SHIPPED):
+        lines.append(f"Spec: {Path(os.path.relpath(spec, folder.resolve())).as_posix()}")
     return escapes.comment("\n".join(map(escapes.printable, lines)), prefix) + "\n"
 
 

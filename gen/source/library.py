@@ -188,7 +188,11 @@ def _valid(source: Source) -> Map:
 def _shipped_names(section: str) -> list[str]:
     """The names that any file may use in a section."""
     if section == "layouts":
-        return [path.stem for path in SPECS.glob("*.yaml")]
+        return [
+            path.stem
+            for folder in folders.FOLDERS["layout"]
+            for path in (SPECS / folder).glob("*.yaml")
+        ]
     if section in ("instructions", "rename"):
         files = [_valid(read_source(path)) for path in shipped("isa").values()]
         return [name for data in files for name in mnemonics(data)]

@@ -16,6 +16,10 @@ SPLIT_IN_BRACES = "inside { } YAML ends a value at a comma or a bracket; quote t
 KEY_IS_A_COLLECTION = f"a key cannot be a list or a mapping: {SPLIT_IN_BRACES}"
 ASM_IS_A_LIST = f"'asm' takes no list, which YAML cuts at each comma; {AS_BLOCK}"
 
+PASTE_TRAPS = [
+    (r"```|~~~", "this is a Markdown fence, which is no YAML; delete this line and its fellow"),
+    (r" *\xa0", "this line is indented with a no-break space; use plain ones"),
+]
 # Tried in order on the line where the parser gave up.
 SYNTAX_TRAPS = [
     (r"\t", "YAML does not allow a tab here; use spaces"),
@@ -36,6 +40,8 @@ def explain_syntax(error: MarkedYAMLError | ReaderError, source: Source) -> Prob
         before = source.text[: error.position].split("\n")
         loc = Loc(source, len(before), len(before[-1]) + 1)
         return Problem("a control character is not allowed in YAML; remove it", loc)
+    if problem := in_any_line(source):
+        return problem
     mark = error.problem_mark or error.context_mark
     loc = Loc(source, mark.line + 1, mark.column + 1)
     for pattern, message in SYNTAX_TRAPS:
@@ -48,8 +54,19 @@ def explain_syntax(error: MarkedYAMLError | ReaderError, source: Source) -> Prob
     return Problem(message, loc, related=related)
 
 
+def in_any_line(source: Source) -> Problem | None:
+    """What a paste leaves, and which spoils the reading somewhere else."""
+    for number, line in enumerate(source.lines, 1):
+        for pattern, message in PASTE_TRAPS:
+            if match := re.match(pattern, line):
+                return Problem(message, Loc(source, number, match.end()))
+    return None
+
+
 def in_entry(key: Any, value: Any, flow: bool, source: Source) -> str | None:
     """What is wrong with an entry that parsed, if anything. `value` is its first event."""
+    if str(key).startswith("\xa0"):
+        return PASTE_TRAPS[1][1]
     if not isinstance(value, events.ScalarEvent):
         is_list = isinstance(value, events.SequenceStartEvent)
         return ASM_IS_A_LIST if key == "asm" and is_list else None

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 
 from gen.errors import Loc, Source, SpecError
-from gen.source.data import Map, Seq, show
+from gen.source.data import Fractional, Map, Seq, Spelled, show
 from gen.source.reader import parse
 
-PLAIN = re.compile(r"(?!(?i:null|true|false)$)[A-Za-z][\w.-]*")  # text that needs no quotes
+PLAIN = re.compile(
+    r"(?!(?i:null|true|false)$)[A-Za-z]([\w. -]*[\w.])?"
+)  # text that needs no quotes
 
 
 class _Edit(NamedTuple):
@@ -43,7 +45,7 @@ def _edits(text: str, node: Any, old: Any, new: Any) -> Iterator[_Edit]:
         yield from _in_mapping(text, node, old, new)
     elif isinstance(old, Seq) and isinstance(new, Seq) and 0 < len(old) <= len(new):
         added = len(new) - len(old)
-        yield _in_front(node, node.value[0], list(map(_flow, new[:added])), "- ")
+        yield _in_front(node, node.value[0], list(map(flow, new[:added])), "- ")
         for item in zip(node.value, old, new[added:], strict=True):
             yield from _edits(text, *item)
     else:
@@ -54,7 +56,7 @@ def _edits(text: str, node: Any, old: Any, new: Any) -> Iterator[_Edit]:
             for before, after in zip(old.split("\n"), new.split("\n"), strict=True):
                 written = written.replace(f" {before}\n", f" {after}\n")
         else:
-            written = anchor[0] + _flow(new) + "\n" * written.endswith("\n")
+            written = anchor[0] + flow(new) + "\n" * written.endswith("\n")
         yield _Edit(node.start_mark.index, _end(node), written)
 
 
@@ -72,7 +74,7 @@ def _in_mapping(text: str, node: Any, old: Map, new: Map) -> Iterator[_Edit]:
             yield _Edit(key.start_mark.index, key.end_mark.index, new_names[place])
         yield from _edits(text, value, old[old_names[place]], new[new_names[place]])
     kept = {name for place, name in new_names.items() if place in old_names}
-    added = [f"{name}: {_flow(new[name])}" for name in new if name not in kept]
+    added = [f"{name}: {flow(new[name])}" for name in new if name not in kept]
     if "version" in old and not node.flow_style:  # at the top, they read best after `kind`
         start = re.compile("$", re.M).search(text, _end(node.value[list(old).index("kind")][1]))
         assert start
@@ -102,11 +104,14 @@ def _end(node: Any) -> int:
     return int(node.end_mark.index)
 
 
-def _flow(value: Any) -> str:
+def flow(value: Any) -> str:
+    """A value as YAML, on one line."""
+    if isinstance(value, Spelled | Fractional):
+        return str(getattr(value, "spelling", value))
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {_flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_flow, value))}]"
+        return f"[{', '.join(map(flow, value))}]"
     if isinstance(value, str) and not PLAIN.fullmatch(value):
-        return json.dumps(value, ensure_ascii=False)
+        return json.dumps(value, ensure_ascii=not value.isprintable())
     return "null" if value is None else show(value)

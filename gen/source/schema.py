@@ -24,6 +24,9 @@ def kind_of(data: Map) -> str:
     if type(version) is int and version > VERSION:
         message = f"this file is version {version}, and this tilegen reads version {VERSION}"
         raise SpecError(f"{message}; upgrade tilegen", data.locs["version"])
+    if isinstance(version, str) and version.isdecimal():
+        message = f"quotes make text of the version; write 'version: {version}'"
+        raise SpecError(message, data.locs["version"])
     if type(version) is not int or version < 1:
         raise SpecError(f"expected 'version: {VERSION}'", data.locs.get("version", data.loc))
     return str(require_known("kind", data.need("kind", "a spec"), KINDS, data.locs["kind"]))

@@ -1,6 +1,7 @@
 """Hand-written assembly, held to the contract of a spec."""
 
 import re
+from itertools import chain
 from pathlib import Path
 
 from gen import limits, work
@@ -8,7 +9,8 @@ from gen.analysis import Assembly, Origin
 from gen.analysis.instruction import Origins
 from gen.errors import Loc, Problem, Source, SpecError
 from gen.expand import Listing, Selection, bind, budget, choose_pattern, choose_target
-from gen.model import Block, Spec
+from gen.model import Block, Pack, Spec, walk
+from gen.passes import expand
 from gen.source import Library
 from gen.verify.assemblers import assemble, llvm_mc
 from gen.verify.pipeline import Part, check_assembly
@@ -34,6 +36,8 @@ def check_foreign(
     pattern = choose_pattern(variant, spec) if has_pattern else None
     with work.metered("a block", "work out less in its `let`s"):
         listing = bind(variant, spec, pattern)
+    if not (part or listing.body.computes or listing.memory) and _packs(spec):
+        listing = expand(library, spec, selection)  # the file must leave the same descriptors
     source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)
     assembly = _assemble(listing, source, source.text)
     if assembly.instructions == [] and (macros := PLAIN_MACRO.findall(source.text)):
@@ -49,6 +53,13 @@ def check_foreign(
     return check_assembly(listing, assembly, part)
 
 
+def _packs(block: Block) -> bool:
+    steps = [pattern.steps for pattern in block.patterns.values()]
+    return any(
+        isinstance(step, Pack) for step in walk(chain(*steps, *block.body.snippets.values()))
+    )
+
+
 def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
     prologue, epilogue = [], []
     if listing.target.assembler == "llvm-mc":  # the others have no symbols
@@ -60,7 +71,7 @@ def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
         epilogue = [f".set {FINAL}{name}, {name}+0" for name in symbols]
 
     origins = origins_in(source, len(prologue))
-    return assemble("\n".join([*prologue, text, *epilogue]), listing.target, origins)
+    return assemble("\n".join([*prologue, text, *epilogue]), listing, origins)
 
 
 def origins_in(source: Source, lines_before: int = 0) -> Origins:

@@ -40,7 +40,7 @@ def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
 def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
     """Check a spec's own code, as the assembler reads the file that it makes."""
     text, origins = rendered(listing, render)
-    assembly = assemble(text, listing.target, origins)
+    assembly = assemble(text, listing, origins)
     if listing.target.assembler == "ptxas" and not (assembly.problems or listing.memory):
         assembly = replace(read_listing(listing, syntax_of(listing)), summary=assembly.summary)
     return check_assembly(listing, assembly, part)
@@ -52,6 +52,7 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
     report.cpu, report.is_own_target = listing.target.cpu, not is_shipped(listing.target.path)
     report.caveats += assembly.caveats
+    report.not_seen(assembly.unassembled, "no assembler saw")
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report

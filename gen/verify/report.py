@@ -41,14 +41,15 @@ class Report:
     def stopped(self, steps: str, reasons: Iterable[Problem]) -> None:
         self.partial += [replace(p, message=f"{steps}: {p.message}") for p in once_a_line(reasons)]
 
-    def never_ran(self, instructions: list[Loc]) -> None:
+    def not_seen(self, instructions: list[Loc], how: str) -> None:
+        """Add a caveat that names the lines of some instructions."""
         by_file: dict[str, set[int]] = {}
         for loc in instructions:
             by_file.setdefault(loc.source.path.name, set()).add(loc.line)
         places = [f"{file}:{_ranges(sorted(lines))}" for file, lines in by_file.items()]
         if places:
             count = plural(len(instructions), "instruction")
-            self.caveats.append(f"{count} that never ran: {'; '.join(places)}")
+            self.caveats.append(f"{count} that {how}: {'; '.join(places)}")
 
     @property
     def verdict(self) -> str:

@@ -5,7 +5,7 @@ doc: RDNA 4.
 extends: gfx11
 cpu: gfx1200
 isa: {hazards: amd_hazards_gfx12, matrix: amd_wmma12, expert_mode: amd_expert_mode}
-layouts: {buffer_resource: buffer_resource_gfx12}
+layouts: {buffer_resource: buffer_resource_gfx12, vop2: vop2_gfx12, vop3: vop3_gfx12, vop3p: vop3p_gfx12}
 tables: {generation: 12, lds_bytes: 65536}
 features: {dot2_f16: true, dot2_bf16: true, dual_dot2: true, split_waits: true}
 snippets:

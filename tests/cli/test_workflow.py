@@ -53,10 +53,10 @@ def test_the_wheel_holds_the_data(installed, wheel_folder):
 def test_the_tutorial(installed, llvm):
     page, output, commands = (ROOT / "docs/tutorial.md").read_text(), "", 0
     for prose, language, body in re.findall(r"(.*?)```(\w+)\n(.*?)```", page, re.DOTALL):
-        if language in ("yaml", "diff"):
-            path = Path(re.findall(r"`(\S+\.yaml)`", prose)[-1])
+        if language in ("yaml", "csv", "diff"):
+            path = Path(re.findall(r"`(\S+\.(?:yaml|csv))`", prose)[-1])
             path.parent.mkdir(exist_ok=True)
-        if language == "yaml":
+        if language in ("yaml", "csv"):
             path.write_text(body)
         elif language == "diff":
             old, new = ("".join(re.findall(rf"(?m)^[ {sign}](.*\n)", body)) for sign in "-+")

@@ -8,7 +8,7 @@ import pytest
 from emulating import emulate
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CHANCE, ROOT, assert_passes, block, code, machine_code, tool, write
+from support import CHANCE, ROOT, assert_passes, block, code, machine_code, run, tool, write
 
 import gen
 from gen.bits.decode import decode
@@ -318,3 +318,60 @@ def test_an_illegal_code_is_the_only_complaint():
     assert decode(gen.load(layout(fields)), [0]).problems == [
         "kind (bits 1:0) is 0, which is illegal: it must be p or q"
     ]
+
+
+def test_a_list_of_named_codes(cli):
+    spec = layout(["pins: {bits: 7:0, item_bits: 2, choices: {a: 1, b: 2}}"], "unlisted: reserved")
+    assert cli("encode", spec, "-Dpins=[a,b,b,a]").out == "0x00000069\n"
+    assert "[a,b,b,a]" in cli("decode", spec, "69").out
+    assert "has an item 3" in cli("decode", spec, "6b").err
+    assert "among a, b, not the text 'c'" in cli("encode", spec, "-Dpins=[a,c,b,a]").err
+    assert "all its 4 items" in cli("encode", spec, "-Dpins=[a]").err
+    Path("t.h").write_text(gen.generate(spec, template="c"))
+    Path("t.c").write_text(
+        """#include <stdio.h>
+        #include "t.h"
+        int main(void) {
+          uint64_t items[] = {T_PINS_A, T_PINS_B, T_PINS_B, T_PINS_A, 3};
+          uint32_t d[] = {0x69}, bad[] = {0x6b};
+          int set = t_set_pins(d, items, 4), few = t_set_pins(d, items, 1);
+          int illegal = t_set_pins(d, items + 1, 4);
+          printf("%x %d %d %d %d %d", d[0], set, few, illegal, t_check(d), t_check(bad));
+        }"""
+    )
+    run(tool("gcc"), "t.c", "-o", "t")
+    assert run("./t") == "69 0 -1 -1 0 -1"
+
+
+def test_a_choice_in_quotes_is_its_number(cli):
+    fields = ["sel: {bits: 31:0, default: '1', choices: {'0': 2, '1': 3, X: 4}}"]
+    words = [cli("encode", layout(fields), *given).out for given in ([], ["-Dsel=0"], ["-Dsel=X"])]
+    assert words == ["0x00000003\n", "0x00000002\n", "0x00000004\n"]
+
+
+@pytest.mark.parametrize("template", ["c", "sv", "rdl", "csv", "json", "markdown"])
+def test_every_export_keeps_access(template):
+    text = gen.generate(layout(["a: {bits: 31:0, access: w1c}"]), template=template)
+    assert ("onwrite = woclr" if template == "rdl" else "w1c") in text
+
+
+def test_a_wide_switch_has_few_modes(cli):
+    fields = ["op: {bits: 8:0}", "a: {bits: 31:9, when: op == 300}"]
+    spec = layout([*fields, "b: {bits: 31:9, when: op != 300}"])
+    assert "in 2 modes" in cli("check", spec).out
+    assert cli("encode", spec, "-Dop=300", "-Da=1").out == "0x0000032c\n"
+    assert "When op = 0 or 510 more settings" in gen.generate(spec, template="sv")
+    overlapping = layout([*fields, "b: {bits: 31:9, when: op > 299}"])
+    assert "a and b overlap in bits 31:9, when op = 300" in cli("check", overlapping).err
+
+
+def test_independent_flags_add_their_modes(cli):
+    fields = [f"on{n}: {{bits: {n}, default: false}}" for n in range(20)]
+    fields += [f"x{n}: {{word: 1, bits: {n}, when: on{n}}}" for n in range(20)]
+    spec = layout(fields, "unlisted: reserved")
+    assert "in 21 modes" in cli("check", spec).out
+    given = ["-Don3=1", "-Don19=1", "-Dx3=1", "-Dx19=1"]
+    assert cli("encode", spec, *given).out == "0x00080008 0x00080008\n"
+    assert "reserved bits are set: 36" in cli("decode", spec, "0x80008", "0x10").err
+    clash = layout([*fields, "y: {word: 1, bits: 3, when: on7}"], "unlisted: reserved")
+    assert "x3 and y overlap" in cli("check", clash).err

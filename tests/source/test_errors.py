@@ -217,3 +217,30 @@ def test_a_bad_target(cli, target, cause):
     assert cause in refused(
         cli, block("- asm: x {{ A }}", "registers: {A: {file: v}}"), "-t", "chip.yaml"
     )
+
+
+GOOD = "version: 2\nkind: layout\nfields:\n  a:\n    bits: 31:0\n    default: 1\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (f"```yaml\n{GOOD}```\n", 1, "Markdown fence"),
+        (f"{GOOD}```\n", 7, "Markdown fence"),
+        (GOOD.replace("2", '"2"'), 1, "write 'version: 2'"),
+        (GOOD.replace("    bits", "\xa0\xa0\xa0\xa0bits"), 5, "indented with a no-break space"),
+        (GOOD.replace("    def", "  \xa0 def"), 6, "indented with a no-break space"),
+        (GOOD.replace("default", "reset"), 6, "did you mean 'default'"),
+        (GOOD.replace("default", "description"), 6, "did you mean 'doc'"),
+    ],
+)
+def test_what_a_paste_brings(cli, text, line, cause):
+    Path("t.yaml").write_text(text)
+    message = cli("encode", "t.yaml").err
+    assert (message.startswith(f"t.yaml:{line}:"), cause in message) == (True, True)
+
+
+@pytest.mark.parametrize(("typed", "ours"), [("int4", "i4"), ("uint8_t", "u8"), ("fp16", "f16")])
+def test_a_type_as_other_tools_name_it(cli, llvm, typed, ours):
+    spec = write("t.yaml", f"extends: i8x4\ncomputes: {{values: {{a: {{type: {typed}}}}}}}")
+    assert f"did you mean '{ours}'" in cli("check", spec, "-tgfx942").err

@@ -69,7 +69,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         ("v_fmac_f32 v0, v1, v2\ns_mov_b32 exec_lo, 0", "exec_lo changes"),
         ("v_fmac_f32 v0, v1, v7", "reads v7 (in no array), which nothing has set"),
         ("v_fmac_f32 v0, v1, v2\nv_sin_f32 v0, v0", "hand.s:2:1: error: v_sin_f32 has no row"),
-        ("v_fmac_f32 v0, v1, v2\n.long 0x7e000280", ".long has no row"),
+        ("v_fmac_f32 v0, v1, v2\n.long 0xffffffff", "hand.s:2:1: error: .long has no row"),
         ("v_fmac_f32 v0, v1, v2\nv_and_b32 v0, -2, v0", "wanted"),
         ("v_fmac_f32 v0, v1, v2\n.section .debug_x\n.text\nv_fmac_f32 v0, v1, v2", "+2"),
         ("v_fmac_f32 v0, v1, v2\n.p2align 4, 0xff", ".p2align has no row"),

@@ -56,6 +56,15 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     return assembly
 
 
+def machine_code(text: str, target: Target) -> tuple[bytes, dict[str, int]]:
+    """The bytes of some text that assembles. It has no symbols."""
+    if not _knows(program := find(), target.cpu):
+        raise SpecError(f"{program} does not know {target.name}, so it cannot make its code")
+    with tools.folder_with("block.asm", COMMENT.sub(" ", text)) as folder:
+        tools.run(program, f"-p={target.cpu}", "-a", "block.asm", "-o", "block.bin", folder=folder)
+        return (folder / "block.bin").read_bytes(), {}
+
+
 def _failure(stderr: str, written: list[tuple[str, Origin]]) -> Problem:
     offset = re.search(r"byte offset (0x[0-9a-fA-F]+)", stderr)
     origin = written[min(int(offset[1], 16) // 16, len(written) - 1) if offset else 0][1]

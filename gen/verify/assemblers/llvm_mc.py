@@ -1,10 +1,13 @@
 """Assembles with llvm-mc, and reads back what it prints: symbols, macros and aliases resolved."""
 
+import io
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from gen import limits
 from gen.analysis import Assembly, Origins
@@ -46,6 +49,19 @@ QUIET = re.compile(
 )
 
 
+def as_assembled(target: Target) -> Target:
+    """The target; or, where no llvm-mc knows its cpu, the same with its `stand_in` for that."""
+    try:
+        find(target)
+    except SpecError:
+        if not target.stand_in:
+            raise
+        return replace(
+            target, cpu=target.stand_in, locs=target.locs | {"cpu": target.locs["stand_in"]}
+        )
+    return target
+
+
 def find(target: Target) -> str:
     """The first llvm-mc that knows the cpu and attributes. Another would go on, and exit with 0."""
     if not (triple := target.triple):
@@ -80,8 +96,12 @@ def _known(program: str, triple: str) -> dict[str, list[str]]:
 
 
 def _triple(target: Target) -> str:
-    assert target.triple
-    return target.triple.name
+    return target.triple.name if target.triple else ""
+
+
+def can_read_back(target: Target) -> bool:
+    """AMD's is the one syntax of its listings that can be read."""
+    return _triple(target).startswith("amdgcn")
 
 
 def _options(target: Target) -> list[str]:
@@ -97,12 +117,16 @@ def _version(program: str) -> int:
 
 def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     """Assemble some text, and read the listing."""
-    program = find(target)
-    name = Path(program).name
+    asked, target = target, as_assembled(target)
+    name = Path(program := find(target)).name
+    if target.stand_in:  # a kernel's file names that
+        text = text.replace(f"amdhsa--{target.stand_in}", f"amdhsa--{target.cpu}")
     if problems := list(_preprocessor_lines(text, origins)):
         return Assembly(name, problems)
     status, stderr, output = _run(program, target, LINE_MARKER.sub("", text))
     assembly = Assembly(" ".join([name, *_options(target)]))
+    if target is not asked:
+        assembly.caveats.append(f"that it assembles for {asked.cpu}: {target.cpu} stood in")
     for message, line, mnemonic in _diagnostics(stderr):
         if re.match(r"Could not find (include|incbin) file", message):
             message = "check refuses .include and .incbin: the assembler may read no other file"
@@ -112,12 +136,45 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
             assembly.too_old_for[mnemonic] = f"{name} is of LLVM {version}"
     if status and not assembly.problems:
         assembly.problems.append(Problem(f"{name} failed: {stderr.strip()[:2000]}"))
-    if not status and _triple(target).startswith("amdgcn"):  # the one syntax that can be read
-        _read_back(output, assembly, origins, target)
+    if not status and can_read_back(target):
+        _read_back(output.decode(errors="replace"), assembly, origins, target)
     return assembly
 
 
-def _run(program: str, target: Target, text: str) -> tuple[int, str, str]:
+def disassembled(words: list[int], target: Target) -> dict[int, tuple[str, int]]:
+    """By the position of its first word: each instruction's text, and how many words it has."""
+    data = [list(word.to_bytes(4, "little")) for word in words]
+    target, text = as_assembled(target), "\n".join(" ".join(map(hex, word)) for word in data)
+    _, stderr, output = _run(find(target), target, text, "--disassemble", "-show-encoding")
+    skipped, found, at = {line - 1 for _, line, _ in _diagnostics(stderr)}, {}, 0
+    for line, encoding in re.findall(r"(?m)^\s*(.*?)\s*; encoding: \[(.*)\]", output.decode()):
+        while at in skipped:
+            at += 1
+        count = (encoding.count(",") + 1) // 4
+        if encoding == ",".join(f"0x{byte:02x}" for word in data[at : at + count] for byte in word):
+            found[at] = line, count
+        at += count
+    return found
+
+
+def machine_code(text: str, target: Target) -> tuple[bytes, dict[str, int]]:
+    """The bytes of the code of some text that assembles, and the offset of each symbol in them."""
+    from elftools.elf.elffile import ELFFile  # only test vectors need it
+
+    target = as_assembled(target)
+    text = text.replace(f"amdhsa--{target.stand_in or target.cpu}", f"amdhsa--{target.cpu}")
+    status, stderr, output = _run(find(target), target, text, "-filetype=obj")
+    if status:
+        raise SpecError(f"llvm-mc makes no machine code of this: {stderr.strip()[:2000]}")
+    file: Any = ELFFile(io.BytesIO(output))
+    if file.get_section_by_name(".rela.text"):
+        raise SpecError("this code has addresses that only a linker can fill in")
+    table = file.get_section_by_name(".symtab")
+    symbols = {it.name: it["st_value"] for it in table.iter_symbols()} if table else {}
+    return file.get_section_by_name(".text").data(), symbols
+
+
+def _run(program: str, target: Target, text: str, *job: str) -> tuple[int, str, bytes]:
     """No text can make it read another file, whatever its macros spell.
 
     It may have one file open. That is its output, which it opens before it reads a line. A script
@@ -128,12 +185,17 @@ def _run(program: str, target: Target, text: str) -> tuple[int, str, str]:
         fix = f"set {tools.setting_for('llvm-mc')} to the program itself"
         raise SpecError(f'check refuses a " here, since it cannot confine {program}; {fix}')
     with tools.folder_with("block.s", text) as folder:
-        options = [f"-triple={_triple(target)}", *_options(target), "-g", "-show-encoding"]
+        options = [
+            f"-triple={_triple(target)}",
+            *_options(target),
+            *(job or ("-g", "-show-encoding")),
+        ]
         options += ["block.s", "-o", "listing.s"]
         result = tools.run(program, *options, folder=folder, confined=can_confine)
         if result.returncode and "IO failure on output" in result.stderr:  # at its size limit
             raise SpecError(f"llvm-mc's listing is too long, or the disk is full; {TOO_LONG}")
-        output = "" if result.returncode else (folder / "listing.s").read_text("utf-8", "replace")
+        listing = folder / "listing.s"
+        output = listing.read_bytes() if listing.exists() else b""
     return result.returncode, result.stderr, output
 
 
@@ -145,7 +207,7 @@ def _without_strings(text: str) -> str:
 
 def defined_among(symbols: list[str], text: str, target: Target) -> set[str]:
     """The symbols that a text sets. Each is asked with an error, since it may not assemble."""
-    text = LINE_MARKER.sub("", text)
+    text, target = LINE_MARKER.sub("", text), as_assembled(target)
     asking = "".join(f"\n.ifdef {symbol}\n.err\n.endif" for symbol in symbols)
     _, stderr, _ = _run(find(target), target, text + asking)
     lines, first = {line for _, line, _ in _diagnostics(stderr)}, text.count("\n") + 3

@@ -5,14 +5,25 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from gen.analysis import Origin
+from gen.analysis import Binder, Origin, build_cfg
+from gen.analysis.syntax import read_listing
 from gen.bits import joined, segments
 from gen.errors import Problem
 from gen.expand import Listing, Packed, Register, size_in_bits
 from gen.model import Field
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.dataflow import words_of_pack, words_used
-from gen.verify.machine import SEED, WORD, Action, Numbers, Program, Runner, State, Values
+from gen.verify.machine import (
+    SEED,
+    WORD,
+    Action,
+    Numbers,
+    Program,
+    Runner,
+    State,
+    Values,
+    random_state,
+)
 
 WORD_MASK = (1 << WORD) - 1
 
@@ -62,6 +73,27 @@ class PackRunner(Runner):
             trials = np.flatnonzero(waves.active).tolist()
             self.problems += _compare(pack, self._before.pop(pack), waves.state, trials)
         return values
+
+
+def unlike_the_specs(program: Program, before: State, after: State) -> Iterator[Problem]:
+    """For hand-written code, in which nothing marks a `pack`: compare it with the spec's own."""
+    listing = program.listing
+    binder = Binder(listing, is_typed=True)
+    own = Program(listing, build_cfg(binder, read_listing(listing, binder.syntax)))
+    wanted = random_state(own, max(words.shape[1] for words in before.words.values()), before.waves)
+    for file in wanted.words.keys() & before.words.keys():
+        shared = min(len(wanted.words[file]), len(before.words[file]))
+        wanted.words[file][:shared] = before.words[file][:shared]
+    Runner(own, wanted).run()
+    for pack in listing.packs:
+        have, want = (_words(pack.into, state)[:, 0] for state in (after, wanted))
+        for word, trial in np.argwhere(have != want)[:1]:
+            message = f"word {word} of the {pack.layout.name} in {pack.into.label}"
+            message += (
+                f" is 0x{have[word, trial]:08x}, and the spec gives 0x{want[word, trial]:08x}"
+            )
+            yield Problem(message, pack.loc)
+            return
 
 
 def changed_afterwards(

@@ -8,7 +8,7 @@ from gen.verify import strength
 from gen.verify.block import dataflow, packs
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.results import wrong_results
-from gen.verify.machine import Program, random_state
+from gen.verify.machine import Program, State, random_state
 from gen.verify.report import Report
 from gen.verify.trials import BLIND_SPOTS, Trials
 
@@ -55,8 +55,9 @@ def _lanes_differ(program: Program, contract: BlockContract | None) -> bool:
     )
 
 
-def _run(program: Program, report: Report) -> None:
-    listing, actions = program.listing, program.in_order()
+def prepared(program: Program) -> tuple[BlockContract | None, State]:
+    """A block's contract, and the registers before it: each wave of them is a trial."""
+    listing = program.listing
     contract = BlockContract(listing, listing.body.computes) if listing.body.computes else None
     lanes = listing.target.lanes if _lanes_differ(program, contract) else 1
     cooperate = lanes > 2 and contract and any(p.lane is not None for p in contract.places.values())
@@ -64,6 +65,11 @@ def _run(program: Program, report: Report) -> None:
     state = random_state(program, lanes, len(trials))
     packs.fill_sources(listing.packs, state)
     trials.fill(state)
+    return contract, state
+
+
+def _run(program: Program, report: Report) -> None:
+    listing, actions, (contract, state) = program.listing, program.in_order(), prepared(program)
     start = state.copy()
     wanted = contract.expected(start) if contract else start
     runner = packs.PackRunner(program, state)
@@ -74,16 +80,23 @@ def _run(program: Program, report: Report) -> None:
         faults += [*strength.empty(contract, start), *contract.gaps(start)]
         kept.append(contract.meaning.text)
         report.caveats.append(BLIND_SPOTS)
-    if listing.packs:
+    if listing.packs and not any(action.op.instruction.origin.line for action in actions):
+        faults += packs.unlike_the_specs(program, start, state)
+        kept.append("the descriptors that the spec's own code leaves")
+        report.caveats.append(
+            "the descriptors before the end, and what the hardware does with them"
+        )
+    elif listing.packs:
         faults += packs.changed_afterwards(listing, actions, contract)
         kept.append(f"{plural(len(listing.packs), 'pack')} against encode")
         report.caveats.append("what the hardware does with a descriptor")
         if not contract and any(not action.op.instruction.origin.pack for action in actions):
             report.caveats.append("results outside `pack`: the spec has no 'computes'")
-    how = f"exactly, in {plural(len(trials), 'trial')} on the emulator"
+    lanes = max(words.shape[1] for words in state.words.values())
+    how = f"exactly, in {plural(state.waves, 'trial')} on the emulator"
     how += f", across {lanes} lanes" if lanes > 1 else ""
     report.step("results", f"{' and '.join(kept)}, {how}", faults)
-    report.never_ran(program.never_ran(runner.times))
+    report.not_seen(program.never_ran(runner.times), "never ran")
     misuse = [*dataflow.unset_reads(program, contract)]
     misuse += dataflow.stray_writes(listing, actions, state, wanted, contract)
     report.step("registers", "none is read unset; only outputs and clobbered ones change", misuse)

@@ -80,7 +80,8 @@ class KernelContract(Contract):
 
     def output_bytes(self) -> Iterator[tuple[str, Numbers]]:
         for place in map(self.places.__getitem__, self.outputs):
-            yield place.file, (place.bit.reshape(-1, 1) + np.arange(0, place.format.width, 8)) // 8
+            bits = [*range(0, place.format.width, 8), place.format.width - 1]
+            yield place.file, (place.bit.reshape(-1, 1) + bits) // 8
 
     def wrong_elements(self, start: State, got: State) -> Iterator[tuple[Formula, Wrong]]:
         wanted = self.expected(start)

@@ -49,7 +49,7 @@ class Dispatch:
         self.declared, self.launch = listing.memory, listing.launch
         self.threads, self.grid = three(self.declared.threads), three(self.launch.grid)
         self.slots = -(-prod(self.threads) // self.lanes)  # waves in a workgroup
-        self.groups = prod(self.grid)
+        self.groups, self.preset = prod(self.grid), set[tuple[str, int]]()  # words that it sets
         sizes = {"threads": self.threads, "grid": self.grid, "dimensions": len(self.launch.grid)}
         self.scope = target.scope | rules.defaults | settings | sizes
         self.scope["target"] = listing.scope["target"]
@@ -124,11 +124,12 @@ class Dispatch:
         names |= _ids("group", waves // self.slots, self.grid)
         words = np.frombuffer(self.arguments, "<u4").tolist()
         scope = self.scope | names | {"arguments": address_of(0), "argument_words": words}
-        ends: dict[str, int] = {}
+        ends = dict[str, int]()
         for preset in filter(lambda it: it.when.holds(scope), self.rules.registers.values()):
             first = preset.at.integer(scope, "'at'") if preset.at else ends.get(preset.file, 0)
             ends[preset.file] = first + preset.size.integer(scope, "'size'")
             if preset.value and preset.file in state.words:
+                self.preset.update((preset.file, n) for n in range(first, ends[preset.file]))
                 for n, register in enumerate(state.words[preset.file][first : ends[preset.file]]):
                     value = compiled(preset.value, frozenset(names))(scope | {"n": n})
                     register[:] = np.asarray(value) & 0xFFFF_FFFF

@@ -32,7 +32,7 @@ def check_kernel(program: Program, settings: dict[str, int], report: Report) -> 
     report.problems += dispatch.problems()
     for number in range(len(trials)):
         if not report.problems:
-            trials.fill(start := _random_arrays(dispatch, number), number)
+            trials.fill(start := random_arrays(dispatch, number), number)
             counts = (times, conflicts) if number == 0 else (Counter(), None)
             report.problems += _run(dispatch, contract, start, *counts)
             report.problems += empty(contract, start) if contract and number == 0 else ()
@@ -49,11 +49,12 @@ def check_kernel(program: Program, settings: dict[str, int], report: Report) -> 
     report.step("memory", f"every access lies in an argument or the LDS{changes}")
     report.step("races", "waits and barriers order every two accesses that meet")
     report.counts = of_busiest_loop(program.cfg, times, conflicts)
-    report.never_ran(program.never_ran(times))
+    report.not_seen(program.never_ran(times), "never ran")
     report.caveats.append(OTHER_SIZES)
 
 
-def _random_arrays(dispatch: Dispatch, seed: int) -> State:
+def random_arrays(dispatch: Dispatch, seed: int) -> State:
+    """Each array of a launch, as a file of random bits."""
     random, state = np.random.default_rng([SEED, seed]), State({})
     for name, array in dispatch.launch.arrays.items():
         state.words[name] = random.integers(0, 1 << WORD, (array.bytes // 4 + 2, 1, 1), np.uint32)

@@ -21,6 +21,7 @@ class Descriptors:
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
         self._layouts: dict[str, Layout] = {}
+        self._usual: dict[Layout, dict[str, Any]] = {}  # for a field that a stepping has dropped
         self._decoded: dict[object, dict[str, Any]] = {}
 
     def read(self, op: Op, name: str, state: State, active: Numbers) -> dict[str, Any]:
@@ -29,6 +30,7 @@ class Descriptors:
         if (key := descriptor.layout.name) not in self._layouts:
             layout = load_layout(listing.library, descriptor.layout, listing.spec.path)
             self._layouts[key] = overlaid(listing.library, listing.target, layout)
+            self._usual[self._layouts[key]] = layout.defaults
         operands = [op.scope[name] for name in descriptor.at if op.scope[name].is_register]
         parts = [state.words[o.file][operand_words(listing.target, o), 0] for o in operands]
         words = np.concatenate(parts)
@@ -43,7 +45,8 @@ class Descriptors:
             decoded = decode(layout, list(words))
             if decoded.problems:
                 raise Refused(f"its {layout.name} is illegal: {decoded.problems[0]}")
-            fields = {name: decoded.fields.get(name) or 0 for name in layout.fields}
+            fields = {name: value or 0 for name, value in self._usual[layout].items()}
+            fields |= {name: decoded.fields.get(name) or 0 for name in layout.fields}
             self._decoded[layout, words] = {n: _for_numpy(value) for n, value in fields.items()}
         return self._decoded[layout, words]
 
