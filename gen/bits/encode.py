@@ -8,6 +8,7 @@ from gen.errors import Problem, Refused, SpecError, unknown
 from gen.lang import Expr, Scope, Value, as_integer, describe, show
 from gen.model import WORD, Field, Layout, Span
 from gen.model.field import unquoted
+from gen.model.params import Requirement
 from gen.record import Record
 
 Fields = Mapping[str, Any]
@@ -38,9 +39,22 @@ def segments(
         read = requirement.that.names
         known = whole or (read <= decided and requirement.that.mentions & touched)
         if known and not any(_has_register(scope[name]) for name in read):
-            requirement.enforce(scope)
+            _enforce(requirement, layout, scope)
     wanted = [field for field in layout.fields.values() if whole or field.name in touched]
     return [part for field in wanted for part in _segments(field, given, scope, whole)]
+
+
+def _enforce(requirement: Requirement, layout: Layout, scope: Scope) -> None:
+    try:
+        requirement.enforce(scope)
+    except SpecError as error:
+        missing = [
+            f for n, f in layout.fields.items() if n in requirement.that.names and scope[n] is None
+        ]
+        if missing and not isinstance(error, Refused):
+            field = missing[0]
+            raise Refused(f"{field.name} must be given here: {field.legal}", field.loc) from None
+        raise
 
 
 def starting_point(layout: Layout) -> tuple[Scope, dict[str, int]]:

@@ -2,7 +2,6 @@
 
 from argparse import Namespace
 from contextlib import ExitStack
-from pathlib import Path
 
 from gen.cli.terminal import tell
 from gen.errors import SpecError, plural
@@ -32,11 +31,8 @@ def run(args: Namespace, library: Library) -> int:
 
 
 def _open(library: Library, name: str) -> Document:
-    if name in shipped("target") or name in library.own_targets():
-        return library.open(Ref(name), "target")
-    return library.open(
-        Ref(name), None if Path(name).suffix or name in shipped("block") else "layout"
-    )
+    is_chip = name in shipped("target") or name in library.own_targets()
+    return library.open(Ref(name), "target" if is_chip else None)
 
 
 def _facts(sides: list[tuple[Library, Document]]) -> list[meaning.Facts]:

@@ -10,13 +10,14 @@ from gen.cli.output import refuse_to_replace, write
 from gen.cli.terminal import say, tell
 from gen.errors import SpecError, plural
 from gen.expand import makes_code
+from gen.expand.names import own_targets
 from gen.passes import expand_case
 from gen.render import escapes
 from gen.review.coverage import unreached
 from gen.review.history import against
 from gen.review.pages import code_pages, rule_pages, table_pages, target_pages
 from gen.review.snapshots import FIGURES, Snapshot, compare, figures
-from gen.source import Library
+from gen.source import Library, Ref, is_shipped
 
 DEFAULT_SPECS = "specs/"
 SINCE_A_COMMIT = {"missing": "added", "orphaned": "removed"}
@@ -47,7 +48,9 @@ def _compare(library: Library, names: list[str], folder: Path) -> list[Snapshot]
     cases = [(s, c) for s in found.specs for c in s.cases.values() if makes_code(s, c)]
     listings = {(s, c.name): made for s, c in cases if (made := expand_case(library, s, c))}
     pages = [*code_pages(library, listings), *table_pages(library, found.specs)]
-    pages += [*rule_pages(found.specs), *target_pages(library, found.parts)]
+    own = [t.path for s in found.specs for t in own_targets(library, s) if not is_shipped(t.path)]
+    chips = dict.fromkeys([*found.parts, *(library.open(Ref(str(path))) for path in own)])
+    pages += [*rule_pages(found.specs), *target_pages(library, list(chips))]
     snapshots = compare(pages, folder, is_whole=bool(folders_among(names)))
     named = [Path(name).resolve() for name in names]
     library.warn(*unreached(found.specs, listings.values(), named))

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+from gen import limits
 from gen.errors import Loc, Source, SpecError
 from gen.model.layout import read_layout
 from gen.render.escapes import printable
@@ -11,7 +12,7 @@ from gen.source import Document, Map, Seq
 from gen.source.rewrite import flow
 from gen.source.schema import VERSION, validate
 
-RESERVED = re.compile(r"(?i)\W*(reserved|rsvd?|res|unused|mbz|)[\W_\d]*")
+RESERVED = re.compile(r"(?i)\W*(reserved|rsvd?|rfu|unused|mbz|)[\W_\d]*(\(.*\))?")
 Bits = tuple[int, int]  # high, low
 
 
@@ -21,13 +22,13 @@ class Draft:
     def __init__(self, source: Source) -> None:
         self.source, self.loc = source, Loc(source, 1)
         self.head: dict[str, Any] = {}  # keys of the layout itself
-        self.fields = Map(self.loc)
+        self.fields, self.note = Map(self.loc), ""
         self.remarks: dict[str, str] = {}  # by field: what a layout has no key for
         self._pieces: dict[str, dict[int, Bits]] = {}  # by field, and the bit that each starts at
 
     def add(self, name: str, bits: list[Bits], loc: Loc, keys: dict[str, Any], remark: str) -> None:
-        """`name[47:32]` is a piece of a field, whose other pieces come on their own."""
-        if RESERVED.fullmatch(name) and "reserved" not in keys:
+        """With no name, it is reserved. `name[47:32]` is one piece of a field."""
+        if not name:
             name, keys = f"reserved_{bits[0][0]}_{bits[-1][1]}", {"reserved": True} | keys
             if default := keys.pop("default", None):
                 keys["value"] = default
@@ -36,7 +37,8 @@ class Draft:
             start = int(piece[3] or piece[2])
             if int(piece[2]) - start + 1 != width or len(bits) > 1:
                 raise SpecError(f"{name} does not have the {width} bits that it is given", loc)
-        name = re.sub(r"[^A-Za-z0-9]+", "_", piece[1] if piece else name).strip("_")
+        if not re.fullmatch(r"(?a)[A-Za-z]\w*", name := piece[1] if piece else name):
+            name = re.sub(r"[^A-Za-z0-9]+", "_", name).strip("_")
         name = name if name[:1].isalpha() else f"field_{name}"
         if name in self.fields and (not piece or start in self._pieces.get(name, [start])):
             error = SpecError(f"'{name}' is given twice; rename one", loc)
@@ -46,12 +48,21 @@ class Draft:
             bits = [part for _, part in sorted(self._pieces[name].items(), reverse=True)]
             earlier = self.fields.section(name)
             own, before = keys.get("default", 0), earlier.get("default", 0)
+            if earlier and earlier.get("access", "rw") != keys.get("access", "rw"):
+                raise SpecError(f"the pieces of {name} differ in access; give each a name", loc)
             keys = keys | earlier.without("bits")
             if not isinstance(own, int):
                 raise SpecError(f"the default of a piece of {name} must be a number", loc)
             keys |= {"default": before | own << start} if before or own else {}
         self.fields.put(name, located({"bits": _spelled(bits)} | keys, loc), loc, loc)
         self.remarks[name] = remark or self.remarks.get(name, "")
+
+    def origin(self, starts: list[int]) -> int:
+        """Where bit 0 lies, given where the registers start: at 0, unless they are far off."""
+        if max(starts) < limits.LAYOUT_BITS:
+            return 0
+        self.note = f" Bit 0 is at address {min(starts) // 8:#x}."
+        return min(starts)
 
     def text(self) -> str:
         """The YAML. Raises SpecError, at the imported file's lines, if it is no sound layout."""
@@ -69,7 +80,7 @@ class Draft:
             raise SpecError(problems)
         read_layout(Document(Path(self.source.path), (self.source,), data, data))
         lines = ["# yaml-language-server: $schema=../schema/layout.schema.json"]
-        lines.append(f"# Imported from {printable(self.source.path.name)}. Bits are high:low.")
+        lines.append(f"# Imported from {printable(self.source.path.name)}.{self.note}")
         lines += [f"{key}: {flow(value)}" for key, value in head.items() if key != "require"]
         lines += ["", "fields:", *self._field_lines()]
         if rules := head.get("require"):

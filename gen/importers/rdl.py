@@ -9,7 +9,7 @@ from typing import Any
 
 from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError
-from gen.importers.draft import Draft
+from gen.importers.draft import RESERVED, Draft
 from gen.lang import show
 from gen.model import WORD
 from gen.model.field import ACCESS, unquoted
@@ -37,27 +37,27 @@ def _drafted(source: Source, top: Any) -> Draft:
     draft = Draft(source)
     if doc := top.get_property("desc"):
         draft.head["doc"] = _plain(doc)
-    if 8 * top.size > limits.LAYOUT_BITS:
-        message = (
-            f"a layout is limited to {limits.LAYOUT_BITS:,} bits, and this has {8 * top.size:,}"
-        )
-        raise SpecError(message, _loc(source, top.inst.def_src_ref))
-    draft.head["words"] = [-(-8 * top.size // WORD)]
+    registers = [node for node in top.descendants() if node.component_type_name == "reg"]
+    origin = draft.origin([8 * node.raw_absolute_address for node in registers])
+    if (size := 8 * top.size - origin) > limits.LAYOUT_BITS:
+        message = f"a layout is limited to {limits.LAYOUT_BITS:,} bits, and this has {size:,}"
+        fix = "put the registers that you want in an addrmap of their own, at the end"
+        raise SpecError(f"{message}; {fix}", _loc(source, top.inst.def_src_ref))
+    draft.head["words"] = [-(-size // WORD)]
     fields = [node for node in top.descendants(unroll=True) if node.component_type_name == "field"]
     uses = Counter(field.inst_name for field in fields)
     starts = {piece[1] for name in uses if (piece := PIECE.fullmatch(name)) and piece[3] == "0"}
     for field in fields:
-        loc, name, base = (
-            _loc(source, field.inst.inst_src_ref),
-            field.inst_name,
-            8 * field.parent.absolute_address,
-        )
+        loc, name = _loc(source, field.inst.inst_src_ref), field.inst_name
+        base = 8 * field.parent.absolute_address - origin
         if field.msb < field.lsb:
             raise SpecError(f"the bits of {name} run the other way, which a layout cannot say", loc)
         keys, remark = _keys(field)
         piece = PIECE.fullmatch(name)
-        if name.startswith("reserved") and not keys.get("default"):
-            name, keys = "reserved", {}
+        if keys.get("access") == "ro" and (
+            RESERVED.fullmatch(name) or keys.get("doc") == "reserved"
+        ):
+            name, keys = "", {"default": keys.get("default")}
         elif uses[name] > 1:
             name = re.sub(r"\W+", "_", field.get_rel_path(top))
         elif piece and piece[1] in starts and int(piece[2]) - int(piece[3]) + 1 == field.width:
@@ -102,7 +102,11 @@ def _keys(field: Any) -> tuple[dict[str, Any], str]:
     if "fracwidth" in own:
         keys["fraction_bits"] = field.get_property("fracwidth")
         reset = reset and Fractional(show(Fraction(reset, 1 << keys["fraction_bits"])))
-    if enum := field.get_property("encode"):
+    enum = field.get_property("encode")
+    if enum and reset not in [None, *(entry.value for entry in enum)]:
+        entries = ", ".join(f"{entry.name} = {entry.value}" for entry in enum)
+        enum, remarks = None, [*remarks, f"its reset is not among {entries}"]
+    if enum:
         keys["choices"] = {_choice(entry): entry.value for entry in enum}
         reset = {code: name for name, code in keys["choices"].items()}.get(reset, reset)
     if reset or (enum and reset is not None):

@@ -197,7 +197,8 @@ class Field(Record):
     def legal(self) -> str:
         unit = f" {self.unit}" if self.unit else ""
         if self.item_codes:
-            return f"a list whose items are among {', '.join(map(show, self.item_codes))}"
+            items = (show(n) + f" ({code})" * (n != code) for n, code in self.item_codes.items())
+            return f"a list whose items are among {', '.join(items)}"
         if self.item_bits:
             return f"a list of {self.item_bits.source}-bit numbers, {self.width} bits in all"
         if isinstance(self.default, bool):

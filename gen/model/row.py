@@ -91,6 +91,8 @@ def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
     """One row of `entries`, with those that it is `like`. A suffix's `form` lies over it."""
     data = reduce(merge, _lineage(name, entries, (), {}).values())
     data = merge(data, form) if form else data
+    if "encoding" not in entries[name]:  # or it would have the opcode of the row that it is like
+        data = data.without("encoding")
     row = read(Row, data, name, name=name, meaning=None, joins=_joins(data.section("joins"), name))
     operands = [*row.operands, *row.implicit]
     rules = [rule.that for rule in row.expects + row.assumes]

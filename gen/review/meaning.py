@@ -1,12 +1,14 @@
 """What layouts, targets and rules mean, as facts that can be compared. Wording is left out."""
 
+import ast
 from collections.abc import Iterator
 from functools import reduce
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from gen.errors import SpecError
 from gen.lang import assignments, show
-from gen.model import Block, Layout
+from gen.model import Block, Body, Layout
 from gen.model.layout import read_layout
 from gen.model.params import Requirement
 from gen.render import describe
@@ -15,6 +17,7 @@ from gen.source import Document, Library, Map, Ref, merge
 # Each fact by the path to it. A field's is its keys, and any other's is text.
 Facts = dict[str, Any]
 WORDING = ("doc", "version", "kind", "extends", "declares", "message", "caveat", "hint")
+EXPRESSIONS = ("value", "encode", "decode", "when", "only_if", "item_bits", "length")
 ENCODING = {"codes", "encode", "decode", "signed", "fraction_bits", "item_bits"}
 
 
@@ -37,6 +40,7 @@ def of_layout(layout: Layout) -> Facts:
     facts: Facts = {
         f"params.{n}": f"{show(p.default)} of {p.legal}" for n, p in layout.params.items()
     }
+    facts.update(_flat("", tables) if (tables := layout.document.data.only("tables")) else ())
     for setting, own in each.items():
         for name, fact in own.items():
             is_common = all(other.get(name) == fact for other in each.values())
@@ -46,39 +50,43 @@ def of_layout(layout: Layout) -> Facts:
 
 def _of_setting(layout: Layout) -> Facts:
     facts: Facts = {"(words)": " or ".join(map(str, layout.sizes))}
-    facts |= {"(chips)": _text(layout.when.source)} if layout.when else {}
+    facts |= {"(chips)": _code(layout.when.source)} if layout.when else {}
     for field in describe(layout)["fields"]:
         if not field["reserved"]:
-            stated = field["stated"] | {"codes": field["codes"] or field["item_codes"] or None}
+            codes = sorted((field["codes"] or field["item_codes"]).items(), key=itemgetter(1))
+            stated = field["stated"] | {"codes": dict(codes) or None}
+            stated["choices"] = stated["choices"] and sorted(stated["choices"])
+            stated |= {key: _code(stated[key]) for key in EXPRESSIONS if stated[key]}
             keys = {k: show(v) for k, v in stated.items() if v is not None and k not in WORDING}
             facts[field["name"]] = {"bits": field["bits"], "width": field["width"], **keys}
-    return facts | _of_rules("", layout.require)
+    return facts | _of_rules(layout.require)
 
 
-def _of_rules(prefix: str, rules: list[Requirement]) -> Facts:
-    return {
-        f"{prefix}require {_text(r.that.source)}": "a warning" if r.warn else "a rule"
-        for r in rules
-    }
+def _of_rules(rules: list[Requirement]) -> Facts:
+    return {f"require {_code(r.that.source)}": "a warning" if r.warn else "a rule" for r in rules}
 
 
-def of_rules(block: Block) -> Facts:
-    """Every `require` that holds for a block, its own or inherited."""
-    facts: Facts = {}
-    patterns = {
-        f"{name}: ": pattern.body for name, pattern in block.patterns.items() if pattern.overrides
-    }
-    for prefix, body in {"": block.body, **patterns}.items():
-        rules = [rule for group in body.require_after.values() for rule in group]
-        rules += body.kernel.require if body.kernel else []
-        own = _of_rules("", rules)
-        facts |= {prefix + rule: kind for rule, kind in own.items() if rule not in facts}
-        facts |= {
-            prefix + rule: "dropped"
-            for rule in facts
-            if rule.startswith("require") and rule not in own
-        }
-    return facts
+def of_rules(block: Block) -> list[str]:
+    """Every `require` of a block, own or inherited; and then what each pattern changes in them."""
+    lines = shared = _rule_lines(block.body)
+    for name, pattern in block.patterns.items():
+        own = _rule_lines(pattern.body) if pattern.overrides else shared
+        lines = lines + [f"{name}: {line}" for line in own if line not in shared]
+        lines += [f"{name}: without {line}" for line in shared if line not in own]
+    return lines
+
+
+def _rule_lines(body: Body) -> list[str]:
+    """With whatever the rules read, since a change there loosens them too."""
+    rules = [rule for group in body.require_after.values() for rule in group]
+    rules += body.kernel.require if body.kernel else []
+    lines = [rule + f" ({kind})" * (kind != "a rule") for rule, kind in _of_rules(rules).items()]
+    read = {name for rule in rules for name in rule.that.names}
+    for name, value in reversed(body.lets.items()):
+        read |= value.names if name in read else set()
+    lines += [f"param {n}: {param.legal}" for n, param in body.params.items() if n in read]
+    lines += [f"let {n} = {_code(value.source)}" for n, value in body.lets.items() if n in read]
+    return lines + [f"table {n} = {show(table)}" for n, table in body.tables.items() if n in read]
 
 
 def of_target(library: Library, file: Document, layouts: set[str], with_rows: bool) -> Facts:
@@ -108,13 +116,21 @@ def _flat(path: str, value: Any) -> Iterator[tuple[str, str]]:
             if key not in WORDING or path.startswith("tables"):
                 yield from _flat(f"{path}.{key}" if path else str(key), item)
     elif path.endswith("require") and isinstance(value, list):
-        yield from ((f"{path} {_text(rule['that'])}", "a rule") for rule in value if rule)
+        yield from ((f"{path} {_code(rule['that'])}", "a rule") for rule in value if rule)
     else:
         yield path, _text(show(value))
 
 
 def _text(source: Any) -> str:
     return " ".join(str(source).split())
+
+
+def _code(source: Any) -> str:
+    """An expression, with its spaces and brackets in one style."""
+    try:
+        return ast.unparse(ast.parse(_text(source), mode="eval"))
+    except SyntaxError:  # text with {{ }}
+        return _text(source)
 
 
 def changes(old: Facts, new: Facts) -> Iterator[Change]:

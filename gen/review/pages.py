@@ -1,6 +1,6 @@
 """What a snapshot holds: the code of a case, a layout's fields, a spec's rules, or a target."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,11 +48,12 @@ def table_pages(library: Library, specs: list[Spec]) -> Iterator[Page]:
 def rule_pages(specs: list[Spec]) -> Iterator[Page]:
     """A page for each block that has rules: to drop one changes the code of no case."""
     for block in specs:
-        if isinstance(block, Block) and (rules := meaning.of_rules(block)):
-            lines = (rule + f" ({kind})" * (kind != "a rule") for rule, kind in rules.items())
-            yield Page(
-                block.path, "rules", ".txt", "#", "".join(f"{printable(x)}\n" for x in lines)
-            )
+        if isinstance(block, Block) and (lines := meaning.of_rules(block)):
+            yield _page_of(block.path, "rules", lines)
+
+
+def _page_of(path: Path, name: str, lines: Sequence[object]) -> Page:
+    return Page(path, name, ".txt", "#", "".join(f"{printable(line)}\n" for line in lines))
 
 
 def target_pages(library: Library, files: list[Document]) -> Iterator[Page]:
@@ -66,4 +67,4 @@ def target_pages(library: Library, files: list[Document]) -> Iterator[Page]:
             before = meaning.of_target(library, library.open(Ref(str(parents[0]))), layouts, False)
         found = meaning.changes(before, meaning.of_target(library, file, layouts, False))
         lines = [f"Compared with {parents[0].stem if parents else 'nothing'}:", *found]
-        yield Page(file.path, file.kind, ".txt", "#", "".join(f"{printable(x)}\n" for x in lines))
+        yield _page_of(file.path, file.kind, lines)

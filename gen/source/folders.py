@@ -13,7 +13,7 @@ SPECS, TARGETS = SHIPPED / "specs", SHIPPED / "specs/targets"
 SUFFIXES = (".yaml", ".yml")
 # Under specs/, by kind. Those in the first folder are offered to users.
 FOLDERS = {
-    "block": ("", "common"),
+    "block": ("", "common", "layouts"),
     "layout": ("", "layouts"),
     "target": ("targets", "targets/families"),
     "isa": ("isa",),

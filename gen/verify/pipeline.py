@@ -149,5 +149,6 @@ def _too_old(assembly: Assembly, listing: Listing) -> Iterator[Problem]:
     """An instruction that has a row is no typo."""
     for mnemonic, version in assembly.too_old_for.items():
         if any(listing.isa.rows_for(mnemonic)):
-            yield Problem(f"{version}, which may be older than {mnemonic}: try a newer assembler")
+            fix = "try a newer assembler; or, if none has it yet, give its row 'unreleased: true'"
+            yield Problem(f"{version}, which may be older than {mnemonic}: {fix}")
             return

@@ -35,6 +35,9 @@ def fields_of(cli, layout, *options):
         "DW,Bits,Name,Default\nDW0,7:0,opcode,2\nDW1,15:0,tag,31",
         "Word,Bits,Name,Default\n0,7:0,opcode,2\n1,47:32,tag,31",
         "Address,Bit,Name,Default\n0x0,7:0,opcode,2\n0x4,15:0,tag,31",
+        "Address,Bit,Name,POR\n0x40001000,7:0,opcode,2\n0x40001004,15:0,tag,31",
+        "Name,Offset (bytes),Size (bytes),Reset Val.\nopcode,0,1,2\nRFU,1,3,\ntag,4,2,31",
+        "Name,Word Offset,Bits,Reset\nopcode,0,7:0,2\nReserved (must be 0),0,9,0\ntag,1,15:0,31",
         "Name,Bits,Reset\nopcode,7:0,2\nName,Bits,Reset\ntag[15:4],47:36,1\ntag[3:0],35:32,15",
     ],
 )
@@ -52,6 +55,9 @@ def test_one_table_in_many_forms(cli, text, encoding):
         ("a,15:08,", "a time or a date"),
         ("a,15-Aug,", "a time or a date"),
         ("a,0.6305,", "a time or a date"),
+        ("a,45884,", "a time or a date"),
+        ("a,15:8,4'h1f", "does not fit its 4 bits"),
+        ('a,15:8,"\nb,23:16,0\nc,31:24,"', "takes in the next rows"),
         ("a,[8:15],", "count from either end"),
         ("a,15:8,1F", "the base of '1F' is in doubt"),
         ("a,15:8,010", "the base of '010' is in doubt"),
@@ -71,8 +77,31 @@ def test_a_doubt_is_refused_at_its_row(cli, row, cause):
     assert not Path("t.yaml").exists()
 
 
-def test_columns_that_disagree(cli):
-    assert "disagree: low is 4, or 0" in imported(cli, "Name,Offset,Bits\na,4,7:0").err
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("Name,Offset,Bits\na,4,7:0", "its low is 4, and by the others 0"),
+        ("Name,Offset,Width\na,0x04,4", "seems to be an address"),
+        ("Name,Bits,Default (bin)\na,7:0,10", "'Default (bin)' may bear on the bits"),
+        ("Name,Bits,Enum\na,7:0,0 = 8; 1 = 16", "either side of '0 = 8' may be the code"),
+        ("Name,Bits,Access\nen[0],0,RW\nen[1],1,RO", "differ in access"),
+    ],
+)
+def test_columns_in_doubt(cli, table, cause):
+    assert cause in imported(cli, table).err
+
+
+def test_a_reset_is_a_code_and_a_short_name_is_a_field(cli):
+    assert imported(cli, "Name,Bits,Reset,Enum\nres0,1:0,2,0: 1; 1: 2; 2: 4").status == 0
+    words = [cli("encode", "t.yaml", *given).out for given in ([], ["-Dres0=2"])]
+    assert words == ["0x00000002\n", "0x00000001\n"]
+
+
+def test_any_name_and_text_come_back_from_csv(cli):
+    fields = 'unused: {bits: 7:0, doc: "\U0001f468\u200d\U0001f52c"}, a__b_: {bits: 31:8}'
+    Path("a.yaml").write_text(f"version: 2\nkind: layout\nfields: {{{fields}}}", encoding="utf-8")
+    assert imported(cli, cli("a.yaml", "--template", "csv", "-o", "-").out).status == 0
+    assert fields_of(cli, "t.yaml") == fields_of(cli, "a.yaml")
 
 
 def test_nothing_is_lost_and_text_stays_text(cli):
@@ -132,8 +161,9 @@ addrmap t {
 """
 
 
-def test_systemrdl(cli):
-    assert imported(cli, RDL, "t.rdl").status == 0
+@pytest.mark.parametrize("text", [RDL, RDL.replace("@ 0", "@ 0x1000").replace("@ 4", "@ 0x1004")])
+def test_systemrdl(cli, text):
+    assert imported(cli, text, "t.rdl").status == 0
     words = cli("encode", "t.yaml", "-Dqueue_1_count=3").out
     assert words == "0x00000102 0x00000000 0x00000030\n"
     fields = fields_of(cli, "t.yaml")

@@ -325,7 +325,7 @@ def test_a_list_of_named_codes(cli):
     assert cli("encode", spec, "-Dpins=[a,b,b,a]").out == "0x00000069\n"
     assert "[a,b,b,a]" in cli("decode", spec, "69").out
     assert "has an item 3" in cli("decode", spec, "6b").err
-    assert "among a, b, not the text 'c'" in cli("encode", spec, "-Dpins=[a,c,b,a]").err
+    assert "among a (1), b (2), not the text 'c'" in cli("encode", spec, "-Dpins=[a,c,b,a]").err
     assert "all its 4 items" in cli("encode", spec, "-Dpins=[a]").err
     Path("t.h").write_text(gen.generate(spec, template="c"))
     Path("t.c").write_text(
@@ -347,6 +347,11 @@ def test_a_choice_in_quotes_is_its_number(cli):
     fields = ["sel: {bits: 31:0, default: '1', choices: {'0': 2, '1': 3, X: 4}}"]
     words = [cli("encode", layout(fields), *given).out for given in ([], ["-Dsel=0"], ["-Dsel=X"])]
     assert words == ["0x00000003\n", "0x00000002\n", "0x00000004\n"]
+
+
+def test_a_rule_that_reads_a_missing_field(cli):
+    spec = layout(["n: {bits: 31:0, min: 3}"], "require: [{that: n + 1 < 77, message: x}]")
+    assert "n must be given here: 3 to" in cli("encode", spec).err
 
 
 @pytest.mark.parametrize("template", ["c", "sv", "rdl", "csv", "json", "markdown"])

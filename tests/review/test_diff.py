@@ -45,6 +45,30 @@ def test_two_layouts(cli, fields, more, lines):
     assert (result.status, result.out.splitlines()[:-2]) == (bool(lines), lines)
 
 
+def test_a_table_counts_and_spelling_does_not(cli):
+    def version(name, codes, rule, bias):
+        fields = f"op: {{bits: 3:0, choices: {{{codes}}}}}, n: {{bits: 7:4}}"
+        return layout(
+            name, fields, f"tables: {{t: [{bias}]}}\nrequire: [{{that: '{rule}', message: x}}]"
+        )
+
+    version("a.yaml", "get: 0, put: 1", "n <= t[0]", 1)
+    assert cli("diff", "a.yaml", version("b.yaml", "put: 1, get: 0", "(n<=t[0])", 1)).status == 0
+    result = cli("diff", "a.yaml", version("b.yaml", "get: 0, put: 1", "n <= t[0]", 2))
+    assert result.out.startswith("tables.t: changed from [1] to [2]")
+
+
+@pytest.mark.parametrize(("path", "old"), [("specs/t.yaml", "32"), ("chips/c.yaml", "64")])
+def test_a_snapshot_follows_what_a_rule_reads_and_the_target_that_a_spec_names(cli, path, old):
+    write("chips/c.yaml", "extends: gfx942\ntables: {lds_bytes: 64}", "target")
+    rule = "let: {most: 32}\nrequire: [{that: tile_m < most, message: x}]"
+    write("specs/t.yaml", f"extends: f64\ntarget: ../chips/c.yaml\n{rule}")
+    assert cli("snapshot", "--update").status == 0
+    Path(path).write_text(Path(path).read_text().replace(old, "3200"))
+    result = cli("snapshot")
+    assert (result.status, "3200" in result.out) == (1, True)
+
+
 def test_two_targets(cli):
     write("tdm_b0.yaml", STEPPING, "layout")
     write(

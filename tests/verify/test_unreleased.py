@@ -62,6 +62,25 @@ def test_its_operands_are_still_checked(operands, fault):
     assert fault in messages(gen.check(dot16(f"- asm: v_dot16_u32_u2 {operands}")))
 
 
+def test_a_symbol_has_the_value_of_its_own_line():
+    spec, line = dot16(RIGHT), "v_dot16_u32_u2 v[x], v1, v[\\n], v[x]"
+    macro = f".macro dot n\n{line}\n.endm\n.set x, {{}}\ndot 2\n.set x, {{}}"
+    assert_passes(check_text(spec, macro.format(0, 5)))
+    assert not check_text(spec, macro.format(5, 0)).ok
+
+
+def test_an_opcode_is_not_inherited_and_a_taken_one_is_named():
+    chip = next_chip(encoding=True)
+    chip.write_text(
+        chip.read_text().replace("0x7e", "0x17") + "\n  v_other: {like: v_dot16_u32_u2}"
+    )
+    report = gen.check(block(RIGHT, DOT16, target=chip))
+    assert "llvm-mc reads its words as `v_dot4_u32_u8 v0, v1, v2, v0`" in " ".join(
+        report.not_checked
+    )
+    assert code(gen.generate(block("- asm: v_other v0, v1, v2, v0", target=chip)))[-1][0] == "v"
+
+
 def test_its_words_assemble_and_cannot_be_moved_or_edited():
     text = gen.generate(spec := dot16(RIGHT, encoding=True))
     assert text.endswith(
@@ -196,6 +215,15 @@ def test_a_kernel_for_the_old_layout_fails_on_a_stepping():
     assert "its tdm_b0 is illegal" in messages(
         check_text("gemm", old, target="b0.yaml", params=params)
     )
+
+
+def test_a_kernel_that_leaves_out_a_steppings_new_field_is_no_pass():
+    choices = {"target": stepping(), "params": {"M": 20, "N": 20, "K": 32}}
+    fields = "{reserved1: {bits: 124:121}, valid: {bits: 125, default: 1}}"
+    write("tdm_b0.yaml", f"extends: tdm\nfields: {fields}", "layout")
+    assert check_text("gemm", gen.generate("gemm", **choices), **choices).ok
+    report = check_text("gemm", gen.generate("gemm", target="gfx1250"), **choices)
+    assert (report.ok, "valid is 0, where tdm_b0 has 1" in report.not_checked[-1]) == (False, True)
 
 
 def test_a_block_for_the_old_layout_fails_on_a_stepping():

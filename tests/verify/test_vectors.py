@@ -32,7 +32,7 @@ def test_a_bench_that_does_the_sums_agrees_with_a_blocks_vectors(cli, llvm):
     assert words_in(index["code"]["file"]).tobytes() == machine_code(text, "gfx942")
     v, trials = index["registers"]["v"], index["trials"]
     c, a, b = (index["arrays"][name]["starts"][0] for name in "CAB")
-    assert (v["lanes"], trials > 30) == (1, True)
+    assert (v["words"], v["lanes"], index["registers"]["exec"]["words"]) == (3, 1, 2)
     bench = f"""
         logic [31:0] first[{trials * v["words"]}], last[{trials * v["words"]}], a, b;
         int sum, right = 0;
@@ -125,3 +125,16 @@ def test_a_rare_mode_is_found(cli, switches):
     index = made(cli, write("t.yaml", f"unlisted: reserved\nfields: {{{fields}}}", "layout"))
     legal = [entry["fields"] for entry in index["legal"]["descriptors"]]
     assert all(any(fields.get(name) == 65535 for fields in legal) for name in "ab")
+
+
+def test_the_edges_of_ranges_conditions_and_rules(cli):
+    fields = (
+        "op: {bits: 8:0}, k: {bits: 23:16, min: 16, default: 20}, a: {bits: 31, when: op < 200}"
+    )
+    body = (
+        f"unlisted: reserved\nfields: {{{fields}}}\nrequire: [{{that: k != 90, message: never 90}}]"
+    )
+    index = made(cli, write("t.yaml", body, "layout"))
+    legal, illegal = ([e["stored"] for e in index[k]["descriptors"]] for k in ("legal", "illegal"))
+    assert {199, 200} <= {stored["op"] for stored in legal}
+    assert {15, 90} <= {stored["k"] for stored in illegal}

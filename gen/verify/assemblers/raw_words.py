@@ -1,7 +1,8 @@
 """Lines that llvm-mc cannot read back: raw `.long` words, and instructions that it does not know.
 
 Each becomes a `.quad` that holds its line number, which the assembler prints back in its place.
-Afterwards the words are disassembled, and the unreleased instruction is read from its own text.
+Afterwards the words are disassembled, and an unreleased instruction is read from its own text.
+The numbers of its registers go into the `.quad` too, so that the assembler works them out there.
 """
 
 import re
@@ -11,18 +12,19 @@ from typing import NamedTuple
 
 from gen.analysis import Assembly, Binder, Instruction, Origins
 from gen.analysis.encodings import words_of
-from gen.analysis.syntax.amdgpu import Amdgpu, read_line
+from gen.analysis.syntax.amdgpu import COMMENT, Amdgpu, read_line
 from gen.errors import SpecError
 from gen.expand import Listing
 from gen.model import WORD, read_head
 from gen.verify.assemblers import llvm_mc
 
 LINE_MARK = 0x7469_6C65 << WORD
-WORDS = re.compile(r"\.(?:long|int|4byte)\s+([^;/\n]*)(?:(?://|;)\s*(.*))?")
+WORDS = re.compile(r"\.(?:long|int|4byte)\s+([^;/\n]*)(?:(?://|;|/\*)\s*(.*?)(?:\*/)?)?")
+INDICES = re.compile(r"(?<=[a-z]\[)[^\]]*")
 
 
 class _Hidden(NamedTuple):
-    """A line in the listing: its number, and the words that it has, if any."""
+    """A line in the listing: its number, the numbers of its registers, and then its words."""
 
     line: int
     words: list[int]
@@ -37,15 +39,20 @@ def assemble(text: str, listing: Listing, origins: Origins) -> Assembly:
         words = WORDS.fullmatch(statement := line[len(lead) :].rstrip())
         statement = (words[2] or "") if words else statement
         if (mnemonic := read_head(statement).mnemonic) and is_unreleased(mnemonic):
-            unreleased[number] = statement
+            unreleased[number] = COMMENT.sub("", statement)
         if words or number in unreleased:
-            lines[number - 1] = (
-                f"{lead}.quad {LINE_MARK + number}{f', {words[1]}' if words else ''}"
-            )
+            values = [str(LINE_MARK + number), *_indices(unreleased.get(number, ""))]
+            if words:
+                values.append(words[1])
+            lines[number - 1] = f"{lead}.quad {', '.join(values)}"
     assembly = llvm_mc.assemble("\n".join(lines), listing.target, origins)
     if any(each.mnemonic == ".quad" for each in assembly.instructions or ()):
         _restore(assembly, _Reader(binder, assembly, origins, unreleased))
     return assembly
+
+
+def _indices(statement: str) -> list[str]:
+    return [part for inside in INDICES.findall(statement) for part in inside.split(":")]
 
 
 def _gathered(instructions: list[Instruction]) -> Iterator[tuple[int, Instruction | _Hidden]]:
@@ -69,7 +76,7 @@ class _Reader:
     ) -> None:
         self.binder, self.assembly, self.origins = binder, assembly, origins
         self.unreleased, self.syntax = unreleased, Amdgpu(binder.listing)
-        self.syntax.symbols = assembly.symbols
+        self.syntax.symbols = {}  # one may have been set again since its line
         self.items = list(_gathered(assembly.instructions or []))
         self.raw = [
             (word, item.line)
@@ -79,6 +86,7 @@ class _Reader:
         ]
         words = [word for word, _ in self.raw]
         self.known = llvm_mc.disassembled(words, binder.target) if words else {}
+        self.encoded: dict[str, list[int]] = {}  # the words of one of each unreleased instruction
         self.read = 0  # of the raw words
 
     def of_words(self, count: int) -> Iterator[Instruction]:
@@ -94,14 +102,25 @@ class _Reader:
             self.read += size
 
     def of_text(self, hidden: _Hidden) -> list[Instruction]:
-        origin = self.origins(hidden.line)
-        found = self.syntax.read(self.unreleased[hidden.line], origin)
+        origin, text = self.origins(hidden.line), self.unreleased[hidden.line]
+        values = iter(map(str, hidden.words))
+        words = hidden.words[len(_indices(text)) :]
+        text = INDICES.sub(lambda it: ":".join(next(values, n) for n in it[0].split(":")), text)
+        found = self.syntax.read(text, origin)
         self.assembly.unassembled.append(origin.loc)
         for instruction in found:
-            instruction.size = 4 * len(hidden.words) or 8
-            if fault := self._fault(instruction, hidden.words):
+            instruction.size = 4 * len(words) or 8
+            if fault := self._fault(instruction, words):
                 self.assembly.problems.append(origin.problem(fault))
+            elif words:
+                self.encoded.setdefault(instruction.mnemonic, words)
         return found
+
+    def collisions(self) -> Iterator[str]:
+        """A new chip may give an old opcode another meaning, but more likely it is a mistake."""
+        for mnemonic, words in self.encoded.items():
+            if other := llvm_mc.disassembled(words, self.binder.target).get(0):
+                yield f"that {mnemonic} has a free opcode: llvm-mc reads its words as `{other[0]}`"
 
     def _fault(self, instruction: Instruction, words: list[int]) -> str | None:
         """No assembler has looked at its operands, or at its words."""
@@ -143,3 +162,4 @@ def _restore(assembly: Assembly, reader: _Reader) -> None:
         address += 0 if instruction.with_next else instruction.size
     assembly.labels = {name: moved.get(at, len(restored)) for name, at in assembly.labels.items()}
     assembly.instructions = restored
+    assembly.caveats += reader.collisions()

@@ -76,10 +76,12 @@ def _of_block(program: Program, files: Files) -> dict[str, Any]:
         unknown -= {word for pack in listing.packs for word in words_of_pack(pack)}
     registers: dict[str, Any] = {}
     for file, words in before.words.items():
+        count = len(words) - words_per_register(listing.target, file)  # the emulator has a spare
+        words = words[: -(-listing.target.lanes // 32) if file == listing.isa.enables else count]
         is_known = np.array([(file, word) not in unknown for word in range(len(words))])
         registers[file] = _shape(listing, file, words) | {
             "before": files.put(f"{file}.before", _flat(words)),
-            "after": files.put(f"{file}.after", _flat(after.words[file], is_known)),
+            "after": files.put(f"{file}.after", _flat(after.words[file][: len(words)], is_known)),
         }
     arrays = {
         a.name: {"file": a.file.name, "starts": a.starts, "length": a.run_length}

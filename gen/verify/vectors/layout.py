@@ -21,16 +21,21 @@ def of_layout(layout: Layout) -> Files:
     chance, files = random.Random(SEED), Files()
     fields = [field for field in layout.present if not field.always_derived]
     legal: dict[tuple[int, ...], None] = {}
-    firsts = []
+    firsts, tested = [], {field: _tested(layout, field) for field in layout.present}
     for drawn in _by_mode(layout, fields, chance).values():
         legal |= dict.fromkeys(words for _, words in drawn)
         firsts.append(max((words for _, words in drawn), key=len))
-        for corner in ({field.name: value} for field in fields for value in _corners(field)):
+        for corner in ({f.name: value} for f in fields for value in _corners(f) + tested[f]):
             tries = (_encoded(layout, given | corner) for given, _ in drawn)
             legal |= dict.fromkeys(filter(None, [next(filter(None, tries), None)]))
     if not legal:
         raise SpecError(f"no legal {layout.name} came up; add one to its 'cases'", layout.loc)
     illegal = {reason: words for first in firsts for reason, words in _spoilt(layout, first)}
+    for words in legal if layout.require else ():
+        changed = [
+            _with(words, f, raw) for f in fields for v in tested[f] if (raw := f.raw(v)) is not None
+        ]
+        illegal |= _faults(layout, changed, len(words))
     index: dict[str, Any] = {"layout": layout.name, "params": layout.settings}
     index["bits"] = bits = WORD * layout.sizes[-1]
     for name, descriptors in {"legal": list(legal), "illegal": list(illegal.values())}.items():
@@ -91,14 +96,33 @@ def _by_mode(
     }
 
 
-def _spoilt(layout: Layout, words: tuple[int, ...]) -> Iterator[tuple[object, tuple[int, ...]]]:
-    """The descriptor with one fault at a time, and what tells that fault from the others."""
-    number = joined(list(words))
-    changed = [number ^ 1 << bit for bit in range(WORD * len(words))]
-    for field in layout.present:
-        raws = [] if field.item_bits else [r for r in field.samples if not field.decode(r)[1]]
-        changed += [number & ~field.place(-1) | field.place(raw) for raw in raws[:1] + raws[-1:]]
-    for other in changed:
-        spoilt = tuple(other >> WORD * n & (1 << WORD) - 1 for n in range(len(words)))
-        if problems := decode(layout, list(spoilt)).problems:
-            yield problems[0], spoilt
+def _tested(layout: Layout, field: Field) -> list[Any]:
+    """The numbers that a condition or a rule about a field has, and their neighbours."""
+    tests = [*(r.that for r in layout.require), *(c for f in layout.present for c in f.conditions)]
+    nodes = [node for test in tests if field.name in test.names for node in test.nodes]
+    numbers = {node.value for node in nodes if type(node.value) is int and not field.item_bits}
+    return sorted({number + step for number in numbers for step in (-1, 0, 1)})
+
+
+def _with(words: tuple[int, ...], field: Field, raw: int) -> int:
+    return joined(words) & ~field.place(-1) | field.place(raw)
+
+
+def _spoilt(layout: Layout, words: tuple[int, ...]) -> Iterator[tuple[str, tuple[int, ...]]]:
+    """The descriptor with one fault at a time: a bit changed, or a field just out of its range."""
+    changed = [joined(words) ^ 1 << bit for bit in range(WORD * len(words))]
+    for field in (field for field in layout.present if not field.item_bits):
+        raws = [raw for raw in field.samples if not field.decode(raw)[1]]
+        ends = [field.raw(end) for end in (field.min, field.max) if end is not None]
+        near = [
+            (end + step) % (1 << field.width) for end in ends if end is not None for step in (-1, 1)
+        ]
+        changed += [_with(words, field, raw) for raw in raws[:1] + raws[-1:] + near]
+    return _faults(layout, changed, len(words))
+
+
+def _faults(layout: Layout, numbers: list[int], size: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+    for number in numbers:
+        words = tuple(number >> WORD * n & (1 << WORD) - 1 for n in range(size))
+        if problems := decode(layout, list(words)).problems:
+            yield problems[0], words
