@@ -197,7 +197,12 @@ def _number(parts: list[Segment]) -> int:
 def encode(layout: Layout, given: Fields, warn: Warn = lambda _: None) -> list[int]:
     """The words of a descriptor, from its fields and parameters."""
     number = _number(segments(layout, given, warn=warn))
-    return [number >> WORD * n & (1 << WORD) - 1 for n in range(words_needed(layout, given))]
+    return split_words(number, words_needed(layout, given))
+
+
+def split_words(number: int, count: int) -> list[int]:
+    """So many words of a number, the lowest first."""
+    return [number >> WORD * n & (1 << WORD) - 1 for n in range(count)]
 
 
 def joined(words: Iterable[int]) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from gen import limits
+from gen.bits.encode import split_words
 from gen.errors import SpecError
 from gen.model import WORD
 
@@ -116,7 +117,7 @@ class PasteReader:
             raise SpecError(f"these {len(numbers)} numbers have {total} bits: no whole words")
         count = total // WORD
         is_padded = bits > WORD and count - 1 in self.sizes and not whole >> WORD * (count - 1)
-        return _words(whole, count - (is_padded and count not in self.sizes))
+        return split_words(whole, count - (is_padded and count not in self.sizes))
 
     def _in_order(self, groups: list[Group]) -> list[Group]:
         if len(groups) < 2 or self.order:
@@ -162,7 +163,7 @@ class PasteReader:
             raise SpecError(f"this number has only {written} of {count * WORD} bits; {fix}")
         if not (number["base"] or number["prefix"] or self.order or radix == 10):
             raise SpecError(f"these digits may run either way; {GIVE_ORDER}")
-        words = _words(value, count)
+        words = split_words(value, count)
         return words[::-1] if self.order == "low" else words
 
     def _bits_each(self, groups: list[Group], numbers: list[re.Match[str]], radix: int) -> int:
@@ -267,7 +268,3 @@ def _value(number: re.Match[str], usual: int, bits: int) -> int:
         fix = " in hexadecimal; if it is decimal, give --radix 10" * (is_bare and usual == 16)
         raise SpecError(f"'{number[0][:40]}' is not a {number['size'] or bits}-bit word{fix}")
     return -value % (1 << bits) if number["minus"] else value
-
-
-def _words(number: int, count: int) -> list[int]:
-    return [number >> WORD * n & (1 << WORD) - 1 for n in range(count)]

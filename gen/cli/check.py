@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from gen.cli.folders import NOT_NEEDED, Found, find_specs
+from gen.cli.folders import Found, find_specs
 from gen.cli.sweep import Sweep, read_sweep
 from gen.cli.terminal import progress, say, tell
 from gen.cli.workers import in_order
@@ -43,8 +43,7 @@ def run(args: Namespace, library: Library) -> int:
     if not (args.specs or (args.asm and args.targets)):
         raise SpecError("name a spec or a folder; or give --asm and -t, to check a file's waits")
     found = find_specs(library, args.specs) if args.specs else Found([no_spec(Path(args.asm))])
-    load_whole(library.scout, found.parts)
-    found.others = {p: why for p, why in found.others.items() if why != NOT_NEEDED}
+    load_whole(library.scout, found.take_parts())
     sweep = read_sweep(args, library)
     part = (args.first, args.last) if args.first or args.last or not args.specs else None
     if (args.asm or part) and len(found.specs) * sweep.size > 1:

@@ -24,6 +24,11 @@ class Found:
     others: dict[Path, str] = field(default_factory=dict)  # and why each is no spec
     parts: list[Document] = field(default_factory=list)  # the targets and files of rows
 
+    def take_parts(self) -> list[Document]:
+        """The targets and files of rows, which then no longer count as passed over."""
+        self.others = {path: why for path, why in self.others.items() if why != NOT_NEEDED}
+        return self.parts
+
     def name_the_rest(self, library: Library) -> None:
         """Call it last: a parent or a target that the run has read was not passed over."""
         read = {path.resolve() for path in library.files}

@@ -4,9 +4,9 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
-from gen.cli.sweep import read_sweep
+from gen.cli.sweep import one_variant
 from gen.cli.terminal import tell
-from gen.errors import SpecError, short_path
+from gen.errors import short_path
 from gen.expand import Selection, choose_target, every_target
 from gen.model import Block, Layout, Pattern, layout_on, load_spec, load_target
 from gen.model.load import known_targets
@@ -32,10 +32,7 @@ def run(args: Namespace, library: Library) -> int:
 
 
 def _of_spec(args: Namespace, library: Library) -> tuple[str, dict[str, Any]]:
-    spec, sweep = load_spec(library, args.spec), read_sweep(args, library)
-    if sweep.size > 1:
-        raise SpecError("show takes one variant, not a sweep")
-    selection = sweep.variant(0)[0]
+    spec, selection = load_spec(library, args.spec), one_variant(args, library)
     if isinstance(spec, Layout):
         layout = layout_on(library, selection.target, spec) if selection.target else spec
         return "layout", {"it": spec, "layout": describe(layout.split(selection.params)[0])}

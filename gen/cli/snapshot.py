@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 from pathlib import Path
 
-from gen.cli.folders import NOT_NEEDED, find_specs, folders_among
+from gen.cli.folders import find_specs, folders_among
 from gen.cli.options import program
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.terminal import say, tell
@@ -49,12 +49,11 @@ def _compare(library: Library, names: list[str], folder: Path) -> list[Snapshot]
     listings = {(s, c.name): made for s, c in cases if (made := expand_case(library, s, c))}
     pages = [*code_pages(library, listings), *table_pages(library, found.specs)]
     own = [t.path for s in found.specs for t in own_targets(library, s) if not is_shipped(t.path)]
-    chips = dict.fromkeys([*found.parts, *(library.open(Ref(str(path))) for path in own)])
+    chips = dict.fromkeys([*found.take_parts(), *(library.open(Ref(str(path))) for path in own)])
     pages += [*rule_pages(found.specs), *target_pages(library, list(chips))]
     snapshots = compare(pages, folder, is_whole=bool(folders_among(names)))
     named = [Path(name).resolve() for name in names]
     library.warn(*unreached(found.specs, listings.values(), named))
-    found.others = {path: why for path, why in found.others.items() if why != NOT_NEEDED}
     found.name_the_rest(library)
     return snapshots
 

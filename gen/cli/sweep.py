@@ -54,6 +54,13 @@ class Sweep(Record):
         return Selection(target, pattern, params, self.bases), tag
 
 
+def one_variant(args: Namespace, library: Library) -> Selection:
+    """The selection of a command that takes no sweep."""
+    if (sweep := read_sweep(args, library)).size > 1:
+        raise SpecError(f"{args.command} takes one variant, not a sweep")
+    return sweep.variant(0)[0]
+
+
 def read_sweep(args: Namespace, library: Library) -> Sweep:
     """The sweep that a command's options ask for."""
     bases = [pair for text in args.bases for pair in text.split(",")]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from gen.cli.check import print_report
 from gen.cli.output import refuse_to_replace, write
-from gen.cli.sweep import read_sweep
+from gen.cli.sweep import one_variant
 from gen.cli.terminal import say
 from gen.errors import SpecError, plural, unknown
 from gen.model import Layout, layout_on, load_spec
@@ -16,10 +16,7 @@ from gen.verify import vectors
 
 def run(args: Namespace, library: Library) -> int:
     """Write the test vectors of one variant into a folder; or none, if its check is not ok."""
-    spec, sweep = load_spec(library, args.spec), read_sweep(args, library)
-    if sweep.size > 1:
-        raise SpecError("vectors takes one variant, not a sweep")
-    selection = sweep.variant(0)[0]
+    spec, selection = load_spec(library, args.spec), one_variant(args, library)
     if isinstance(spec, Layout):
         layout, fields = layout_on(library, selection.target, spec).split(selection.params)
         for name in fields:

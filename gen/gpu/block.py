@@ -55,8 +55,9 @@ class BlockOnGpu:
             words = _words(got, array)
             words[:] = self.gpu.read(self.addresses[array.name], np.ascontiguousarray(words))
         how = f"exactly, in {plural(got.waves, 'trial')} across {self.listing.target.lanes} lanes"
-        wrong = [*_wrong_elements(contract, got, contract.expected(self.state))]
-        wrong += [*empty(contract, self.state), *contract.gaps(self.state)]
+        wanted = contract.expected(self.state)
+        wrong = [*_wrong_elements(contract, got, wanted)]
+        wrong += [*empty(contract, self.state, wanted), *contract.gaps(self.state)]
         report.step("results", f"{contract.meaning.text}, {how}", wrong)
 
     def to_time(self) -> tuple[Start, int]:

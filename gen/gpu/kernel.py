@@ -61,11 +61,13 @@ class KernelOnGpu:
         for number in range(len(trials)):
             before = {name: data.copy() for name, data in self.usual.items()}
             trials.fill(start := State.of_bytes(before, MARGIN), number)
-            report.problems += () if number else empty(contract, start)
+            wanted = contract.expected(start)
+            report.problems += () if number else empty(contract, start, wanted)
             self._upload(before)
             self.gpu.seconds(self.start)
             after = {n: self.gpu.read(self.addresses[n] - MARGIN, d) for n, d in before.items()}
-            for formula, wrong in contract.wrong_elements(start, State.of_bytes(after, MARGIN)):
+            got = State.of_bytes(after, MARGIN)
+            for formula, wrong in contract.wrong_elements(start, got, wanted):
                 report.problems.append(Problem(str(wrong), formula.loc))
             report.problems += self._stray_stores(contract, before, after)
             if report.problems:

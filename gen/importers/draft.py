@@ -54,7 +54,7 @@ class Draft:
             if not isinstance(own, int):
                 raise SpecError(f"the default of a piece of {name} must be a number", loc)
             keys |= {"default": before | own << start} if before or own else {}
-        self.fields.put(name, located({"bits": _spelled(bits)} | keys, loc), loc, loc)
+        self.fields.put(name, _placed({"bits": _spelled(bits)} | keys, loc), loc, loc)
         self.remarks[name] = remark or self.remarks.get(name, "")
 
     def origin(self, starts: list[int]) -> int:
@@ -74,7 +74,7 @@ class Draft:
                     message = f"no piece of {name} starts at its bit {end}; {fix}"
                     raise SpecError(message, self.fields.key_locs[name])
         head = {"version": VERSION, "kind": "layout", **self.head, "unlisted": "reserved"}
-        data = located(head, self.loc)
+        data = _placed(head, self.loc)
         data.put("fields", self.fields, self.loc, self.loc)
         if problems := validate(data, "layout"):
             raise SpecError(problems)
@@ -96,14 +96,14 @@ class Draft:
         return lines
 
 
-def located(value: Any, loc: Loc) -> Any:
+def _placed(value: Any, loc: Loc) -> Any:
     """Plain data as if it were YAML, all written at one place."""
     if isinstance(value, dict):
         entries = Map(loc)
         for key, item in value.items():
-            entries.put(key, located(item, loc), loc, loc)
+            entries.put(key, _placed(item, loc), loc, loc)
         return entries
-    return Seq(loc, [located(item, loc) for item in value]) if isinstance(value, list) else value
+    return Seq(loc, [_placed(item, loc) for item in value]) if isinstance(value, list) else value
 
 
 def _spelled(bits: list[Bits]) -> Any:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gen.errors import Loc, Source, SpecError
 from gen.importers import cells
+from gen.model.field import EXPRESSIONS
 
 # By what a column holds, its headings: in lower case, with only their letters.
 HEADINGS = {
@@ -24,7 +25,6 @@ HEADINGS = {
     "doc": "doc description desc meaning",
     "choices": "choices enum enums",
 }
-EXPRESSIONS = ("value", "encode", "decode", "when", "only_if", "item_bits", "length")
 OWN = ("reserved", "signed", "fraction_bits", "min_words", "min", "max", "unit", *EXPRESSIONS)
 COLUMNS = {heading: key for key, headings in HEADINGS.items() for heading in headings.split()}
 COLUMNS |= {key.replace("_", ""): key for key in (*OWN, "layout_words", "layout_require")}

@@ -8,9 +8,9 @@ from typing import Any
 from gen.errors import Loc, Source, SpecError, located
 from gen.importers import cells
 from gen.importers.draft import RESERVED, Bits, Draft
-from gen.importers.sheet import EXPRESSIONS, Row, read_sheet
+from gen.importers.sheet import Row, read_sheet
 from gen.model import WORD
-from gen.model.field import unquoted
+from gen.model.field import EXPRESSIONS, unquoted
 
 Cells = dict[str, str]
 

@@ -17,6 +17,7 @@ from gen.source.data import FLOAT, INTEGER, Map, integer, plain
 
 LISTED = 16  # a field with no more legal values than this has them listed in messages
 EXACT_IN_A_DOUBLE = 53
+EXPRESSIONS = ("value", "encode", "decode", "when", "only_if", "item_bits", "length")
 # Keys that say how the bits are read, and those that would say it again.
 EXCLUDES: dict[str, tuple[str, ...]] = {"signed": (), "fraction_bits": ("encode",)}
 EXCLUDES["item_bits"] = ("signed", "fraction_bits", "min", "max", "encode")

@@ -14,6 +14,7 @@ from gen.model.spec import Spec
 from gen.model.step import read_snippets
 from gen.model.target import Packing, Target, read_target
 from gen.source import Document, Library, Map, Ref, is_shipped, merge, shipped
+from gen.source.library import refs_in
 
 MODES = re.compile(r"(:[A-Za-z]\w*[+-]?)+$")
 _block = lru_cache(maxsize=64)(read_block)
@@ -117,8 +118,8 @@ def load_whole(library: Library, documents: list[Document]) -> None:
     """Read all that some targets and files of rows say or name, so that any mistake shows."""
     for data, path in ((d.data, d.path) for d in documents if d.kind == "target"):
         read_snippets(data)
-        for name in data.section("layouts"):
-            load_layout(library, Ref(data["layouts"][name], data["layouts"].locs[name]))
+        for ref in refs_in(data.section("layouts")).values():
+            load_layout(library, ref)
         if "instruction_set" in data and path.parent.name != "families":
             target = load_target(library, Ref(str(path)))
             isa = load_isa(library, target.isa.values(), target)
@@ -126,8 +127,7 @@ def load_whole(library: Library, documents: list[Document]) -> None:
                 isa.read_all(rows)
             if target.packing:
                 load_packing(library, target)
-    sections = [document.data.section("isa") for document in documents]
-    refs = [Ref(name, section.locs[key]) for section in sections for key, name in section.items()]
+    refs = [ref for document in documents for ref in refs_in(document.data.section("isa")).values()]
     used = {source for ref in refs for source in library.open(ref, "isa").sources}
     files = tuple(document for document in documents if document.kind == "isa")
     for file in (file for file in files if file.sources[0] not in used):

@@ -9,15 +9,16 @@ from typing import Any, NamedTuple
 from gen.errors import SpecError
 from gen.lang import assignments, show
 from gen.model import Block, Body, Layout
+from gen.model.field import EXPRESSIONS
 from gen.model.layout import read_layout
 from gen.model.params import Requirement
 from gen.render import describe
 from gen.source import Document, Library, Map, Ref, merge
+from gen.source.library import refs_in
 
 # Each fact by the path to it. A field's is its keys, and any other's is text.
 Facts = dict[str, Any]
 WORDING = ("doc", "version", "kind", "extends", "declares", "message", "caveat", "hint")
-EXPRESSIONS = ("value", "encode", "decode", "when", "only_if", "item_bits", "length")
 ENCODING = {"codes", "encode", "decode", "signed", "fraction_bits", "item_bits"}
 
 
@@ -92,16 +93,13 @@ def _rule_lines(body: Body) -> list[str]:
 def of_target(library: Library, file: Document, layouts: set[str], with_rows: bool) -> Facts:
     """All that a target or a file of rows says, with its version of some `layouts`."""
     data = file.data.without("layouts")
-    if with_rows and (section := data.section("isa")):
-        refs = [Ref(name, section.locs[key]) for key, name in section.items()]
-        data = reduce(
-            merge, [*(library.open(ref, "isa").data for ref in refs), data.without("isa")]
-        )
-    facts, own = dict(_flat("", data)), file.data.section("layouts")
+    if with_rows and (refs := refs_in(data.section("isa"))):
+        rows = [library.open(ref, "isa").data for ref in refs.values()]
+        data = reduce(merge, [*rows, data.without("isa")])
+    facts, own = dict(_flat("", data)), refs_in(file.data.section("layouts"))
     for name in sorted(layouts):
-        ref = Ref(own[name], own.locs[name]) if name in own else Ref(name)
         try:
-            layout = read_layout(library.open(ref, "layout", file.path))
+            layout = read_layout(library.open(own.get(name, Ref(name)), "layout", file.path))
         except SpecError:
             if name in own:
                 raise

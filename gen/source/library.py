@@ -27,6 +27,11 @@ class Ref:
     loc: Loc | None = None
 
 
+def refs_in(section: Map) -> dict[str, Ref]:
+    """The file that each key names."""
+    return {key: Ref(name, section.locs[key]) for key, name in section.items()}
+
+
 def ref_at(data: Map, key: str) -> Ref | None:
     """The file that a key names, if the key is there."""
     return Ref(data[key], data.locs[key]) if key in data else None

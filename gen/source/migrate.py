@@ -113,7 +113,7 @@ def _in_steps(node: Any, bound: set[str]) -> None:
         bound = bound | _bound_by([node])
         if isinstance(node.get("use"), str):
             _keep_order_of_with(node, bound)
-    for item in node.values() if isinstance(node, Map) else node if isinstance(node, Seq) else ():
+    for item in _children(node):
         _in_steps(item, bound)
 
 
@@ -157,8 +157,14 @@ def _table_over_let(data: Map, whole: Map, name: str) -> None:
     data.put("let", lets, data.key_locs.get("let", loc), data.locs.get("let", loc))
 
 
+def _children(node: Any) -> Iterable[Any]:
+    if isinstance(node, Map):
+        return node.values()
+    return node if isinstance(node, Seq) else ()
+
+
 def _mappings(node: Any) -> Iterator[Map]:
     if isinstance(node, Map):
         yield node
-    for item in node.values() if isinstance(node, Map) else node if isinstance(node, Seq) else ():
+    for item in _children(node):
         yield from _mappings(item)

@@ -11,7 +11,7 @@ from gen.analysis.instruction import Origin, Origins
 from gen.analysis.syntax import read_listing, syntax_of
 from gen.errors import Problem, SpecError, once_a_line, require_known
 from gen.expand import Listing
-from gen.model import WORD, Isa
+from gen.model import WORD
 from gen.render import Renderer
 from gen.source import is_shipped
 from gen.verify.assemblers import assemble
@@ -130,7 +130,7 @@ def _check_waits(cfg: ControlFlowGraph, is_kernel: bool, report: Report) -> None
     is_spec = any(instruction.origin.line for instruction in cfg.instructions)
     left_open = [problem for problem, is_assumed in found if is_assumed and not is_spec]
     report.stopped("hazards that rest on an assumption", left_open)
-    report.stopped("hazards", _of_no_unit(cfg.isa, cfg))
+    report.stopped("hazards", _of_no_unit(cfg))
     where = "along every path" if is_kernel else "inside the block"
     missing = [problem for problem, is_assumed in found if is_spec or not is_assumed]
     report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
@@ -138,7 +138,8 @@ def _check_waits(cfg: ControlFlowGraph, is_kernel: bool, report: Report) -> None
         report.afterwards = [*map(str, hazards.owed()), *unfinished]
 
 
-def _of_no_unit(isa: Isa, cfg: ControlFlowGraph) -> Iterator[Problem]:
+def _of_no_unit(cfg: ControlFlowGraph) -> Iterator[Problem]:
+    isa = cfg.isa
     strays = [op for op in cfg.ops.values() if isa.units and op.tags.isdisjoint(isa.units)]
     for op in {op.label: op for op in reversed(strays)}.values():
         message = f"the row of {op.label} has none of the tags {', '.join(isa.units)}"

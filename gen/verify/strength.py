@@ -10,9 +10,8 @@ from gen.verify.contract import Contract, differ
 from gen.verify.machine import State
 
 
-def empty(contract: Contract, start: State) -> Iterator[Problem]:
+def empty(contract: Contract, start: State, wanted: State) -> Iterator[Problem]:
     """An output that need not change."""
-    wanted = contract.expected(start)
     for name, formula in contract.outputs.items():
         if not differ(*(state.read(contract.places[name]) for state in (start, wanted))).any():
             message = f"this contract is empty: code that does nothing to '{name}' keeps it"

@@ -95,6 +95,11 @@ def _known(program: str, triple: str) -> dict[str, list[str]]:
     return {"processor": LISTED.findall(cpus), "attribute": LISTED.findall(attributes)}
 
 
+def _for_cpu(text: str, target: Target) -> str:
+    """A kernel's file names the stand-in, which an llvm-mc that knows the cpu would refuse."""
+    return text.replace(f"amdhsa--{target.stand_in or target.cpu}", f"amdhsa--{target.cpu}")
+
+
 def _triple(target: Target) -> str:
     return target.triple.name if target.triple else ""
 
@@ -119,8 +124,7 @@ def assemble(text: str, target: Target, origins: Origins) -> Assembly:
     """Assemble some text, and read the listing."""
     asked, target = target, as_assembled(target)
     name = Path(program := find(target)).name
-    if target.stand_in:  # a kernel's file names that
-        text = text.replace(f"amdhsa--{target.stand_in}", f"amdhsa--{target.cpu}")
+    text = _for_cpu(text, target)
     if problems := list(_preprocessor_lines(text, origins)):
         return Assembly(name, problems)
     status, stderr, output = _run(program, target, LINE_MARKER.sub("", text))
@@ -162,7 +166,7 @@ def machine_code(text: str, target: Target) -> tuple[bytes, dict[str, int]]:
     from elftools.elf.elffile import ELFFile  # only test vectors need it
 
     target = as_assembled(target)
-    text = text.replace(f"amdhsa--{target.stand_in or target.cpu}", f"amdhsa--{target.cpu}")
+    text = _for_cpu(text, target)
     status, stderr, output = _run(find(target), target, text, "-filetype=obj")
     if status:
         raise SpecError(f"llvm-mc makes no machine code of this: {stderr.strip()[:2000]}")

@@ -1,6 +1,6 @@
 """A block's `computes`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -44,8 +44,8 @@ class BlockContract(Contract):
             raise SpecError(message, value.loc)
         return replace(place, file=array.file.name, bit=bit)
 
-    def input_words(self) -> set[tuple[str, int]]:
-        places = map(self.places.__getitem__, self.inputs)
+    def words(self, names: Iterable[str]) -> set[tuple[str, int]]:
+        places = map(self.places.__getitem__, names)
         return {(place.file, word) for place in places for word in words_of(place)}
 
     def gaps(self, like: State) -> Iterator[Problem]:

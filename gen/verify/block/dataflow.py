@@ -48,7 +48,7 @@ def unset_reads(program: Program, contract: BlockContract | None) -> Iterator[Pr
     """Reads of what nothing has set. Of a clobbered array, only inputs are set on entry."""
     listing, declared = program.listing, array_words(program.listing.arrays)
     given = set(array_words(a for a in listing.arrays if not a.clobbered or a.decl.is_input))
-    given |= contract.input_words() if contract else set()
+    given |= contract.words(contract.inputs) if contract else set()
     for at, unset in sorted(_unset(program, frozenset(given)).items()):
         op, unset = program[at].op, {word for word in unset if word[0] != listing.isa.enables}
         if not (contract or listing.packs):  # a register such as m0 cannot be declared

@@ -77,7 +77,7 @@ def _run(program: Program, report: Report) -> None:
     faults, kept = runner.problems, []
     if contract:
         faults += wrong_results(contract, program, state, wanted)
-        faults += [*strength.empty(contract, start), *contract.gaps(start)]
+        faults += [*strength.empty(contract, start, wanted), *contract.gaps(start)]
         kept.append(contract.meaning.text)
         report.caveats.append(BLIND_SPOTS)
     if listing.packs and not any(action.op.instruction.origin.line for action in actions):

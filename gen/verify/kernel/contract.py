@@ -83,8 +83,9 @@ class KernelContract(Contract):
             bits = [*range(0, place.format.width, 8), place.format.width - 1]
             yield place.file, (place.bit.reshape(-1, 1) + bits) // 8
 
-    def wrong_elements(self, start: State, got: State) -> Iterator[tuple[Formula, Wrong]]:
-        wanted = self.expected(start)
+    def wrong_elements(
+        self, start: State, got: State, wanted: State
+    ) -> Iterator[tuple[Formula, Wrong]]:
         for name, formula in self.outputs.items():
             place = self.places[name]
             have, want = got.read(place)[..., 0, 0], wanted.read(place)[..., 0, 0]

@@ -34,8 +34,11 @@ def check_kernel(program: Program, settings: dict[str, int], report: Report) -> 
         if not report.problems:
             trials.fill(start := random_arrays(dispatch, number), number)
             counts = (times, conflicts) if number == 0 else (Counter(), None)
-            report.problems += _run(dispatch, contract, start, *counts)
-            report.problems += empty(contract, start) if contract and number == 0 else ()
+            buffers, written = _run(dispatch, contract, start, *counts)
+            if contract:
+                wanted = contract.expected(start)
+                report.problems += _wrong_stores(program, contract, start, wanted, buffers, written)
+                report.problems += () if number else empty(contract, start, wanted)
     if report.problems:
         return
     size = f"{plural(dispatch.groups, 'workgroup')} of {plural(dispatch.slots, 'wave')}"
@@ -67,7 +70,7 @@ def _run(
     start: State,
     times: Counter[int],
     conflicts: dict[int, int] | None,
-) -> Iterator[Problem]:
+) -> tuple[Buffers, Shadow]:
     """One trial. It counts how often each instruction runs, and perhaps its bank conflicts."""
     buffers, slots = Buffers(dispatch, start), dispatch.slots
     for name, array in dispatch.launch.arrays.items():
@@ -88,10 +91,22 @@ def _run(
             message = f"a check is limited to {limits.RUN_IN_ALL:,} instructions in all waves"
             message += f", and this would run about {count:,}; choose smaller sizes with -D"
             raise SpecError(message, dispatch.declared.kernel.loc)
-    after = {name: buffers.part(buffers.data, name) for name in dispatch.launch.arrays}
-    for formula, wrong in contract.wrong_elements(start, State.of_bytes(after)) if contract else ():
+    return buffers, written
+
+
+def _wrong_stores(
+    program: Program,
+    contract: KernelContract,
+    start: State,
+    wanted: State,
+    buffers: Buffers,
+    written: Shadow,
+) -> Iterator[Problem]:
+    """For each output, its first wrong element, at the store that wrote it."""
+    after = {name: buffers.part(buffers.data, name) for name in contract.arrays}
+    for formula, wrong in contract.wrong_elements(start, State.of_bytes(after), wanted):
         if store := buffers.part(written.writes, wrong.array.name)[wrong.byte]:
-            op = dispatch.program.cfg.ops[int(position_of(store))]
+            op = program.cfg.ops[int(position_of(store))]
             yield op.instruction.origin.problem(str(wrong))
         else:
             element = wrong.array.element_at(wrong.byte)

@@ -15,7 +15,7 @@ from gen.verify.kernel import find_kernel
 from gen.verify.kernel.contract import KernelContract
 from gen.verify.kernel.launch import Dispatch, address_of
 from gen.verify.kernel.run import random_arrays
-from gen.verify.machine import Numbers, Program, Runner, State, words_of, words_per_register
+from gen.verify.machine import Numbers, Program, Runner, State, words_per_register
 from gen.verify.pipeline import check_assembly, rendered
 from gen.verify.report import Report
 from gen.verify.trials import Trials
@@ -71,8 +71,7 @@ def _of_block(program: Program, files: Files) -> dict[str, Any]:
     if any(op.memory or (op.written and not op.plan) for op in program.cfg.ops.values()):
         # A block has no memory, so only what its contract names is sure of what it writes.
         unknown = {w for action in program.in_order() for w in words_used(action, listing, True)}
-        places = [contract.places[name] for name in contract.outputs] if contract else []
-        unknown -= {(place.file, word) for place in places for word in words_of(place)}
+        unknown -= contract.words(contract.outputs) if contract else set()
         unknown -= {word for pack in listing.packs for word in words_of_pack(pack)}
     registers: dict[str, Any] = {}
     for file, words in before.words.items():

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from gen.bits import decode, encode, joined
+from gen.bits.encode import split_words
 from gen.errors import SpecError
 from gen.model import WORD, Field, Layout
 from gen.verify.machine import SEED
@@ -123,6 +124,6 @@ def _spoilt(layout: Layout, words: tuple[int, ...]) -> Iterator[tuple[str, tuple
 
 def _faults(layout: Layout, numbers: list[int], size: int) -> Iterator[tuple[str, tuple[int, ...]]]:
     for number in numbers:
-        words = tuple(number >> WORD * n & (1 << WORD) - 1 for n in range(size))
-        if problems := decode(layout, list(words)).problems:
-            yield problems[0], words
+        words = split_words(number, size)
+        if problems := decode(layout, words).problems:
+            yield problems[0], tuple(words)
