@@ -32,7 +32,7 @@ def main() -> None:
         contract = Path(scratch, "tile.yaml")  # the same arguments, without leading dimensions
         tight = "{A: {shape: {k: K, i: M}}, B: {shape: {k: K, j: N}}, C: {shape: {j: N, i: M}}"
         tight += ", lda: null, ldb: null, ldc: null}"
-        kernel = f"{{require: [], lds: null, args: {tight}}}"
+        kernel = f"{{require: [null], lds: null, args: {tight}}}"
         contract.write_text(f"version: 2\nkind: block\nextends: gemm\nkernel: {kernel}")
         row("clang 22", gen.check(contract, target="gfx942", params=BLOCK | SIZES, asm=assembly))
 

@@ -1,11 +1,16 @@
 """The PTX blocks on a Hopper GPU: their results, the emulator's rows, and rates beside CUDA C++."""
 
+import contextlib
 import itertools
 import sys
 import tempfile
 from pathlib import Path
 
 import gen
+from gen.gpu.block import BlockOnGpu
+from gen.gpu.driver import Gpu
+from gen.render import Renderer
+from gen.render.kernel import symbol
 
 HERE = Path(__file__).parent
 SWEEPS = {
@@ -54,6 +59,25 @@ def faults_are_caught(module: Path) -> bool:
     return not missed
 
 
+def sets_agree_with_python(folder: str) -> bool:
+    """The tests' seeded expressions, with their edge values in each lane."""
+    sys.path.append(str(HERE.parent / "tests"))
+    import random_sets
+
+    gpu, wrong, count = Gpu(), [], 0
+    for seed, bits, signed in itertools.product(range(10), (32, 64), (False, True)):
+        trial = random_sets.trial(seed, bits, signed, 25, divides_by_registers=True)
+        with contextlib.chdir(folder), gpu.freeing():
+            listing = random_sets.listing_of(trial, "sm_90")
+            function = gpu.load(Renderer(listing.library)(listing), symbol(listing))
+            block = BlockOnGpu(listing, gpu, function)
+            random_sets.fill(listing, block.state, seed)
+            wrong += random_sets.mistakes(trial, listing, block.state, block.results())
+        count += len(trial.expressions)
+    print(f"{count:,} expressions of `set`, against Python: {len(wrong)} wrong", *wrong, sep="\n")
+    return not wrong
+
+
 def compiled(m: int, n: int, unroll: int) -> bytes:
     from cuda.bindings import nvrtc
 
@@ -92,7 +116,8 @@ def main() -> None:
         sys.exit(str(error))
     with tempfile.TemporaryDirectory() as scratch:
         module = Path(scratch, "module.ptx")
-        if not all([agree_with_the_emulator(), faults_are_caught(module)]):
+        verdicts = agree_with_the_emulator(), faults_are_caught(module)
+        if not all([*verdicts, sets_agree_with_python(scratch)]):
             sys.exit(1)
         print_rates(module)
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 from gen import work
 from gen.errors import Problem, Refused, SpecError
 from gen.expand import Listing, Selection, bind, choose_pattern, choose_target
-from gen.expand.calls import Calls, Outgrown
 from gen.expand.descriptor import plan_descriptor
 from gen.expand.labels import separate_labels
 from gen.expand.listing import Variant
+from gen.expand.rooms import Outgrown, Rooms
 from gen.expand.walker import Walker
 from gen.model import Block, Case, Layout, Spec, load_target
 from gen.source import Library, is_shipped
@@ -25,7 +25,7 @@ def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
     _rename(listing)
     if "labels" in listing.marks:
         separate_labels(listing.lines)
-    if "waits" in listing.marks:
+    if "waits" in listing.marks or ("set" in listing.marks and listing.isa.queues):
         from gen.analysis.insert_waits import insert_waits  # most blocks start faster without it
 
         insert_waits(listing)
@@ -60,7 +60,7 @@ def _run_steps(variant: Variant) -> Listing:
     while True:
         listing = bind(variant, block, pattern)
         with suppress(Outgrown):
-            Walker(listing, Calls(listing, sizes)).run(pattern.steps)
+            Walker(listing, Rooms(listing, sizes)).run(pattern.steps)
             return listing
 
 

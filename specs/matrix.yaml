@@ -14,25 +14,30 @@ params:
   drain:    {default: false, doc: "End by waiting for the results, so that any code may follow"}
 
 let:
+  # The deepest of the chip's instructions for these types
   instructions: matrix_unit.products
   here: where(instructions)
   fitting: where(here, a=type_a, b=type_b, c=type_c, shape=shape)
   K: max(distinct(fitting, 'k'))
-  # An fp8 row's name goes on with both types. On WMMA, neg_lo says which integers are signed.
   name: where(fitting, k=K)[0].name
+
+  # How it is written. An fp8 name goes on with both types; on WMMA, neg_lo says which integers are signed.
   first: type_b if b_first else type_a
   second: type_a if b_first else type_b
-  op: name + ('_' + first + '_' + second if type_a in ['fp8', 'bf8'] else '')
-  neg_lo: " neg_lo:[{{ first[0] == 'i' }},{{ second[0] == 'i' }},0]"
+  is_fp8: type_a in ['fp8', 'bf8']
+  op: name + '_' + first + '_' + second if is_fp8 else name
+  neg_lo: " neg_lo:[{{ first in ['i8', 'i4'] }},{{ second in ['i8', 'i4'] }},0]"
   signs: neg_lo if '_iu' in name else ''
 
+  # Where its values lie, in the terms of matrix_tile. `tilegen show matrix --lanes` draws them.
   a_type: type_a
   b_type: type_b
   c_type: type_c
-  doubled: matrix_unit.doubled
+  doubled: matrix_unit.doubled   # each group of lanes holds all of k
   k_groups: 1 if doubled else groups
   c_bits: max(matrix_unit.least_sum_bits, bits[type_c])
-  run_a: min(K / k_groups, matrix_unit.runs[type_a] if type_a in matrix_unit.runs else K)
+  longest_run: matrix_unit.runs[type_a] if type_a in matrix_unit.runs else K
+  run_a: min(K / k_groups, longest_run)
   run_b: run_a
   run_c: min(matrix_unit.sum_runs[type_c], M / groups)
 
@@ -48,7 +53,7 @@ require:
 
 notes:
   - "Instruction:  {{ op }}"
-  - "{{ fp8_note if type_a in ['fp8', 'bf8'] else '' }}"
+  - "{{ fp8_note if is_fp8 else '' }}"
 
 computes:
   for: {m: tile_m, n: tile_n, step: unroll, i: M, j: M, k: K * steps_per_read}

@@ -31,7 +31,8 @@ SLOW = """
     random every_shipped damage_to_a_spec output_grows any_layout of_llc that_llc_adds
     no_text_makes calls_that_multiply verify/test_check.py analysis/test_waits.py test_chips.py
     test_exports.py test_mfma every_spec_has test_vectors.py test_unreleased.py comes_back
-    gpu/test_run.py same_code_before_and_after the_shipped no_shipped no_pair_of_marks
+    gpu/test_run.py served_together same_code_before_and_after the_shipped no_shipped
+    no_pair_of_marks
 """.split()  # noqa: SIM905
 
 

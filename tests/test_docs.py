@@ -54,6 +54,20 @@ def test_the_layout_that_opens_its_page(cli):
     assert (result.status, "words: encode gives" in result.out) == (0, True)
 
 
+def test_the_examples_of_set(llvm):
+    blocks = re.findall(r"(?s)```(?:yaml|asm)\n(.*?)```", (ROOT / "docs/set.md").read_text())
+    spec, output, recipe = blocks
+    Path("t.yaml").write_text(spec)
+    assert gen.generate("t.yaml").endswith(output)
+    assert gen.check("t.yaml", strict=True).ok
+    write("own.yaml", f"extends: amd_arithmetic\n{recipe}", "isa")
+    write("chip.yaml", "extends: gfx1100\nisa: {arithmetic: own.yaml}", "target")
+    spec = block(
+        "- set: {'V[0]': 'V[0] ^ V[1] ^ V[2]'}", "registers: {V: {file: v, shape: {n: 3}}}"
+    )
+    assert code(gen.generate(spec, target="chip.yaml")) == ["v_xor3_b32 v0, v0, v1, v2"]
+
+
 def test_the_table_of_functions():
     table = LANGUAGE.split("| Function |")[1].split("\n\n")[0]
     rows = re.findall(r"(?m)\| `([^`]*)` \| `([^`]*)` \|$", table)

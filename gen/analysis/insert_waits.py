@@ -1,4 +1,4 @@
-"""The pass for `waits: auto` and `drain`: reads a listing's lines, and writes the waits in."""
+"""The pass for `waits: auto`, `drain` and `set`: reads a listing's lines, and writes waits in."""
 
 from dataclasses import replace
 from functools import cache
@@ -10,6 +10,7 @@ from gen.analysis.cfg import ControlFlowGraph, build_cfg
 from gen.analysis.fixups import FixUp, Sites, WaitChooser, combine, pad
 from gen.analysis.hazards import Hazards
 from gen.analysis.instruction import Origin
+from gen.analysis.liveness import overwritten
 from gen.analysis.syntax import read_listing, syntax_of
 from gen.errors import SpecError, once_a_line, unknown
 from gen.expand import Line, Listing, marked
@@ -23,6 +24,8 @@ def insert_waits(listing: Listing) -> None:
         raise SpecError(f"{message}; use a loop, or write them by hand", listing.spec.loc)
     binder = Binder(listing, is_typed=True)
     cfg = _graph(binder)
+    if problems := list(once_a_line(overwritten(listing, cfg))):
+        raise SpecError(problems)
     if listing.isa.annotating:
         _claim_tokens(binder, cfg)
         cfg = _graph(binder)
@@ -45,7 +48,8 @@ def insert_waits(listing: Listing) -> None:
 def _graph(binder: Binder) -> ControlFlowGraph:
     cfg = build_cfg(binder, read_listing(binder.listing, syntax_of(binder.listing)))
     doubts = [problem for at, problem in cfg.unknown.items() if _may_need_waits(cfg, at)]
-    if problems := list(once_a_line([*doubts, *cfg.lost])):
+    is_asked = "waits" in binder.listing.marks  # otherwise only a `set` brought it here
+    if problems := list(once_a_line([*doubts, *cfg.lost] if is_asked else [])):
         lead = "its waits cannot be written"
         raise SpecError(replace(p, message=f"{lead}: {p.message}") for p in problems)
     return cfg
@@ -85,7 +89,7 @@ def _sites(binder: Binder, cfg: ControlFlowGraph) -> Sites:
             sites.drains[at] = what if isinstance(what, list) else True
             for name in set(what if isinstance(what, list) else ()) - known.keys():
                 raise SpecError([op.instruction.origin.problem(unknown("queue", name, known))])
-        if not group and (at in sites.drains or marked(point, "waits")):
+        if not group and (at in sites.drains or marked(point, "waits") or marked(point, "set")):
             sites.groups[at] = group
         group.append(at)
         if not (op.instruction.with_next or "chained" in op.tags):

@@ -80,15 +80,18 @@ def find_specs(library: Library, names: list[str], targets_will_do: bool = False
 
 
 def _under(folder: Path, library: Library, found: Found) -> list[Spec]:
-    specs = []
-    for path, reason in sorted(entries(folder)):
-        if not reason:
-            document = library.scout.open(Ref(str(path)))
-            if "patterns" in document.data or document.kind == "layout":
+    specs, listed = [], sorted(entries(folder))
+    documents = {path: library.scout.open(Ref(str(path))) for path, reason in listed if not reason}
+    parents = {it.path.resolve() for own in documents.values() for it in own.sources[1:]}
+    for path, reason in listed:
+        if document := documents.get(path):
+            is_a_part = "target" not in document.data and path.resolve() in parents
+            if ("patterns" in document.data and not is_a_part) or document.kind == "layout":
                 specs.append(load_spec(library, path))
                 continue
             found.parts += [document] if document.kind != "block" else []
-            reason = "no 'patterns'" if document.kind == "block" else NOT_NEEDED
+            reason = f"no '{'target' if 'patterns' in document.data else 'patterns'}'"
+            reason = reason if document.kind == "block" else NOT_NEEDED
         found.others[path] = reason
     found.in_folders.update(specs)
     return specs

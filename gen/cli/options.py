@@ -32,6 +32,7 @@ EXAMPLES = [
     ("run", "run ptx_gemm -D stages=3,4 --csv t.csv", "which is faster?"),
     ("snapshot", "snapshot --update", "accept the changes to specs/"),
     ("show", "show matrix", "parameters, patterns and registers"),
+    ("show", "show gemm --banks TileA -o a.svg", "where are the bank conflicts?"),
     ("init", "init i8_hpa", "a copy to edit, in specs/"),
     ("migrate", "migrate specs/", "every file in format 2"),
     ("import", "import regs.csv -o specs/regs.yaml", "a spreadsheet as a layout"),
@@ -95,6 +96,9 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
             add("--against", metavar="GIT_REF", help="show what differs from that commit's")
         case "show":
             add("spec", nargs="?", metavar="SPEC", help="a file or a shipped name")
+            add("--banks", metavar="ARRAY", help="draw which lane meets which bank of LDS, as SVG")
+            add("--lanes", **FLAG, help="draw which lane and register hold each element, as SVG")
+            add("-o", "--output", default="-", help="the picture's file (default: stdout)")
         case "init":
             add("specs", nargs="*", metavar="SPEC", help="shipped specs to copy")
         case "migrate":

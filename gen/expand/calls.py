@@ -8,23 +8,17 @@ from gen.errors import Refused, SpecError, require_known
 from gen.expand.callee import Callee
 from gen.expand.choice import find_callee
 from gen.expand.listing import Listing
-from gen.expand.placement import place_among
 from gen.expand.registers import Array, Register
-from gen.lang import Expr, Scope, describe, expression
+from gen.expand.rooms import Rooms
+from gen.lang import Expr, Scope, describe
 from gen.model import Block, Call
 
 
-class Outgrown(Exception):
-    """A later call needs more room than an earlier one took. Start again, with what is known."""
-
-
 class Calls:
-    """The calls of one listing, and the room that their unbound arrays take in it."""
+    """The calls of one listing."""
 
-    def __init__(self, outermost: Listing, sizes: dict[object, tuple[int, int]]) -> None:
-        """`sizes` has each room's registers and alignment, and outlives a fresh start."""
-        self.outermost, self.sizes = outermost, sizes
-        self.rooms: dict[object, Array] = {}
+    def __init__(self, rooms: Rooms) -> None:
+        self.rooms, self.outermost = rooms, rooms.outermost
 
     def open(self, caller: Listing, step: Call, scope: Scope) -> Listing:
         """The callee, with its names bound."""
@@ -49,22 +43,9 @@ class Calls:
             if array.name in bound:
                 _bind(array, callee.label, *bound[array.name])
             elif array.length:
-                array.stand_for(self._room(callee, array, scope))
-
-    def _room(self, callee: Callee, array: Array, scope: Scope) -> Array:
-        key = callee.variant.spec.path, array.name, array.file.name
-        size, align = self.sizes.get(key, (0, 1))
-        self.sizes[key] = needed = max(size, array.length), max(align, array.align)
-        if key not in self.rooms:
-            name, loc = f"{callee.label}.{array.name}", array.decl.loc
-            length, multiple = (expression(number, loc) for number in needed)
-            decl = replace(array.decl, name=name, symbol=None, shape={}, parts={})
-            self.rooms[key] = Array(replace(decl, size=length, align=multiple), array.target, scope)
-            place_among(self.rooms[key], self.outermost.arrays, scope)
-            self.outermost.arrays.append(self.rooms[key])
-        elif needed != (size, align):
-            raise Outgrown
-        return self.rooms[key]
+                key = callee.variant.spec.path, array.name, array.file.name
+                decl = replace(array.decl, name=f"{callee.label}.{array.name}", symbol=None)
+                array.stand_for(self.rooms.room(key, decl, array.length, array.align, scope))
 
 
 def _bind(array: Array, callee: str, part: Any, written: Expr) -> None:

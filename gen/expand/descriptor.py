@@ -47,7 +47,8 @@ def plan_descriptor(variant: Variant, layout: Layout) -> tuple[Listing, Packed, 
     spans = {name: _spans(layout, name, value, file) for name, value in given.items()}
     if not any(spans.values()) or not given.keys() <= layout.fields.keys():
         segments(layout, given)  # name a bad field before anything is sized by it
-    size = -(-words_needed(layout, given) * WORD // variant.target.register_bits(file))
+    bits = known.bits if (known := variant.target.files.get(file)) else WORD
+    size = -(-words_needed(layout, given) * WORD // bits)
     base = selection.bases.get(DESCRIPTOR, into.base(scope) if into.base else 0)
     _refuse_sources_inside(spans, range(base, base + size), file)
 

@@ -1,6 +1,7 @@
 """A kernel's arguments and LDS arrays, as its steps see them."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from math import prod
 from typing import Any, NamedTuple, NoReturn
 
@@ -9,6 +10,7 @@ from gen.errors import Refused, SpecError, plural
 from gen.expand.registers import label_of, unravel
 from gen.lang import Expr, Scope, Value, as_integer
 from gen.model import Format, Isa, Kernel, MemoryDecl, Target
+from gen.record import Record
 
 POINTER_BYTES = 8
 LDS_ALIGN = 16  # the widest access
@@ -47,28 +49,73 @@ class Slot(NamedTuple):
 
 
 class MemoryArray(Value):
-    """An array in memory, first index fastest. Indexing it gives a byte offset."""
+    """An array in memory, first index fastest. Indexing it gives a byte offset.
 
-    attributes = ("offset", "bytes", "shape")
+    A row is one run of the first index. `pad` follows each, and a swizzle moves its pieces.
+    """
+
+    attributes = ("offset", "bytes", "shape", "down")
 
     def __init__(self, decl: MemoryDecl, form: Format, scope: Scope, offset: int = 0) -> None:
         self.decl, self.format, self.offset, self.text = decl, form, offset, str(offset)
         self.name = self.label = decl.name
         self.shape = [e.integer(scope, f"the extent '{axis}'") for axis, e in decl.shape.items()]
-        self.bytes = -(-prod(self.shape) * form.width // 8)
+        self.pad = decl.pad.integer(scope, "'pad'")
+        self.piece, self.period, self.shift = 1, 1, 0
+        if swizzle := decl.swizzle:
+            self.piece = swizzle.bytes.converted(scope, partial(_power_of_two, "'bytes'"))
+            self.period = swizzle.rows.converted(scope, partial(_power_of_two, "'rows'"))
+            self.shift = swizzle.shift.integer(scope, "'shift'")
+        self.row_bits = prod(self.shape[:1]) * form.width
+        self.pitch_bits = self.row_bits + 8 * self.pad
+        self.bytes = -(-prod(self.shape[1:]) * self.pitch_bits // 8)
         self.texts = self  # what a hole such as {{ X[i, j] }} indexes
+        self._refuse_split_elements()
+
+    def _refuse_split_elements(self) -> None:
+        size, swizzle = -(-self.format.width // 8), self.decl.swizzle
+        if self.pad % size or (self.pad and self.row_bits % 8):
+            message = f"'pad' must follow whole bytes, and be a multiple of an element's {size}"
+            raise Refused(message, self.decl.pad.loc)
+        if swizzle and (pieces := self.period >> self.shift) > 1:
+            if len(self.shape) < 2 or self.piece % size:
+                message = "'swizzle' needs two indices, and pieces of whole elements"
+                raise Refused(message, swizzle.loc)
+            if self.row_bits % (8 * self.piece * pieces):
+                message = f"'swizzle' exchanges {pieces} pieces of {self.piece} bytes"
+                fix = "give it fewer 'rows', or a 'shift'"
+                row = f"a row of {self.name} has {self.row_bits / 8:g} bytes"
+                raise Refused(f"{message}, and {row}; {fix}", swizzle.loc)
 
     def __getitem__(self, key: Any) -> int:
-        key = key if type(key) is tuple else (key,)
+        return int(self.offset_of(key if type(key) is tuple else (key,), at_run_time=False))
+
+    @property
+    def down(self) -> "_Distances":
+        return _Distances(self)
+
+    def offset_of(self, key: Sequence[Any], at_run_time: bool = True) -> Any:
+        """The first byte of an element. The indices are numbers, or the terms of a `set`."""
         self.expect_indices(len(key))
-        position, stride = 0, 1
         for index, extent, axis in zip(key, self.shape, self.decl.shape, strict=True):
-            if as_integer(index, f"{self.name}'s index {axis}") >= extent:
+            is_term = at_run_time and isinstance(index, Record)
+            if not is_term and as_integer(index, f"{self.name}'s index {axis}") >= extent:
                 raise self.out_of_range(axis, index, extent)
-            position, stride = position + index * stride, stride * extent
-        if position * self.format.width % 8:
-            raise SpecError(f"this element of {self.name} does not start a byte")
-        return self.offset + position * self.format.width // 8
+        rows = [(key[n], prod(self.shape[1:n])) for n in range(1, len(key))]
+        width, pitch = self.format.width, self.pitch_bits // 8
+        byte = key[0] * (width // 8)
+        if width % 8:  # where its rows do not end with a byte either, it is all one row
+            pitch = 0 if self.pitch_bits % 8 else pitch
+            bit = key[0] * width + sum(i * (n * (self.pitch_bits - 8 * pitch)) for i, n in rows)
+            if isinstance(bit, int) and bit % 8:
+                raise SpecError(f"this element of {self.name} does not start a byte")
+            byte = bit >> 3
+        byte = self._swizzled(byte, key[1] if rows else 0)
+        return sum((index * (step * pitch) for index, step in rows), byte) + self.offset
+
+    def _swizzled(self, byte: Any, row: Any) -> Any:
+        """Doing it twice undoes it."""
+        return byte ^ ((row & self.period - 1) >> self.shift) * self.piece
 
     def out_of_range(self, axis: str, index: int, extent: int) -> SpecError:
         return SpecError(f"{self.name}: {axis} = {index} is out of range (0 to {extent - 1})")
@@ -79,7 +126,33 @@ class MemoryArray(Value):
             raise SpecError(f"{self.name} is written {wanted}; this gives {count} indices")
 
     def element_at(self, byte: int) -> str:
-        return label_of(self.name, unravel(byte * 8 // self.format.width, self.shape))
+        row, bit = divmod(8 * byte, self.pitch_bits or 1)
+        if bit >= self.row_bits:
+            return f"the padding of {self.name}"
+        key = unravel(row, self.shape[1:])
+        bit = 8 * self._swizzled(bit // 8, key[0] if key else 0) + bit % 8
+        return label_of(self.name, (bit // self.format.width, *key)[: len(self.shape)])
+
+
+class _Distances(Value):
+    """`Tile.down[n]`: the bytes from any element to the one n rows on, for an immediate offset."""
+
+    def __init__(self, array: MemoryArray) -> None:
+        self.array, self.label = array, f"{array.name}.down"
+
+    def __getitem__(self, rows: Any) -> int:
+        array = self.array
+        if as_integer(rows, "a number of rows") % array.period and array.period >> array.shift > 1:
+            message = f"{array.name}'s swizzle repeats every {array.period} rows"
+            error = Refused(f"{message}, so elements {rows} apart lie at no fixed distance")
+            raise error.noting("it is declared here", array.decl.loc)
+        if rows * array.pitch_bits % 8:
+            raise SpecError(f"{plural(rows, 'row')} of {array.name} are no whole bytes")
+        return int(rows * array.pitch_bits // 8)
+
+    @property
+    def text(self) -> str:  # type: ignore[override]
+        raise SpecError(f"{self.label} takes a number of rows, as in {self.label}[16]")
 
 
 class KernelMemory:
@@ -164,3 +237,9 @@ def dimensions(expr: Expr, scope: Scope, what: str) -> list[int]:
         return [as_integer(item, what, 1) for item in items]
 
     return expr.converted(scope, listed)
+
+
+def _power_of_two(what: str, value: Any) -> int:
+    if as_integer(value, what, 1).bit_count() != 1:
+        raise Refused(f"{what} of a swizzle must be a power of two, not {value}")
+    return int(value)

@@ -1,10 +1,11 @@
 """The `pack` step: what it is asked to build, and the names that each word's code gets."""
 
+from collections.abc import Callable
 from typing import Any
 
 from gen import work
 from gen.bits import Segment, cut_words, segments, words_needed
-from gen.errors import Loc, SpecError, located, plural
+from gen.errors import SpecError, located, plural
 from gen.expand.listing import Listing, Packed
 from gen.expand.names import layout_params
 from gen.expand.registers import Array, Register
@@ -17,14 +18,11 @@ Built = dict[object, tuple[Layout, dict[str, Any]]]  # each descriptor so far, a
 class Scratch(Value):
     """Stands for the scratch register, and notes whether any code asks for it."""
 
-    def __init__(self, register: Register | None, loc: Loc) -> None:
-        self.register, self.loc, self.used = register, loc, False
+    def __init__(self, register: Register | None, temporary: Callable[[], Register]) -> None:
+        self.register, self.temporary, self.used = register, temporary, False
 
     def __getattr__(self, name: str) -> Any:
-        if not self.register:
-            message = "a word is made of several values: give 'pack' a 'scratch' register"
-            raise SpecError(message, self.loc)
-        self.used = True
+        self.register, self.used = self.register or self.temporary(), True
         return getattr(self.register, name)
 
 

@@ -19,6 +19,7 @@ class Array(Value):
     """An array with its sizes known. It is a row of *runs*: one a symbol, each contiguous."""
 
     attributes = ("shape", "size", "base")
+    is_register_array = True
 
     def __init__(self, decl: ArrayDecl, target: Target, scope: Scope) -> None:
         if not (decl.symbol or target.has_numbered_registers):
@@ -35,7 +36,7 @@ class Array(Value):
         self.shape = [e.integer(scope, f"the extent '{axis}'") for axis, e in decl.shape.items()]
         self.parts = {name: e.integer(scope, "a part's size", 1) for name, e in decl.parts.items()}
         self.size = sum(self.parts.values()) or decl.size.integer(scope, "'size'")
-        self.clobbered = decl.clobbered.holds(scope)
+        self.clobbered, self.signed = decl.clobbered.holds(scope), decl.signed
         self.align = self.file.alignment(self.size or 1)
         if decl.align:
             self.align = decl.align.integer(scope, "'align'", 1)
@@ -158,6 +159,8 @@ class _Operands(dict[Any, str]):
 class Register(Value):
     """One or more consecutive registers of an array."""
 
+    is_register_array = True
+
     array: Array
     key: tuple[Any, ...]
     suffix: str
@@ -168,6 +171,10 @@ class Register(Value):
     @property
     def number(self) -> int:
         return self.array.starts[self.run] + self.offset
+
+    @property
+    def bits(self) -> int:
+        return self.size * self.array.file.bits
 
     @property
     def text(self) -> str:  # type: ignore[override]

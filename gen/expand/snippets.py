@@ -1,12 +1,14 @@
 """Writes each snippet out where it is used."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 
 from gen import limits
 from gen.errors import SpecError
 from gen.model import Asm, Body, Mark, Step, Target, Use, walk
+from gen.source.extends import SUPER
 
 TOO_MANY = f"a pattern is limited to {limits.STEPS:,} steps, with snippets written out"
 
@@ -18,10 +20,25 @@ def _may_have_labels(steps: tuple[Step, ...]) -> bool:
     return any(may_be_one(step) for step in walk(steps) if isinstance(step, Asm))
 
 
+def _meant(step: Use, using: tuple[str, ...], snippets: Collection[str]) -> str | None:
+    if step.name in snippets or step.name != "super":
+        return step.name if step.name in snippets else None
+    if not using or using[-1] + SUPER not in snippets:
+        what = (
+            f"no parent has a snippet '{using[-1].rstrip(SUPER)}'" if using else "this is in none"
+        )
+        raise SpecError(f"'super' is the snippet that a snippet replaces, and {what}", step.loc)
+    return using[-1] + SUPER
+
+
 @lru_cache(maxsize=256)
 def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, ...]:
     """Steps with their snippets written out. A `use` of an unknown one stays: it may never run."""
-    snippets = target.snippets | body.snippets
+    snippets = dict(body.snippets)
+    for name, own in target.snippets.items():  # the target's come after the spec's of their name
+        while name in snippets:
+            name += SUPER
+        snippets[name] = own
     written = 0
 
     def write_out(steps: tuple[Step, ...], using: tuple[str, ...], depth: int) -> tuple[Step, ...]:
@@ -32,13 +49,13 @@ def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, .
                 raise SpecError(f"steps are limited to {limits.STEP_DEPTH} levels", step.loc)
             if (written := written + 1) > limits.STEPS:
                 raise SpecError(TOO_MANY, step.loc)
-            if isinstance(step, Use) and step.name in snippets:
-                chain = (*using, step.name)
-                if step.name in using:
+            if isinstance(step, Use) and (name := _meant(step, using, snippets)):
+                chain = (*using, name)
+                if name in using:
                     raise SpecError(f"'use' goes round in a cycle: {' → '.join(chain)}", step.loc)
                 own = tuple(
                     replace(inner, used_at=(*inner.used_at, step.loc))
-                    for inner in write_out(snippets[step.name], chain, depth + 1)
+                    for inner in write_out(snippets[name], chain, depth + 1)
                 )
                 result += [Mark(step.loc, own, "labels")] if _may_have_labels(own) else own
             elif step.body:

@@ -13,6 +13,7 @@ from gen.model.params import misused_choices
 from gen.model.reading import exprs_in
 from gen.model.step import Asm, For, Let, Step, Use, walk
 from gen.source import Map
+from gen.source.extends import SUPER
 
 Snippets = Mapping[str, tuple[Step, ...]]
 
@@ -124,7 +125,8 @@ def _misspelt_columns(body: Body, exprs: list[Expr]) -> Iterator[Problem]:
 def _misspelt_overrides(block: Block, read: set[str]) -> Iterator[Problem]:
     """A child's entry that nothing reads, and that is all but the name of one of its parent's."""
     for section in ("params", "tables", "let", "registers", "snippets"):
-        locs = block.body.written.section(section).key_locs
+        written = block.body.written.section(section).key_locs
+        locs = {name: loc for name, loc in written.items() if not name.endswith(SUPER)}
         for name, loc in ((name, loc) for name, loc in locs.items() if name not in read):
             parents = [other for other in locs if _is_from_child(loc, locs[other], block)]
             if meant := misspelling_of(name, parents):

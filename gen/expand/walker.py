@@ -1,16 +1,23 @@
 """Walks a pattern's steps, and adds their lines to a listing."""
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from gen import limits, work
 from gen.errors import SpecError, located, unknown
 from gen.expand import pack
 from gen.expand.calls import Calls
 from gen.expand.listing import Line, Listing, Packed, Point, loop_values
-from gen.expand.registers import Register
+from gen.expand.registers import Array, Register
+from gen.expand.rooms import Rooms
 from gen.expand.snippets import inline
-from gen.lang import Scope, loop_items
-from gen.model import Asm, Call, Drain, Mark, Pack, Step, Use, read_head
+from gen.lang import Expr, Node, Scope, loop_items
+from gen.model import Asm, Call, Drain, Mark, Pack, Set, Step, Use, read_head
 from gen.model.load import load_packing
-from gen.model.step import For, Interleave, Let, When
+from gen.model.step import For, Interleave, Let, Local, When
+
+if TYPE_CHECKING:
+    from gen.expand.arithmetic import Selector
 
 WORK_AT_ONCE = 10_000  # to spend each step's own would slow a sweep
 TOO_LONG = f"a block is limited to {limits.ITERATIONS:,} loop passes, as many lines, "
@@ -20,8 +27,10 @@ TOO_LONG += f"and {limits.CHARACTERS:,} characters"
 class Walker:
     """Runs steps, each of which is one method here."""
 
-    def __init__(self, listing: Listing, calls: Calls | None = None) -> None:
-        self.outermost, self.lines, self.calls = listing, listing.lines, calls or Calls(listing, {})
+    def __init__(self, listing: Listing, rooms: Rooms | None = None) -> None:
+        self.outermost, self.lines, self.rooms = listing, listing.lines, rooms or Rooms(listing, {})
+        self.calls = Calls(self.rooms)
+        self.selector: Selector | None = None
         self.listing = listing  # or a callee, while its steps run
         self.reached: set[object] = set()  # the `once` steps
         self.passes_left, self.work = limits.ITERATIONS, 0
@@ -68,6 +77,14 @@ class Walker:
                 self.reached.add(step.once)
             self._steps(step.body, scope, point)
 
+    def _local(self, step: Local, scope: Scope, point: Point) -> None:
+        inner = scope.copy()
+        with self.rooms.lending():
+            for name, decl in step.arrays.items():
+                inner[name] = Array(decl, self.listing.target, scope)
+                self.rooms.lend(inner[name])
+            self._steps(step.body, inner, point)
+
     def _asm(self, step: Asm, scope: Scope, point: Point) -> None:
         text = step.text(scope)
         self.characters_left -= (length := len(text))
@@ -77,17 +94,29 @@ class Walker:
             raise SpecError(TOO_LONG)
         self.lines.append(Line(text, step.head or read_head(text), step, point))
 
+    def _set(self, step: Set, scope: Scope, point: Point) -> None:
+        """Its lines stay together, as those of one `asm` do."""
+        from gen.expand.arithmetic import Assignment, Selector  # most blocks start faster without
+
+        self.selector = self.selector or Selector(self.outermost)
+        self.outermost.marks.add("set")
+        point = point, Mark(step.loc, (), "set"), step
+        for n, (expr, text) in enumerate(Assignment(self.selector, self.rooms).lines(step, scope)):
+            line = Expr(expr.source, expr.loc, Node("constant", (), text))
+            self._asm(Asm(expr.loc, (), line, None, first=n == 0), scope, point)
+
     def _use(self, step: Use, scope: Scope, point: Point) -> None:
         """Every known snippet has been written out."""
         known = self.listing.body.snippets | self.listing.target.snippets
         raise SpecError(unknown("snippet", step.name, known))
 
     def _interleave(self, step: Interleave, scope: Scope, point: Point) -> None:
-        """Merge the strands evenly. One `asm` stays whole."""
-        first = len(self.lines)
+        """Merge the strands evenly. One `asm` stays whole, and no two share a temporary."""
+        first, rooms = len(self.lines), self.rooms
+        lent, peak, rooms.peak = rooms.lent, rooms.peak, rooms.lent.copy()
         placed: list[tuple[float, list[Line]]] = []
         for strand in step.body:
-            start = len(self.lines)
+            start, rooms.lent = len(self.lines), rooms.peak.copy()
             self._steps(strand.body, scope, point)
             chunks: list[list[Line]] = []
             for line in self.lines[start:]:
@@ -95,6 +124,7 @@ class Walker:
                     chunks.append([])
                 chunks[-1].append(line)
             placed += [(n / len(chunks), chunk) for n, chunk in enumerate(chunks)]
+        rooms.lent, rooms.peak = lent, peak | rooms.peak
         placed.sort(key=lambda item: item[0])
         self.lines[first:] = [line for _, chunk in placed for line in chunk]
 
@@ -126,10 +156,11 @@ class Walker:
 
     def pack(self, packed: Packed, scratch: Register | None, point: Point = None) -> bool:
         """Run the target's packing for each word. Returns whether it used the scratch."""
-        spare = pack.Scratch(scratch, packed.loc)
+        spare = pack.Scratch(scratch, partial(self.rooms.temporary, packed.into.array.file, 1))
         packing = load_packing(self.listing.library, self.listing.target)
         words = pack.word_scopes(self.listing, packed, packing, spare, self.built)
-        for scope in words:
-            self.run(packing.steps, scope, (point, Mark(packed.loc, (), "pack"), packed))
+        with self.rooms.lending():
+            for scope in words:
+                self.run(packing.steps, scope, (point, Mark(packed.loc, (), "pack"), packed))
         self.outermost.packs.append(packed)
         return spare.used

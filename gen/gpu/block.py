@@ -45,15 +45,20 @@ class BlockOnGpu:
         self.state = random_state(Program(listing, no_code), listing.target.lanes, waves)
         self.trials.fill(self.state)
 
-    def compare(self, report: Report) -> None:
-        if not (contract := self.contract):
-            return
+    def results(self) -> State:
+        """The registers after one launch from `state`."""
         self._upload(self.state, 1)
         self.gpu.seconds(self._starter(self.state.waves // WAVES, 1))
         got = self.state.copy()
         for array in self.arrays:
             words = _words(got, array)
             words[:] = self.gpu.read(self.addresses[array.name], np.ascontiguousarray(words))
+        return got
+
+    def compare(self, report: Report) -> None:
+        if not (contract := self.contract):
+            return
+        got = self.results()
         how = f"exactly, in {plural(got.waves, 'trial')} across {self.listing.target.lanes} lanes"
         wanted = contract.expected(self.state)
         wrong = [*_wrong_elements(contract, got, wanted)]

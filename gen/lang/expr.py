@@ -79,6 +79,9 @@ class Expr:
             reason = "only a register array takes several indices"
         except (ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
             reason = re.sub(r"'\w+'", lambda m: _TYPE_WORDS.get(m[0], m[0]), str(error))
+            reason = re.sub(
+                r".*'(Array|Register)'.*", f"it takes integers{values.AT_RUN_TIME}", reason
+            )
         raise SpecError(f"cannot work out '{self.source}': {reason}", self.loc)
 
     def converted(self, scope: Scope, convert: Callable[[Any], T]) -> T:

@@ -21,9 +21,11 @@ T = TypeVar("T")
 CONSTANTS = {"true": True, "false": False, "none": None}
 # A scope supplies these where they mean something: see new_scope.
 SCOPE_FUNCTIONS = ("callee", "given", "has", "overlap", "parts", "rewrites", "words")
+# These exist only in `set` and its recipes.
+SET_FUNCTIONS = ("compare", "first_lane", "high", "low", "mul_hi", "pair", "signed")
 # These exist only in formulas, which work on arrays.
 FORMULA_FUNCTIONS = {"conj", "exp2", "floor", "ln", "round", "sqrt"}
-FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "ult"}
+FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "udiv", "ult"}
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",
@@ -139,7 +141,8 @@ def _whitelisted(python: ast.expr, loc: Loc, levels: int) -> Node:
         case ast.Slice(ast.expr() as start, ast.expr() as stop, None):
             return node(":", start, stop)
         case ast.Call(ast.Name(name), args, named) if all(keyword.arg for keyword in named):
-            if name not in (known := [*FUNCTIONS, *SCOPE_FUNCTIONS, *sorted(FORMULA_FUNCTIONS)]):
+            known = [*FUNCTIONS, *SCOPE_FUNCTIONS, *sorted(FORMULA_FUNCTIONS), *SET_FUNCTIONS]
+            if name not in known:
                 raise SpecError(unknown("function", name, known), loc.find(name))
             if len(args) == 1 if name in ("where", "callee") else not named:
                 keywords = tuple(keyword.arg for keyword in named)

@@ -14,6 +14,7 @@ from gen.errors import SpecError, closest, plural, require_known, unknown
 from gen.source import Spelled, describe, show
 
 LIKE_A_FLAG = re.compile(r"-?\d+|true|false|yes|no|on|off|none", re.IGNORECASE)
+AT_RUN_TIME = "; only a 'set' step can work with what a register holds"
 FROM_BRACES = "a value that holds {{ }} is text, so leave those out"
 
 
@@ -22,6 +23,7 @@ class Value:
 
     __slots__ = ()
     attributes: ClassVar[Sequence[str]] = ()
+    is_register_array: ClassVar[bool] = False  # or a part of one
     text: str  # as written in assembly
     label: str  # as named in messages
 
@@ -131,7 +133,8 @@ def _on_integers(symbol: str, operation: Callable[[int, int], int]) -> Callable[
         if isinstance(a, int) and isinstance(b, int):
             result = operation(a, b)
             return result if result.bit_length() < limits.INTEGER_BITS else _narrow(result)
-        raise SpecError(f"'{symbol}' takes integers, not {describe(a)} and {describe(b)}")
+        hint = AT_RUN_TIME * (_is_register(a, 0) or _is_register(b, 0))
+        raise SpecError(f"'{symbol}' takes integers, not {describe(a)} and {describe(b)}{hint}")
 
     return apply
 
@@ -147,6 +150,8 @@ def _equal(a: Any, b: Any) -> bool:
         is_number = LIKE_A_FLAG.fullmatch(a if isinstance(a, str) else b)
         fix = f"quotes make text, and {FROM_BRACES}" if is_number else "one is text, one a number"
         raise SpecError(f"{describe(a)} never equals {describe(b)}: {fix}")
+    if type(a) is not type(b) and (_is_register(a, b) or _is_register(b, a)):
+        raise SpecError(f"cannot compare {describe(a)} with {describe(b)}{AT_RUN_TIME}")
     if isinstance(a, list | dict):
         work.spend(len(a))
     return bool(a == b)
@@ -154,6 +159,10 @@ def _equal(a: Any, b: Any) -> bool:
 
 def _are_text_and_number(a: Any, b: Any) -> bool:
     return (type(a) is str and isinstance(b, int)) or (type(b) is str and isinstance(a, int))
+
+
+def _is_register(value: Any, beside: Any) -> bool:
+    return isinstance(value, Value) and value.is_register_array and isinstance(beside, int)
 
 
 def _truth(value: Any) -> Any:

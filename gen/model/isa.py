@@ -7,6 +7,7 @@ from typing import Any
 
 from gen.errors import Loc, SpecError, require_known, unknown
 from gen.lang import Expr, Text
+from gen.model.arithmetic import Home, read_homes
 from gen.model.params import Requirement
 from gen.model.reading import FALSE, NO_TEXT, ONE, TRUE, ZERO, key, read, read_each
 from gen.model.row import Row, read_row
@@ -147,7 +148,7 @@ class Merge(Record):
 class Banks(Record):
     """The banks of LDS. The lanes of one `phase` are served together."""
 
-    count: int = 0  # where it is not known
+    count: Expr = ZERO  # where it is not known
     bytes: int = 4
     phase: Expr = ZERO
 
@@ -178,6 +179,10 @@ class Isa(Record):
         return read(Launching, data, "'launch'") if (data := self._data.get("launch")) else None
 
     @cached_property
+    def homes(self) -> dict[str, Home]:
+        return read_homes(self._data.section("arithmetic"))
+
+    @cached_property
     def suffixes(self) -> list[str]:
         return list(self._data.section("forms"))
 
@@ -190,7 +195,7 @@ class Isa(Record):
             self._pattern(name)
         for section, cls in {"hazards": Hazard, "queues": Queue}.items():
             read_each(cls, self._data.section(section).only(*of.section(section)), section[:-1])
-        _ = self.launching
+        _ = self.launching, self.homes
 
     @cached_property
     def tables(self) -> dict[str, Any]:

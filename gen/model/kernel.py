@@ -18,6 +18,15 @@ class TensorMap(Record):
     swizzle: Expr = ZERO
 
 
+class Swizzle(Record):
+    """A row's pieces of `bytes` change places: the number of each is XORed with the row's."""
+
+    loc: Loc
+    bytes: Expr
+    rows: Expr
+    shift: Expr = ZERO
+
+
 class MemoryDecl(Record):
     """An array in memory; or, as an argument without a shape, a number or a tensor map."""
 
@@ -31,6 +40,8 @@ class MemoryDecl(Record):
     clobbered: Expr = FALSE
     align: Expr | None = None
     tensor_map: TensorMap | None = None
+    pad: Expr = ZERO
+    swizzle: Swizzle | None = None
 
 
 class Kernel(Record, kw_only=True):

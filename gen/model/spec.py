@@ -26,6 +26,7 @@ class ArrayDecl(Record):
     align: Expr | None = None
     base: Expr | None = None
     is_input: bool = key("input", False)
+    signed: bool = False
 
     def __post_init__(self) -> None:
         if self.parts and self.size is not ONE:

@@ -8,11 +8,12 @@ from typing import ClassVar, Literal, NamedTuple
 
 from gen.errors import Loc, SpecError
 from gen.lang import Expr, Text, expr_at, expression, expressions
-from gen.model.reading import exprs_in, read
+from gen.model.reading import exprs_in, read, read_each
+from gen.model.spec import ArrayDecl
 from gen.record import Record
 from gen.source import Map, Ref, Seq
 
-ACTIONS = ("asm", "steps", "use", "interleave", "pack", "call", "drain")
+ACTIONS = ("asm", "steps", "use", "interleave", "set", "pack", "call", "drain")
 
 # A label, a guard such as (W), and a mnemonic. A comment, a directive or an assignment has none.
 HEAD = re.compile(
@@ -70,6 +71,12 @@ class Let(Step):
     at_once: bool = False  # as in `with`, where no value sees another
 
 
+class Local(Step):
+    """A step's own `registers`."""
+
+    arrays: dict[str, ArrayDecl]
+
+
 class When(Step):
     """A `when`, a `once`, or both."""
 
@@ -80,7 +87,7 @@ class When(Step):
 class Asm(Step):
     """One line of an `asm`."""
 
-    text: Text
+    text: Expr
     head: Head | None  # None where an expression could change it
     first: bool
 
@@ -94,6 +101,12 @@ class Use(Step):
 
 class Interleave(Step):
     """Each step of its body is one of the strands."""
+
+
+class Set(Step):
+    """Integers to work out at run time: each destination, and its value."""
+
+    entries: list[tuple[Expr, Expr]]
 
 
 class Pack(Step):
@@ -125,7 +138,7 @@ class Drain(Step):
 class Mark(Step):
     """Says something of the lines of its body, for a later pass."""
 
-    kind: Literal["waits", "touches", "labels", "drain", "pack"]
+    kind: Literal["waits", "touches", "labels", "drain", "pack", "set", "local"]
     value: Expr | None = None
 
 
@@ -149,12 +162,17 @@ def read_steps(items: Seq | None) -> tuple[Step, ...]:
 
 
 def read_snippets(data: Map) -> dict[str, tuple[Step, ...]]:
-    """The steps of each of a file's `snippets`."""
-    return {name: read_steps(steps) for name, steps in data.section("snippets").items()}
+    """The steps of each of a file's `snippets`, which is a list of them, or just one."""
+    return {
+        name: _read_step(steps) if isinstance(steps, Map) else read_steps(steps)
+        for name, steps in data.section("snippets").items()
+    }
 
 
 def _read_step(data: Map) -> tuple[Step, ...]:
     nodes = _read_action(data)
+    if arrays := read_each(ArrayDecl, data.section("registers"), "array"):
+        nodes = (Local(data.loc, (Mark(data.loc, nodes, "local"),), arrays),)
     if touches := expr_at(data, "touches"):
         nodes = (Mark(touches.loc, nodes, "touches", touches),)
     if "waits" in data:
@@ -183,13 +201,16 @@ def _read_action(data: Map) -> tuple[Step, ...]:
     value, loc = data[actions[0]], data.locs[actions[0]]
     match actions[0]:
         case "asm":
-            return _read_asm(value, loc)
+            return read_asm(value, loc)
         case "use":
             names = expressions(data.section("with"))
             use = Use(loc, (), value, data.section("with").key_locs)
             return (Let(loc, (use,), names, at_once=True) if names else use,)
         case "interleave":
             return (Interleave(loc, tuple(Step(item.loc, _read_step(item)) for item in value)),)
+        case "set":
+            keys = (Expr(str(key), value.key_locs[key]) for key in value)
+            return (Set(loc, (), list(zip(keys, expressions(value).values(), strict=True))),)
         case "pack":
             return (_read_pack(value),)
         case "call":
@@ -201,7 +222,8 @@ def _read_action(data: Map) -> tuple[Step, ...]:
     return read_steps(value)
 
 
-def _read_asm(asm: str, loc: Loc) -> tuple[Asm, ...]:
+def read_asm(asm: str, loc: Loc) -> tuple[Asm, ...]:
+    """A step for each line of an `asm`."""
     is_block = re.match(r"(&\S+\s+)?\|", loc.text[loc.column - 1 :])
     lines = []
     for number, line in enumerate(asm.rstrip().split("\n")):

@@ -8,6 +8,7 @@ from gen.errors import Loc, SpecError, require_known
 from gen.lang import Expr, Scope, Text, index, new_scope
 from gen.model.params import Param, Requirement, read_params
 from gen.model.reading import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, key, read, read_each
+from gen.model.spans import WORD
 from gen.model.step import Step, read_snippets
 from gen.record import Record
 from gen.source import TARGETS, Document, Map, Ref, merge, plain
@@ -109,8 +110,8 @@ class Target(Record, kw_only=True):
         return not (one and "symbol" in one.names)
 
     def register_bits(self, file: str) -> int:
-        """A register with a name of its own is as wide as those of the first file."""
-        return (self.files.get(file) or next(iter(self.files.values()))).bits
+        """At least a word. A register with a name of its own is like those of the first file."""
+        return max(WORD, (self.files.get(file) or next(iter(self.files.values()))).bits)
 
     def is_shared(self, file: str) -> bool:
         """So is a register with a name of its own, where any file is."""

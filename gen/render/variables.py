@@ -51,7 +51,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "run_lengths": _run_lengths(listing.arrays),
         "registers": listing.registers,
         "register_summary": listing.register_summary,
-        "flags": listing.flags if listing.packs else None,
+        "flags": listing.flags if listing.packs or "set" in listing.marks else None,
         "instructions": listing.instructions,
         "code": _annotated(listing) if annotate else listing.code,
         "outputs": lambda: _outputs(listing),

@@ -1,11 +1,11 @@
-"""Finds the `asm` lines that no case reaches: a change to one would show in no snapshot."""
+"""Finds the `asm` and `set` steps that no case reaches: no snapshot would show a change."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from gen.errors import Loc, Problem
-from gen.expand import Listing
-from gen.model import Asm, Block, Spec, Step, Use, walk
+from gen.expand import Listing, marked
+from gen.model import Asm, Block, Set, Spec, Step, Use, walk
 from gen.model.load import load_packing
 from gen.source import is_shipped
 
@@ -18,6 +18,7 @@ def unreached(
     own, reached, of_targets = dict.fromkeys(_lines(steps)), set(), set[Step]()
     for listing in listings:
         reached |= {line.source.loc for line in listing.lines}
+        reached |= {step.loc for line in listing.lines for step in marked(line.point, "set")}
         if isinstance(listing.spec, Block):
             # A snippet that no spec uses is the target's offer, and no case could reach it.
             used = {step.name for step in walk(_of_block(listing.spec)) if isinstance(step, Use)}
@@ -32,7 +33,8 @@ def unreached(
 
 
 def _lines(steps: Iterable[Step]) -> Iterator[Loc]:
-    return (step.loc for step in walk(steps) if isinstance(step, Asm) and step.first)
+    every = walk(steps)
+    return (it.loc for it in every if isinstance(it, Set) or (isinstance(it, Asm) and it.first))
 
 
 def _of_block(block: Block) -> Iterator[Step]:

@@ -12,6 +12,7 @@ REPLACED_WHOLE = {"for", "shape"}
 # Mappings whose keys are the user's own names, and what one entry is called.
 NAMED = {f"{noun}s": noun for noun in ("case", "feature", "field", "pattern", "snippet")}
 NAMED |= {"instructions": "row", "let": "name", "params": "parameter", "registers": "array"}
+SUPER = "'"  # ends the name of a snippet that its child's still uses
 # To remove an entry of these, or a whole section, takes a `null`: a blank may be an accident.
 GUARDED = ("hazards", "isa", "layouts", "queues")
 
@@ -52,12 +53,42 @@ def merge(base: Map, over: Map, name: str = "") -> Map:
             under = base.get(key)
             if key == "require" and _are_rules(under) and _are_rules(over[key]):
                 merged[key] = added_rules(base[key], over[key])
+            elif key == "snippets" and _are_snippets(under) and _are_snippets(over[key]):
+                merged[key] = _merge_snippets(base[key], over[key])
             elif isinstance(over[key], Map):
                 if not isinstance(under, Map) or (key in REPLACED_WHOLE and name != "params"):
                     under = Map(over.loc)
                 lay = _overlay if name == "patterns" else partial(merge, name=key)
                 merged[key] = lay(under, over[key])
     return merged
+
+
+def _merge_snippets(base: Map, over: Map) -> Map:
+    """Each replaces its parent's whole. One that has `use: super` keeps that, as NAME'."""
+    merged = Map(over.loc)
+    for name in (name for name in [*base, *over] if not name.endswith(SUPER)):
+        chain = [(layer, key) for layer in (over, base) for key in layer if _is_of(key, name)]
+        for depth, (layer, key) in enumerate(chain):
+            if layer[key] is not None:
+                merged.put(name + SUPER * depth, layer[key], layer.locs[key], layer.key_locs[key])
+            if not _uses_super(layer[key]):
+                break
+    return merged
+
+
+def _is_of(key: str, name: str) -> bool:
+    return key.rstrip(SUPER) == name
+
+
+def _are_snippets(value: Any) -> bool:
+    """As opposed to a table that happens to be called `snippets`."""
+    return isinstance(value, Map) and all(isinstance(it, Map | Seq | None) for it in value.values())
+
+
+def _uses_super(steps: Any) -> bool:
+    if isinstance(steps, Map):
+        return steps.get("use") == "super" or any(map(_uses_super, steps.values()))
+    return isinstance(steps, Seq) and any(map(_uses_super, steps))
 
 
 def added_rules(first: Seq, second: Seq) -> Seq:
@@ -79,6 +110,10 @@ def _overlay(base: Map, over: Map) -> Map:
     for key, value in over.items():
         if value is None and key not in base:
             merged.take(key, over)
+        elif key == "snippets" and _are_snippets(value):
+            merged[key] = _merge_snippets(base.section(key), value)
+            for name in value.keys() - merged[key].keys() - base.section(key).keys():
+                merged[key].take(name, value)
         elif isinstance(value, Map) and key not in REPLACED_WHOLE:
             under = base.get(key)
             merged[key] = _overlay(under if isinstance(under, Map) else Map(over.loc), value)

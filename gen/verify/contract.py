@@ -43,7 +43,8 @@ class Contract:
 
     def compiled(self, formula: Formula) -> ArrayFormula:
         arrays = frozenset({*self.meaning.values, *self.meaning.loops})
-        return compiled(formula.expr, arrays, formula.text)
+        wide = frozenset(n for n, it in self.places.items() if it.format.name in ("u64", "b64"))
+        return compiled(formula.expr, arrays, formula.text, False, wide)
 
     def names(self, state: State) -> Scope:
         inputs = {name: state.read(self.places[name]) for name in self.inputs}

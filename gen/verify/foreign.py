@@ -8,8 +8,10 @@ from gen import limits, work
 from gen.analysis import Assembly, Origin
 from gen.analysis.instruction import Origins
 from gen.errors import Loc, Problem, Source, SpecError
-from gen.expand import Listing, Selection, bind, budget, choose_pattern, choose_target
-from gen.model import Block, Pack, Spec, walk
+from gen.expand import Array, Listing, Selection, bind, budget, choose_pattern, choose_target
+from gen.expand.rooms import TEMPORARIES
+from gen.model import Block, Pack, Set, Spec, Step, walk
+from gen.model.step import Local
 from gen.passes import expand
 from gen.source import Library
 from gen.verify.assemblers import assemble, llvm_mc
@@ -36,8 +38,10 @@ def check_foreign(
     pattern = choose_pattern(variant, spec) if has_pattern else None
     with work.metered("a block", "work out less in its `let`s"):
         listing = bind(variant, spec, pattern)
-    if not (part or listing.body.computes or listing.memory) and _packs(spec):
+    if not (part or listing.body.computes or listing.memory) and _has(spec, Pack):
         listing = expand(library, spec, selection)  # the file must leave the same descriptors
+    elif not (part or listing.memory) and (pattern or len(spec.patterns) == 1):
+        listing.arrays.extend(_temporaries(listing, spec))
     source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)
     assembly = _assemble(listing, source, source.text)
     if assembly.instructions == [] and (macros := PLAIN_MACRO.findall(source.text)):
@@ -53,11 +57,21 @@ def check_foreign(
     return check_assembly(listing, assembly, part)
 
 
-def _packs(block: Block) -> bool:
+def _temporaries(listing: Listing, block: Block) -> list[Array]:
+    """A file may use those that the spec's own header shows."""
+    if not _has(block, Set, Local, Pack):
+        return []
+    try:
+        own = expand(listing.library, block, listing.selection).arrays
+    except SpecError:  # the file is to be checked, and not the spec's steps
+        return []
+    return [array for array in own if array.name.startswith(f"{TEMPORARIES}.")]
+
+
+def _has(block: Block, *kinds: type[Step]) -> bool:
     steps = [pattern.steps for pattern in block.patterns.values()]
-    return any(
-        isinstance(step, Pack) for step in walk(chain(*steps, *block.body.snippets.values()))
-    )
+    every = walk(chain(*steps, *block.body.snippets.values()))
+    return any(isinstance(step, kinds) for step in every)
 
 
 def _assemble(listing: Listing, source: Source, text: str) -> Assembly:

@@ -26,7 +26,8 @@ class Report:
     caveats: list[str] = field(default_factory=list)  # what even a whole check cannot see
     partial: list[Problem] = field(default_factory=list)  # where a step stopped, and why
     afterwards: list[str] = field(default_factory=list)  # what the code after the block must do
-    counts: list[str] = field(default_factory=list)  # of a kernel's busiest loop
+    counts: list[str] = field(default_factory=list)  # a kernel's busiest loop, and its conflicts
+    bank_uses: dict[int, Any] = field(default_factory=dict, repr=False)  # by instruction
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     strict: bool = False  # a warning is not ok

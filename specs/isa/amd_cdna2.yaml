@@ -53,9 +53,4 @@ hazards:
     wait: 2 if double else 0
 
 # AMD's description, second-hand. 16-byte reads pair lanes 0-3 with 20-23, 4-7 with 16-19, and so on.
-banks:
-  count: 32
-  bytes: 4
-  phase: >
-    lane // 32 * 4 + (lane // 4 % 4 ^ lane // 16 % 2) if size == 16 and not writes
-    else lane // (128 // max(size, 4))
+banks: {count: 32}

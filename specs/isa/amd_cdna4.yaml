@@ -73,4 +73,11 @@ hazards:
     then: {is: [permlane], uses: [read]}
     wait: 2
 
-banks: {count: 0}   # public sources disagree
+# docs/evidence.md gives the sources.
+banks:
+  count: 32 if writes or size == 12 else 64
+  phase: >
+    lane // (8 if size == 12 else 128 // max(size, 4)) if writes
+    else lane // 32 * 4 + (lane // 4 % 4 ^ lane // 16 % 2) if size == 12
+    else lane // 32 * 2 + (lane // 4 ^ lane // 8 ^ lane // 16) % 2 if size == 16
+    else lane // (256 // max(size, 4))

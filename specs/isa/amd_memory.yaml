@@ -26,6 +26,14 @@ tables:
   stores: false
   has_scalar_offset: false
 
+# The lanes of LDS that are served together. A chip's `count` says that this holds for it.
+banks:
+  bytes: 4
+  phase: >
+    lane // 32 * 4 + (lane // 4 % 4 ^ lane // 16 % 2) if size > 8 and not writes and target.generation != 12
+    else lane // (8 if size > 8 else 128 // max(size, 4))
+  count: 32 if 10 <= target.generation <= 12 else 0
+
 instructions:
   # In memory, m lies at `start`. A load's D, or a store's Data, has the same in registers.
   access:

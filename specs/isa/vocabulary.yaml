@@ -13,7 +13,7 @@ declares:
      chained, needs_token]
   let: [late, stores]   # what a row sets to true for the hazards
   files: [v, s, a, scc, vcc, vcc_lo, vcc_hi, exec, exec_lo, exec_hi, m, m0, ttmp, "off", "null"]
-  isa: [expert_mode]
+  isa: [expert_mode, arithmetic]
   snippets: [word, dot4, dot2_f16, dot2_bf16]
   tables:
     [lds_bytes, entry, code_end, reserved, largest_cluster, largest_threads, largest_grid, multiprocessors,   # of a target

@@ -5,6 +5,8 @@ doc: RDNA 2.
 extends: amdgpu
 cpu: gfx1030
 lanes: 32
+declares: {rename: [v_add_u32, v_sub_u32, v_addc_co_u32, v_subb_co_u32]}   # which spares reading every row
+rename: {v_add_u32: v_add_nc_u32, v_sub_u32: v_sub_nc_u32, v_addc_co_u32: v_add_co_ci_u32, v_subb_co_u32: v_sub_co_ci_u32}
 features: {dot4: true, dot2_f16: true, vop3_literal: true, wave_size_flag: true}
 isa: {hazards: null}
 layouts: {buffer_resource: buffer_resource_gfx10}

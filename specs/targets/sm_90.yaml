@@ -8,7 +8,7 @@ assembler: ptxas
 template: ptx
 kernel_template: ptx_kernel
 lanes: 32
-isa: {numbers: numbers, ptx: ptx}
+isa: {numbers: numbers, ptx: ptx, arithmetic: ptx_arithmetic}
 packing: ptx_packing
 features: {wgmma: false}
 

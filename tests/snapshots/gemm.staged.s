@@ -7,7 +7,7 @@
 // Target:       gfx942
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   type = bf16, block_m = 32, block_n = 16, waves_m = 1, accumulators = agpr
-// Instructions: 251
+// Instructions: 269
 // Block:        32 x 16 x 32, by 1 x 1 waves, with v_mfma_f32_16x16x16_bf16
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -22,30 +22,29 @@
 //   0          TileA[byte, row, buffer] 64 x 32 x 2 u8
 //   4096       TileB[byte, row, buffer] 64 x 16 x 2 u8
 // Waves a SIMD: 3
-// Registers:    35 s + 54 v + 8 a
+// Registers:    37 s + 55 v + 8 a
 //   s0-s4      Launch
 //   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
-//   s12-s14    Pitch[matrix] 3. Bytes from one row to the next
-//   s15-s16    Rows[side] 2. How many of this block lie inside the matrix
-//   s17-s18    First[side] 2. The block's first row and column
-//   s19        Depth     K in bytes
-//   s20        Next      Bytes into a row, of the next step to fetch
-//   s21        Left      Bytes of k after this pass
-//   s22-s23    S[n]      2
-//   s24-s27    Output
+//   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
+//   s15-s16    Corner[axis] 2. The block's first row and column
+//   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
+//   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1-v3      V[n]      3
-//   v4         Group     Which 16 lanes of its wave this lane is among
-//   v5-v6      Row[side] 2. The first row of each tile that this lane reads
-//   v7-v10     From[chunk, side, buffer] 1 x 2 x 2. Its addresses in LDS
-//   v12-v27    PartA[m, turn] 2 x 2, 4 registers each
-//   v28-v35    PartB[n, turn] 1 x 2, 4 registers each
+//   v1         Start     The offset of this lane's first element of C
+//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
+//   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
+//   v4-v7      From[chunk, side, buffer] 1 x 2 x 2. A lane's addresses in LDS
+//   v8-v23     PartA[m, turn] 2 x 2, 4 registers each
+//   v24-v31    PartB[n, turn] 1 x 2, 4 registers each
 //   a0-a7      Sum[m, n] 2 x 1, 4 registers each
 //   s28-s35    Input[side] 2, 4 registers each
-//   v36-v38    Offset[load] 3. Of each chunk, A's first
-//   v40-v51    Stage[load] 3, 4 registers each
-//   v52-v55    To[side, buffer] 2 x 2
-// Scratch:      none
+//   v32-v34    Chunk[load] 3. The offset of each, A's first
+//   v36-v47    Stage[load] 3, 4 registers each
+//   v48-v51    To[side, buffer] 2 x 2
+//   s36-s39    Temp.s    clobbered. For single steps
+//   v52-v55    Temp.v    clobbered. For single steps
+// Scratch:      s36-s39, v52-v55
 // Flags set:    scc
 
 
@@ -56,260 +55,278 @@
 .p2align 8
 .type gemm, @function
 gemm:
-s_mov_b32 s17, s2
-s_mov_b32 s18, s3
+s_mov_b32 s15, s2
+s_mov_b32 s16, s3
 s_load_dwordx2 s[6:7], s[0:1], 0
 s_load_dword s12, s[0:1], 36
-s_load_dword s15, s[0:1], 24
+s_load_dword s17, s[0:1], 24
 s_load_dwordx2 s[8:9], s[0:1], 8
 s_load_dword s13, s[0:1], 40
-s_load_dword s16, s[0:1], 28
+s_load_dword s18, s[0:1], 28
 s_load_dwordx2 s[10:11], s[0:1], 16
 s_load_dword s14, s[0:1], 44
 s_load_dword s19, s[0:1], 32
-s_mul_i32 s17, s17, 32
-s_waitcnt lgkmcnt(0)  // s15 is still in use by an unfinished scalar load
-s_sub_u32 s15, s15, s17
-s_min_u32 s15, s15, 32
-s_mul_i32 s18, s18, 16
-s_sub_u32 s16, s16, s18
-s_min_u32 s16, s16, 16
-s_mul_i32 s12, s12, 2
-s_mul_i32 s22, s17, s12
-s_mul_hi_u32 s23, s17, s12
-s_add_u32 s6, s6, s22
-s_addc_u32 s7, s7, s23
-s_mul_i32 s13, s13, 2
-s_mul_i32 s22, s18, s13
-s_mul_hi_u32 s23, s18, s13
-s_add_u32 s8, s8, s22
-s_addc_u32 s9, s9, s23
-s_mul_i32 s14, s14, 4
-s_mul_i32 s22, s17, s14
-s_mul_hi_u32 s23, s17, s14
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s22, s18, 4
-s_mul_hi_u32 s23, s18, 4
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s19, s19, 2
-s_sub_u32 s20, s19, 1
-s_and_b32 s20, s20, -64
-s_mov_b32 s21, s20
-s_sub_u32 s22, s15, 1
-s_mul_i32 s22, s22, s12
-s_add_u32 s22, s22, s19
+s_lshl_b32 s15, s15, 5  // Corner[0] = Corner[axis] * extents[axis]
+s_waitcnt lgkmcnt(0)  // s17 is still in use by an unfinished scalar load
+s_sub_u32 s36, s17, s15  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s17, s36, 32  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s16, s16, 4  // Corner[1] = Corner[axis] * extents[axis]
+s_sub_u32 s36, s18, s16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s18, s36, 16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s36, s12, 4  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s12, s36, 3  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_mul_i32 s36, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s6, s6, s36  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s7, s7, s37  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s36, s13, 4  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s13, s36, 3  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_mul_i32 s36, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s8, s8, s36  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s9, s9, s37  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s36, s14, 5  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s14, s36, 3  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_mul_i32 s36, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s38, s10, s36  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s39, s11, s37  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s36, s16, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s16, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s10, s38, s36  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s11, s39, s37  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl1_add_u32 s24, s19, -1  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_ashr_i32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_lshl_b32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_mov_b32 s25, s24  // Next = Left
+v_lshrrev_b32 v52, 2, v0  // Row = Thread // chunks
+v_and_b32 v53, 3, v0  // Byte = Thread % chunks * 16
+v_lshlrev_b32 v53, 4, v53  // Byte = Thread % chunks * 16
+s_add_u32 s36, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s36, s36, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s37, s19, 4  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s37, s37, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s36, s36, s37  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mov_b32 s28, s6  // base_address
 s_pack_ll_b32_b16 s29, s7, 0x0  // base_address
-s_mov_b32 s30, s22  // num_records
+s_mov_b32 s30, s36  // num_records
 s_mov_b32 s31, 0x20000  // data_format
-v_lshrrev_b32 v3, 2, v0
-v_and_b32 v1, 3, v0
-v_lshlrev_b32 v4, 4, v1
-v_bfe_u32 v2, v3, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v52, 64, v3
-v_lshl_add_u32 v52, v1, 4, v52
-v_add_u32 v54, 2048, v52
-v_add_u32 v52, 0, v52
-v_mul_lo_u32 v36, v3, s12
-v_add_u32 v36, v36, v4
-v_add_u32 v3, 16, v3
-v_mul_lo_u32 v37, v3, s12
-v_add_u32 v37, v37, v4
-v_add_u32 v3, 16, v3
-s_sub_u32 s22, s16, 1
-s_mul_i32 s22, s22, s13
-s_add_u32 s22, s22, s19
+s_add_u32 s36, s18, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s36, s36, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s37, s19, 4  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s37, s37, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s36, s36, s37  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mov_b32 s32, s8  // base_address
 s_pack_ll_b32_b16 s33, s9, 0x0  // base_address
-s_mov_b32 s34, s22  // num_records
+s_mov_b32 s34, s36  // num_records
 s_mov_b32 s35, 0x20000  // data_format
-v_lshrrev_b32 v3, 2, v0
-v_and_b32 v1, 3, v0
-v_lshlrev_b32 v4, 4, v1
-v_bfe_u32 v2, v3, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v53, 64, v3
-v_lshl_add_u32 v53, v1, 4, v53
-v_add_u32 v55, 5120, v53
-v_add_u32 v53, 4096, v53
-v_mul_lo_u32 v38, v3, s13
-v_add_u32 v38, v38, v4
-v_add_u32 v3, 16, v3
-s_sub_u32 s22, s19, s20
-v_mov_b32 v3, 0
-v_add_u32 v2, 1, v4
-v_sub_u32 v2, s22, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v3, v3, v2
-v_or_b32 v1, v3, v36
-buffer_load_dwordx4 v[40:43], v1, s[28:31], s20 offen
-v_or_b32 v1, v3, v37
-buffer_load_dwordx4 v[44:47], v1, s[28:31], s20 offen
-v_or_b32 v1, v3, v38
-buffer_load_dwordx4 v[48:51], v1, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_waitcnt vmcnt(1)  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v52, v[44:47] offset:1024
-ds_write_b128 v52, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s20 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s20 offen
-s_waitcnt vmcnt(2)  // v[48:51] is still in use by an unfinished load
-ds_write_b128 v53, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_waitcnt vmcnt(1)  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v54, v[44:47] offset:1024
-ds_write_b128 v54, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s20 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s20 offen
-s_waitcnt vmcnt(2)  // v[48:51] is still in use by an unfinished load
-ds_write_b128 v55, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-v_bfe_u32 v4, v0, 4, 2
-v_lshrrev_b32 v5, 6, v0
-v_mul_u32_u24 v6, 1024, v5
-v_lshrrev_b32 v6, 10, v6  // the wave's number, divided by waves_m
-v_mul_u32_u24 v1, 1, v6
-v_sub_u32 v5, v5, v1
-v_mul_u32_u24 v5, 32, v5
-v_and_or_b32 v5, v0, 15, v5
-v_and_b32 v1, 3, v4
-v_or_b32 v1, 0, v1
-v_bfe_u32 v2, v5, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v7, 64, v5
-v_lshl_add_u32 v7, v1, 4, v7
-v_add_u32 v9, 2048, v7
-v_add_u32 v7, 0, v7
-v_mul_u32_u24 v6, 16, v6
-v_and_or_b32 v6, v0, 15, v6
-v_and_b32 v1, 3, v4
-v_or_b32 v1, 0, v1
-v_bfe_u32 v2, v6, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v8, 64, v6
-v_lshl_add_u32 v8, v1, 4, v8
-v_add_u32 v10, 5120, v8
-v_add_u32 v8, 4096, v8
-v_accvgpr_write_b32 a0, 0
-v_accvgpr_write_b32 a1, 0
-v_accvgpr_write_b32 a2, 0
-v_accvgpr_write_b32 a3, 0
-v_accvgpr_write_b32 a4, 0
-v_accvgpr_write_b32 a5, 0
-v_accvgpr_write_b32 a6, 0
-v_accvgpr_write_b32 a7, 0
+v_bfe_u32 v48, v52, 1, 2  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v48, 4, v48  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v48, v48, v53  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v48, v52, 6, v48  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v50, v52, 1, 2  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v50, 4, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v50, v50, v53  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v50, v52, 6, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v50, 2048, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v49, v52, 1, 2  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v49, 4, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v49, v49, v53  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v49, v52, 6, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v49, 4096, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v51, v52, 1, 2  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v51, 4, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v51, v51, v53  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v51, v52, 6, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v51, 5120, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_mul_lo_u32 v32, s12, v52  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v32, v53, v32  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v54, v54, v32, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[36:39], v54, s[28:31], s25 offen
+v_lshl_add_u32 v33, s12, 4, v32  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v54, v54, v33, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[40:43], v54, s[28:31], s25 offen
+v_mul_lo_u32 v34, s13, v52  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v34, v53, v34  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v54, v54, v34, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[44:47], v54, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
+ds_write_b128 v48, v[40:43] offset:1024
+ds_write_b128 v48, v[36:39] offset:0
+buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
+buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
+s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v49, v[44:47] offset:0
+buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
+ds_write_b128 v50, v[40:43] offset:1024
+ds_write_b128 v50, v[36:39] offset:0
+buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
+buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
+s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v51, v[44:47] offset:0
+buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+v_bfe_u32 v52, v0, 6, 4  // Wave = Thread % 1024 // target.lanes
+v_bfe_u32 v53, v0, 4, 2  // Group = Thread // 16 % one.groups
+v_and_b32 v2, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v3, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v3, v52, 4, v3  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v4, 3, v53  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v54, v2, 1, 2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v4, v54, v4  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v54, 6, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v4, v4, 4, v54  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v6, 3, v53  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v54, v2, 1, 2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v6, v54, v6  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v54, 6, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v6, v6, 4, v54  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v6, 2048, v6  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v5, 3, v53  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v54, v3, 1, 2  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v5, v54, v5  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v54, 6, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v5, v5, 4, v54  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v5, 4096, v5  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v7, 3, v53  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v54, v3, 1, 2  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v7, v54, v7  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v54, 6, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v7, v7, 4, v54  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v7, 5120, v7  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v54, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v3, v53, 2, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_accvgpr_write_b32 a0, 0  // Sum[0,0][0] = 0
+v_accvgpr_write_b32 a1, 0  // Sum[0,0][1] = 0
+v_accvgpr_write_b32 a2, 0  // Sum[0,0][2] = 0
+v_accvgpr_write_b32 a3, 0  // Sum[0,0][3] = 0
+v_accvgpr_write_b32 a4, 0  // Sum[1,0][0] = 0
+v_accvgpr_write_b32 a5, 0  // Sum[1,0][1] = 0
+v_accvgpr_write_b32 a6, 0  // Sum[1,0][2] = 0
+v_accvgpr_write_b32 a7, 0  // Sum[1,0][3] = 0
 s_waitcnt lgkmcnt(0)  // a barrier waits for no memory, and other waves may then meet an unfinished LDS access
 s_barrier
-ds_read_b128 v[12:15], v7 offset:0
-ds_read_b128 v[16:19], v7 offset:1024
-ds_read_b128 v[28:31], v8 offset:0
+ds_read_b128 v[8:11], v4 offset:0
+ds_read_b128 v[12:15], v4 offset:1024
+ds_read_b128 v[24:27], v5 offset:0
 pass:
 s_waitcnt lgkmcnt(0)  // what follows may depend on the last LDS access
 s_barrier
-v_mfma_f32_16x16x16_bf16 a[0:3], v[28:29], v[12:13], a[0:3]
-ds_read_b128 v[20:23], v9 offset:0
-s_waitcnt vmcnt(1)  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v52, v[44:47] offset:1024
-ds_write_b128 v52, v[40:43] offset:0
-v_mfma_f32_16x16x16_bf16 a[4:7], v[28:29], v[16:17], a[4:7]
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s20 offen
-ds_read_b128 v[24:27], v9 offset:1024
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s20 offen
-v_mfma_f32_16x16x16_bf16 a[0:3], v[30:31], v[14:15], a[0:3]
-s_waitcnt vmcnt(2)  // v[48:51] is still in use by an unfinished load
-ds_write_b128 v53, v[48:51] offset:0
-ds_read_b128 v[32:35], v10 offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s20 offen
-v_mfma_f32_16x16x16_bf16 a[4:7], v[30:31], v[18:19], a[4:7]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+v_mfma_f32_16x16x16_bf16 a[0:3], v[24:25], v[8:9], a[0:3]
+ds_read_b128 v[16:19], v6 offset:0
+s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
+ds_write_b128 v48, v[40:43] offset:1024
+ds_write_b128 v48, v[36:39] offset:0
+v_mfma_f32_16x16x16_bf16 a[4:7], v[24:25], v[12:13], a[4:7]
+buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
+ds_read_b128 v[20:23], v6 offset:1024
+buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
+v_mfma_f32_16x16x16_bf16 a[0:3], v[26:27], v[10:11], a[0:3]
+s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v49, v[44:47] offset:0
+ds_read_b128 v[28:31], v7 offset:0
+buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
+v_mfma_f32_16x16x16_bf16 a[4:7], v[26:27], v[14:15], a[4:7]
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -256
 s_cbranch_scc1 done
 s_waitcnt lgkmcnt(0)  // what follows may depend on the last LDS access
 s_barrier
-v_mfma_f32_16x16x16_bf16 a[0:3], v[32:33], v[20:21], a[0:3]
-ds_read_b128 v[12:15], v7 offset:0
-s_waitcnt vmcnt(1)  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v54, v[44:47] offset:1024
-ds_write_b128 v54, v[40:43] offset:0
-v_mfma_f32_16x16x16_bf16 a[4:7], v[32:33], v[24:25], a[4:7]
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s20 offen
-ds_read_b128 v[16:19], v7 offset:1024
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s20 offen
-v_mfma_f32_16x16x16_bf16 a[0:3], v[34:35], v[22:23], a[0:3]
-s_waitcnt vmcnt(2)  // v[48:51] is still in use by an unfinished load
-ds_write_b128 v55, v[48:51] offset:0
-ds_read_b128 v[28:31], v8 offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s20 offen
-v_mfma_f32_16x16x16_bf16 a[4:7], v[34:35], v[26:27], a[4:7]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+v_mfma_f32_16x16x16_bf16 a[0:3], v[28:29], v[16:17], a[0:3]
+ds_read_b128 v[8:11], v4 offset:0
+s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
+ds_write_b128 v50, v[40:43] offset:1024
+ds_write_b128 v50, v[36:39] offset:0
+v_mfma_f32_16x16x16_bf16 a[4:7], v[28:29], v[20:21], a[4:7]
+buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
+ds_read_b128 v[12:15], v4 offset:1024
+buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
+v_mfma_f32_16x16x16_bf16 a[0:3], v[30:31], v[18:19], a[0:3]
+s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v51, v[44:47] offset:0
+ds_read_b128 v[24:27], v5 offset:0
+buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
+v_mfma_f32_16x16x16_bf16 a[4:7], v[30:31], v[22:23], a[4:7]
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -256
 s_cbranch_scc0 pass
 done:
 s_waitcnt lgkmcnt(0) vmcnt(0)  // what follows may depend on the last LDS access; what follows may depend on the last load
 s_nop 1  // 7 wait states before a matrix result is a matrix instruction's A or B
-v_and_b32 v6, -16, v6
-v_mad_u32_u24 v6, v4, 4, v6
-s_mul_i32 s19, s16, 4
-s_sub_u32 s22, s15, 1
-s_mul_i32 s22, s22, s14
-s_add_u32 s22, s22, s19
-s_mov_b32 s24, s10  // base_address
-s_pack_ll_b32_b16 s25, s11, 0x0  // base_address
-s_mov_b32 s26, s22  // num_records
-s_mov_b32 s27, 0x20000  // data_format
-v_mul_lo_u32 v3, v5, s14
-v_mad_u32_u24 v3, v6, 4, v3
-s_lshl_b32 s14, s14, 4
-s_cmp_eq_u32 s16, 16
+s_add_u32 s37, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s37, s37, s14  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s38, s18, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s38, s38, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s37, s37, s38  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s20, s10  // base_address
+s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
+s_mov_b32 s22, s37  // num_records
+s_mov_b32 s23, 0x20000  // data_format
+v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+s_lshl_b32 s36, s14, 4  // Apart = 16 * Pitch[2]
+s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_add_u32 v1, 0, v3
-buffer_store_dwordx4 a[0:3], v1, s[24:27], 0 offen
-v_add_u32 v1, s14, v1
-buffer_store_dwordx4 a[4:7], v1, s[24:27], 0 offen
+v_mov_b32 v52, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 a[0:3], v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, s36, v52  // Offset = Offset + apart
+buffer_store_dwordx4 a[4:7], v52, s[20:23], 0 offen offset:0
 s_endpgm
 ragged:
-v_add_u32 v1, 0, v3
-v_add_u32 v2, 1, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword a0, v1, s[24:27], 0 offen
-v_add_u32 v1, s14, v1
-buffer_store_dword a4, v1, s[24:27], 0 offen
-v_add_u32 v1, 4, v3
-v_add_u32 v2, 2, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword a1, v1, s[24:27], 0 offen
-v_add_u32 v1, s14, v1
-buffer_store_dword a5, v1, s[24:27], 0 offen
-v_add_u32 v1, 8, v3
-v_add_u32 v2, 3, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword a2, v1, s[24:27], 0 offen
-v_add_u32 v1, s14, v1
-buffer_store_dword a6, v1, s[24:27], 0 offen
-v_add_u32 v1, 12, v3
-v_add_u32 v2, 4, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword a3, v1, s[24:27], 0 offen
-v_add_u32 v1, s14, v1
-buffer_store_dword a7, v1, s[24:27], 0 offen
+v_cmp_le_u32 s[38:39], s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v52, v1, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a0, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, s36, v52  // Offset = Offset + apart
+buffer_store_dword a4, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a1, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, s36, v52  // Offset = Offset + apart
+buffer_store_dword a5, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a2, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, s36, v52  // Offset = Offset + apart
+buffer_store_dword a6, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a3, v52, s[20:23], 0 offen offset:0
+v_add_u32 v52, s36, v52  // Offset = Offset + apart
+buffer_store_dword a7, v52, s[20:23], 0 offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 6, 0xbf800000
@@ -327,7 +344,7 @@ s_endpgm
   .amdhsa_system_sgpr_workgroup_id_z 0
   .amdhsa_system_vgpr_workitem_id 0
   .amdhsa_next_free_vgpr 64
-  .amdhsa_next_free_sgpr 36
+  .amdhsa_next_free_sgpr 40
   .amdhsa_accum_offset 56
   .amdhsa_reserve_vcc 0
   .amdhsa_float_denorm_mode_32 3
@@ -358,7 +375,7 @@ amdhsa.kernels:
     .wavefront_size: 64
     .max_flat_workgroup_size: 64
     .reqd_workgroup_size: [64, 1, 1]
-    .sgpr_count: 42
+    .sgpr_count: 46
     .vgpr_count: 64
     .agpr_count: 8
     .sgpr_spill_count: 0

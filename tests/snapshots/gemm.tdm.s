@@ -7,7 +7,7 @@
 // Target:       gfx1250
 // Pattern:      tdm: The Tensor Data Mover fills LDS, with padded rows. Each wave has it fetch some of them.
 // Parameters:   type = f16, block_m = 32, block_n = 16, accumulators = vgpr
-// Instructions: 346
+// Instructions: 352
 // Block:        32 x 16 x 32, by 2 x 1 waves, with v_wmma_f32_16x16x32_f16
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -19,32 +19,30 @@
 // Arguments:    f16* A, f16* B, f32* C, u32 M, u32 N, u32 K, u32 lda, u32 ldb, u32 ldc
 // Threads:      64 x 1 x 1
 // LDS bytes:    7680
-//   0          TileA[byte, row, buffer] 80 x 32 x 2 u8
-//   5120       TileB[byte, row, buffer] 80 x 16 x 2 u8
+//   0          TileA[byte, row, buffer] 64 x 32 x 2 u8
+//   5120       TileB[byte, row, buffer] 64 x 16 x 2 u8
 // Waves a SIMD: 8
-// Registers:    54 s + 55 v
+// Registers:    56 s + 55 v
 //   s0-s4      Launch
 //   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
-//   s12-s14    Pitch[matrix] 3. Bytes from one row to the next
-//   s15-s16    Rows[side] 2. How many of this block lie inside the matrix
-//   s17-s18    First[side] 2. The block's first row and column
-//   s19        Depth     K in bytes
-//   s20        Next      Bytes into a row, of the next step to fetch
-//   s21        Left      Bytes of k after this pass
-//   s22-s23    S[n]      2
-//   s24-s27    Output
+//   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
+//   s15-s16    Corner[axis] 2. The block's first row and column
+//   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
+//   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1-v3      V[n]      3
-//   v4         Group     Which 16 lanes of its wave this lane is among
-//   v5-v6      Row[side] 2. The first row of each tile that this lane reads
-//   v7-v14     From[chunk, side, buffer] 2 x 2 x 2. Its addresses in LDS
-//   v16-v31    PartA[m, turn] 1 x 2, 8 registers each
-//   v32-v47    PartB[n, turn] 1 x 2, 8 registers each
-//   v48-v55    Sum[m, n] 1 x 1, 8 registers each
+//   v1         Start     The offset of this lane's first element of C
+//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
+//   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
+//   v4-v11     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
+//   v12-v27    PartA[m, turn] 1 x 2, 8 registers each
+//   v28-v43    PartB[n, turn] 1 x 2, 8 registers each
+//   v44-v51    Sum[m, n] 1 x 1, 8 registers each
 //   s28-s51    Transfer[word, side] 12 x 2
-//   s52-s53    Local[side] 2. Where this wave's rows lie in a buffer
-//   s54        Wave
-// Scratch:      none
+//   s52-s53    First[side] 2. Of the rows that this wave fetches
+//   s54-s58    Temp.s    clobbered. For single steps
+//   v52-v54    Temp.v    clobbered. For single steps
+// Scratch:      s54-s58, v52-v54
 // Flags set:    scc
 
 
@@ -59,266 +57,283 @@ s_mov_b64 s[64:65], 0
 v_nop
 global_prefetch_b8 v0, s[64:65] scope:SCOPE_SE th:TH_LOAD_RT
 s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1
-s_mov_b32 s17, ttmp9
-s_and_b32 s18, ttmp7, 0xffff
+s_mov_b32 s15, ttmp9
+s_and_b32 s16, ttmp7, 0xffff
 s_load_dwordx2 s[6:7], s[0:1], 0
 s_load_dword s12, s[0:1], 36
-s_load_dword s15, s[0:1], 24
+s_load_dword s17, s[0:1], 24
 s_load_dwordx2 s[8:9], s[0:1], 8
 s_load_dword s13, s[0:1], 40
-s_load_dword s16, s[0:1], 28
+s_load_dword s18, s[0:1], 28
 s_load_dwordx2 s[10:11], s[0:1], 16
 s_load_dword s14, s[0:1], 44
 s_load_dword s19, s[0:1], 32
-s_mul_i32 s17, s17, 32
-s_wait_kmcnt 0  // s15 is still in use by an unfinished scalar load
-s_sub_u32 s15, s15, s17
-s_min_u32 s15, s15, 32
-s_mul_i32 s18, s18, 16
-s_sub_u32 s16, s16, s18
-s_min_u32 s16, s16, 16
-s_mul_i32 s12, s12, 2
-s_mul_i32 s22, s17, s12
-s_mul_hi_u32 s23, s17, s12
-s_add_u32 s6, s6, s22
-s_addc_u32 s7, s7, s23
-s_mul_i32 s13, s13, 2
-s_mul_i32 s22, s18, s13
-s_mul_hi_u32 s23, s18, s13
-s_add_u32 s8, s8, s22
-s_addc_u32 s9, s9, s23
-s_mul_i32 s14, s14, 4
-s_mul_i32 s22, s17, s14
-s_mul_hi_u32 s23, s17, s14
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s22, s18, 4
-s_mul_hi_u32 s23, s18, 4
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s19, s19, 2
-s_sub_u32 s20, s19, 1
-s_and_b32 s20, s20, -64
-s_mov_b32 s21, s20
-v_readfirstlane_b32 s54, v0
-s_lshr_b32 s54, s54, 5
-s_mul_i32 s52, s54, 16
-s_mul_i32 s22, s52, s12
-s_mul_hi_u32 s23, s52, s12
-s_add_u32 s6, s6, s22
-s_addc_u32 s7, s7, s23
-s_sub_i32 s22, s15, s52
-s_max_i32 s22, s22, 0
-s_mul_i32 s52, s52, 80
+s_lshl_b32 s15, s15, 5  // Corner[0] = Corner[axis] * extents[axis]
+s_wait_kmcnt 0  // s17 is still in use by an unfinished scalar load
+s_sub_u32 s54, s17, s15  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s17, s54, 32  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s16, s16, 4  // Corner[1] = Corner[axis] * extents[axis]
+s_sub_u32 s54, s18, s16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s18, s54, 16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s54, s12, 4  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s12, s54, 3  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_mul_i32 s54, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s55, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_nc_u64 s[6:7], s[6:7], s[54:55]  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s54, s13, 4  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s13, s54, 3  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_mul_i32 s54, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s55, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_nc_u64 s[8:9], s[8:9], s[54:55]  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s54, s14, 5  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s14, s54, 3  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_mul_i32 s54, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s55, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_nc_u64 s[54:55], s[10:11], s[54:55]  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s56, s16, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s57, s16, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_nc_u64 s[10:11], s[54:55], s[56:57]  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl1_add_u32 s24, s19, -1  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_ashr_i32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_lshl_b32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_mov_b32 s25, s24  // Next = Left
+v_readfirstlane_b32 s52, v0  // First[0] = first_lane(Thread) // target.lanes * share[side]
+s_lshr_b32 s52, s52, 5  // First[0] = first_lane(Thread) // target.lanes * share[side]
+s_lshl_b32 s52, s52, 4  // First[0] = first_lane(Thread) // target.lanes * share[side]
+s_mul_i32 s56, s52, s12  // Pointer[0] = Pointer[side] + First[side] * Pitch[side]
+s_mul_hi_u32 s57, s52, s12  // Pointer[0] = Pointer[side] + First[side] * Pitch[side]
+s_add_nc_u64 s[6:7], s[6:7], s[56:57]  // Pointer[0] = Pointer[side] + First[side] * Pitch[side]
+s_sub_u32 s54, s17, s52  // Rows = max(Inside[side] - First[side], 0)
+s_max_i32 s54, s54, 0  // Rows = max(Inside[side] - First[side], 0)
 s_mov_b32 s28, 0x1  // count
 s_mov_b32 s29, 0
 s_mov_b32 s30, 0
 s_mov_b32 s31, 0x80000000  // type
 s_mov_b32 s32, 0x6d00000  // pad_enable, pad_interval, pad_amount
 s_mov_b32 s33, 0
-s_pack_ll_b32_b16 s34, 0x0, s22  // tensor_dim1
-s_pack_hl_b32_b16 s35, s22, 0x40  // tensor_dim1, tile_dim0
+s_pack_ll_b32_b16 s34, 0x0, s54  // tensor_dim1
+s_pack_hl_b32_b16 s35, s54, 0x40  // tensor_dim1, tile_dim0
 s_mov_b32 s36, 0x10  // tile_dim1
 s_mov_b32 s37, s12  // tensor_dim0_stride
 s_mov_b32 s38, 0  // tensor_dim0_stride
 s_mov_b32 s39, 0
-s_mul_i32 s53, s54, 8
-s_mul_i32 s22, s53, s13
-s_mul_hi_u32 s23, s53, s13
-s_add_u32 s8, s8, s22
-s_addc_u32 s9, s9, s23
-s_sub_i32 s22, s16, s53
-s_max_i32 s22, s22, 0
-s_mul_i32 s53, s53, 80
+v_readfirstlane_b32 s53, v0  // First[1] = first_lane(Thread) // target.lanes * share[side]
+s_lshr_b32 s53, s53, 5  // First[1] = first_lane(Thread) // target.lanes * share[side]
+s_lshl_b32 s53, s53, 3  // First[1] = first_lane(Thread) // target.lanes * share[side]
+s_mul_i32 s56, s53, s13  // Pointer[1] = Pointer[side] + First[side] * Pitch[side]
+s_mul_hi_u32 s57, s53, s13  // Pointer[1] = Pointer[side] + First[side] * Pitch[side]
+s_add_nc_u64 s[8:9], s[8:9], s[56:57]  // Pointer[1] = Pointer[side] + First[side] * Pitch[side]
+s_sub_u32 s54, s18, s53  // Rows = max(Inside[side] - First[side], 0)
+s_max_i32 s54, s54, 0  // Rows = max(Inside[side] - First[side], 0)
 s_mov_b32 s40, 0x1  // count
 s_mov_b32 s41, 0
 s_mov_b32 s42, 0
 s_mov_b32 s43, 0x80000000  // type
 s_mov_b32 s44, 0x6d00000  // pad_enable, pad_interval, pad_amount
 s_mov_b32 s45, 0
-s_pack_ll_b32_b16 s46, 0x0, s22  // tensor_dim1
-s_pack_hl_b32_b16 s47, s22, 0x40  // tensor_dim1, tile_dim0
+s_pack_ll_b32_b16 s46, 0x0, s54  // tensor_dim1
+s_pack_hl_b32_b16 s47, s54, 0x40  // tensor_dim1, tile_dim0
 s_mov_b32 s48, 0x8  // tile_dim1
 s_mov_b32 s49, s13  // tensor_dim0_stride
 s_mov_b32 s50, 0  // tensor_dim0_stride
 s_mov_b32 s51, 0
-s_add_u32 s24, s6, s20
-s_addc_u32 s25, s7, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s52, 0
-s_mov_b32 s29, s27  // lds_address
-s_mov_b32 s30, s24  // global_address
+s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s52, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_mov_b32 s29, s57  // lds_address
+s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s31, s31, s23  // global_address
-s_pack_ll_b32_b16 s33, s33, s26  // tensor_dim0
-s_pack_hh_b32_b16 s34, s26, s34  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s31, s31, s58  // global_address
+s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
+s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
 tensor_load_to_lds s[28:31], s[32:39]
-s_add_u32 s24, s8, s20
-s_addc_u32 s25, s9, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s53, 5120
-s_mov_b32 s41, s27  // lds_address
-s_mov_b32 s42, s24  // global_address
+s_add_u32 s54, s8, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s9, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 5120  // To = [TileA, TileB][side][0, First[side], buffer]
+s_mov_b32 s41, s57  // lds_address
+s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s43, s43, s23  // global_address
-s_pack_ll_b32_b16 s45, s45, s26  // tensor_dim0
-s_pack_hh_b32_b16 s46, s26, s46  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s43, s43, s58  // global_address
+s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
+s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_add_u32 s24, s6, s20
-s_addc_u32 s25, s7, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s52, 2560
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s52, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 2560  // To = [TileA, TileB][side][0, First[side], buffer]
 s_wait_xcnt 1  // s29 is still in use by an unfinished tensor memory instruction, which may be replayed
-s_mov_b32 s29, s27  // lds_address
-s_mov_b32 s30, s24  // global_address
+s_mov_b32 s29, s57  // lds_address
+s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s31, s31, s23  // global_address
-s_pack_ll_b32_b16 s33, s33, s26  // tensor_dim0
-s_pack_hh_b32_b16 s34, s26, s34  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s31, s31, s58  // global_address
+s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
+s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
 tensor_load_to_lds s[28:31], s[32:39]
-s_add_u32 s24, s8, s20
-s_addc_u32 s25, s9, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s53, 6400
+s_add_u32 s54, s8, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s9, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 6400  // To = [TileA, TileB][side][0, First[side], buffer]
 s_wait_xcnt 1  // s41 is still in use by an unfinished tensor memory instruction, which may be replayed
-s_mov_b32 s41, s27  // lds_address
-s_mov_b32 s42, s24  // global_address
+s_mov_b32 s41, s57  // lds_address
+s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s43, s43, s23  // global_address
-s_pack_ll_b32_b16 s45, s45, s26  // tensor_dim0
-s_pack_hh_b32_b16 s46, s26, s46  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s43, s43, s58  // global_address
+s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
+s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-v_bfe_u32 v4, v0, 4, 1
-v_lshrrev_b32 v5, 5, v0
-v_mul_u32_u24 v6, 512, v5
-v_lshrrev_b32 v6, 10, v6  // the wave's number, divided by waves_m
-v_mul_u32_u24 v1, 2, v6
-v_sub_u32 v5, v5, v1
-v_mul_u32_u24 v5, 16, v5
-v_and_or_b32 v5, v0, 15, v5
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 0, v1
-v_mul_u32_u24 v7, 80, v5
-v_lshl_add_u32 v7, v1, 4, v7
-v_add_u32 v11, 2560, v7
-v_add_u32 v7, 0, v7
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 2, v1
-v_mul_u32_u24 v8, 80, v5
-v_lshl_add_u32 v8, v1, 4, v8
-v_add_u32 v12, 2560, v8
-v_add_u32 v8, 0, v8
-v_mul_u32_u24 v6, 16, v6
-v_and_or_b32 v6, v0, 15, v6
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 0, v1
-v_mul_u32_u24 v9, 80, v6
-v_lshl_add_u32 v9, v1, 4, v9
-v_add_u32 v13, 6400, v9
-v_add_u32 v9, 5120, v9
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 2, v1
-v_mul_u32_u24 v10, 80, v6
-v_lshl_add_u32 v10, v1, 4, v10
-v_add_u32 v14, 6400, v10
-v_add_u32 v10, 5120, v10
-v_mov_b32 v48, 0
-v_mov_b32 v49, 0
-v_mov_b32 v50, 0
-v_mov_b32 v51, 0
-v_mov_b32 v52, 0
-v_mov_b32 v53, 0
-v_mov_b32 v54, 0
-v_mov_b32 v55, 0
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+v_bfe_u32 v52, v0, 5, 5  // Wave = Thread % 1024 // target.lanes
+v_bfe_u32 v53, v0, 4, 1  // Group = Thread // 16 % one.groups
+v_and_b32 v2, 1, v52  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v54, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_lshl_add_u32 v2, v2, 4, v54  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_lshrrev_b32 v3, 1, v52  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v54, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v3, v3, 4, v54  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v4, 1, v53  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mul_lo_u32 v54, 80, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v4, v4, 4, v54  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v8, 1, v53  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mul_lo_u32 v54, 80, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v8, v8, 4, v54  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v8, 2560, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v5, 1, v53  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_lshl_u32 v5, v5, 2, 4  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mad_u32 v5, v2, 80, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v9, 1, v53  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_lshl_u32 v9, v9, 2, 4  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mad_u32 v9, v2, 80, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v9, 2560, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v6, 1, v53  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mul_lo_u32 v54, 80, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v6, v6, 4, v54  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v6, 5120, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v10, 1, v53  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mul_lo_u32 v54, 80, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v10, v10, 4, v54  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v10, 6400, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v7, 1, v53  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_lshl_u32 v7, v7, 2, 4  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mad_u32 v7, v3, 80, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v7, 5120, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v11, 1, v53  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_lshl_u32 v11, v11, 2, 4  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_mad_u32 v11, v3, 80, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v11, 6400, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v54, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v3, v53, 3, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_mov_b32 v44, 0  // Sum[0,0][0] = 0
+v_mov_b32 v45, 0  // Sum[0,0][1] = 0
+v_mov_b32 v46, 0  // Sum[0,0][2] = 0
+v_mov_b32 v47, 0  // Sum[0,0][3] = 0
+v_mov_b32 v48, 0  // Sum[0,0][4] = 0
+v_mov_b32 v49, 0  // Sum[0,0][5] = 0
+v_mov_b32 v50, 0  // Sum[0,0][6] = 0
+v_mov_b32 v51, 0  // Sum[0,0][7] = 0
 s_wait_tensorcnt 2  // a barrier waits for no memory, and other waves may then meet an unfinished tensor transfer
 s_barrier_signal -1
 s_barrier_wait -1
-ds_load_b128 v[16:19], v7 offset:0
-ds_load_b128 v[20:23], v8 offset:0
-ds_load_b128 v[32:35], v9 offset:0
-ds_load_b128 v[36:39], v10 offset:0
+ds_load_b128 v[12:15], v4 offset:0
+ds_load_b128 v[16:19], v5 offset:0
+ds_load_b128 v[28:31], v6 offset:0
+ds_load_b128 v[32:35], v7 offset:0
 pass:
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_wait_tensorcnt 0  // a barrier waits for no memory, and other waves may then meet an unfinished tensor transfer
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_f32_16x16x32_f16 v[48:55], v[32:39], v[16:23], v[48:55]
-ds_load_b128 v[24:27], v11 offset:0
-s_add_u32 s24, s6, s20
-s_addc_u32 s25, s7, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s52, 0
-s_mov_b32 s29, s27  // lds_address
-s_mov_b32 s30, s24  // global_address
+v_wmma_f32_16x16x32_f16 v[44:51], v[28:35], v[12:19], v[44:51]
+ds_load_b128 v[20:23], v8 offset:0
+s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s52, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_mov_b32 s29, s57  // lds_address
+s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-ds_load_b128 v[28:31], v12 offset:0
-s_or_b32 s31, s31, s23  // global_address
-s_pack_ll_b32_b16 s33, s33, s26  // tensor_dim0
-s_pack_hh_b32_b16 s34, s26, s34  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+ds_load_b128 v[24:27], v9 offset:0
+s_or_b32 s31, s31, s58  // global_address
+s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
+s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
 tensor_load_to_lds s[28:31], s[32:39]
-s_add_u32 s24, s8, s20
-s_addc_u32 s25, s9, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s53, 5120
-ds_load_b128 v[40:43], v13 offset:0
-s_mov_b32 s41, s27  // lds_address
-s_mov_b32 s42, s24  // global_address
+s_add_u32 s54, s8, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s9, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 5120  // To = [TileA, TileB][side][0, First[side], buffer]
+ds_load_b128 v[36:39], v10 offset:0
+s_mov_b32 s41, s57  // lds_address
+s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s43, s43, s23  // global_address
-ds_load_b128 v[44:47], v14 offset:0
-s_pack_ll_b32_b16 s45, s45, s26  // tensor_dim0
-s_pack_hh_b32_b16 s46, s26, s46  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s43, s43, s58  // global_address
+ds_load_b128 v[40:43], v11 offset:0
+s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
+s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -192
 s_cbranch_scc1 done
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_wait_tensorcnt 0  // a barrier waits for no memory, and other waves may then meet an unfinished tensor transfer
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_f32_16x16x32_f16 v[48:55], v[40:47], v[24:31], v[48:55]
-ds_load_b128 v[16:19], v7 offset:0
-s_add_u32 s24, s6, s20
-s_addc_u32 s25, s7, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s52, 2560
-s_mov_b32 s29, s27  // lds_address
-s_mov_b32 s30, s24  // global_address
+v_wmma_f32_16x16x32_f16 v[44:51], v[36:43], v[20:27], v[44:51]
+ds_load_b128 v[12:15], v4 offset:0
+s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s52, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 2560  // To = [TileA, TileB][side][0, First[side], buffer]
+s_mov_b32 s29, s57  // lds_address
+s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-ds_load_b128 v[20:23], v8 offset:0
-s_or_b32 s31, s31, s23  // global_address
-s_pack_ll_b32_b16 s33, s33, s26  // tensor_dim0
-s_pack_hh_b32_b16 s34, s26, s34  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+ds_load_b128 v[16:19], v5 offset:0
+s_or_b32 s31, s31, s58  // global_address
+s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
+s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
 tensor_load_to_lds s[28:31], s[32:39]
-s_add_u32 s24, s8, s20
-s_addc_u32 s25, s9, 0
-s_sub_u32 s26, s19, s20
-s_add_u32 s27, s53, 6400
-ds_load_b128 v[32:35], v9 offset:0
-s_mov_b32 s41, s27  // lds_address
-s_mov_b32 s42, s24  // global_address
+s_add_u32 s54, s8, s25  // Source = Pointer[side] + Next
+s_addc_u32 s55, s9, 0  // Source = Pointer[side] + Next
+s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
+s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
+s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
+s_add_u32 s57, s57, 6400  // To = [TileA, TileB][side][0, First[side], buffer]
+ds_load_b128 v[28:31], v6 offset:0
+s_mov_b32 s41, s57  // lds_address
+s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
-s_and_b32 s23, s25, 0x1ffffff
-s_or_b32 s43, s43, s23  // global_address
-ds_load_b128 v[36:39], v10 offset:0
-s_pack_ll_b32_b16 s45, s45, s26  // tensor_dim0
-s_pack_hh_b32_b16 s46, s26, s46  // tensor_dim0
+s_and_b32 s58, s55, 0x1ffffff
+s_or_b32 s43, s43, s58  // global_address
+ds_load_b128 v[32:35], v7 offset:0
+s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
+s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
-s_max_u32 s20, s20, 64
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -192
 s_cbranch_scc0 pass
 done:
 s_wait_dscnt 0  // what follows may depend on the last LDS access
@@ -328,86 +343,75 @@ v_nop  // 5 wait states before a matrix result is a matrix instruction's A or B
 v_nop  // 5 wait states before a matrix result is a matrix instruction's A or B
 v_nop  // 5 wait states before a matrix result is a matrix instruction's A or B
 v_nop  // 5 wait states before a matrix result is a matrix instruction's A or B
-v_and_b32 v6, -16, v6
-v_mad_u32_u24 v6, v4, 8, v6
-s_mul_i32 s19, s16, 4
-s_sub_u32 s22, s15, 1
-s_mul_i32 s22, s22, s14
-s_add_u32 s22, s22, s19
-s_add_u32 s22, s22, 1
-s_mov_b32 s24, s10  // base_address
-s_and_b32 s25, s11, 0x1ffffff
-s_lshl_b32 s23, s22, 25
-s_or_b32 s25, s25, s23  // base_address, num_records
-s_lshr_b32 s26, s22, 7  // num_records
-s_mov_b32 s27, 0  // num_records
-v_mul_lo_u32 v3, v5, s14
-v_mad_u32_u24 v3, v6, 4, v3
-s_lshl_b32 s14, s14, 4
-s_cmp_eq_u32 s16, 16
+s_add_u32 s55, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s55, s55, s14  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s56, s18, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s56, s56, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s55, s55, s56  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s55, s55, 1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s20, s10  // base_address
+s_and_b32 s21, s11, 0x1ffffff
+s_lshl_b32 s56, s55, 25
+s_or_b32 s21, s21, s56  // base_address, num_records
+s_lshr_b32 s22, s55, 7  // num_records
+s_mov_b32 s23, 0  // num_records
+v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+s_lshl_b32 s54, s14, 4  // Apart = 16 * Pitch[2]
+s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_add_u32 v1, 0, v3
-buffer_store_dwordx4 v[48:51], v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 16, v3
-buffer_store_dwordx4 v[52:55], v1, s[24:27], null offen
+v_mov_b32 v52, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[44:47], v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[48:51], v52, s[20:23], null offen offset:0
 s_endpgm
 ragged:
-v_add_u32 v1, 0, v3
-v_add_u32 v2, 1, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v48, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 4, v3
-v_add_u32 v2, 2, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v49, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 8, v3
-v_add_u32 v2, 3, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v50, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 12, v3
-v_add_u32 v2, 4, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v51, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 16, v3
-v_add_u32 v2, 5, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v52, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 20, v3
-v_add_u32 v2, 6, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v53, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 24, v3
-v_add_u32 v2, 7, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v54, v1, s[24:27], null offen
-s_wait_xcnt 0  // v1 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v1, 28, v3
-v_add_u32 v2, 8, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v55, v1, s[24:27], null offen
+v_cmp_le_u32 s55, s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v1, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v44, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v45, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v46, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v47, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 4, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v48, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 5, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 20, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v49, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 6, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 24, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v50, v52, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v52, 7, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v52, 28, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v51, v52, s[20:23], null offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 7, 0xbf9f0000
@@ -424,7 +428,7 @@ s_endpgm
   .amdhsa_system_sgpr_workgroup_id_y 1
   .amdhsa_system_sgpr_workgroup_id_z 0
   .amdhsa_system_vgpr_workitem_id 0
-  .amdhsa_next_free_vgpr 56
+  .amdhsa_next_free_vgpr 55
   .amdhsa_next_free_sgpr 66
   .amdhsa_reserve_vcc 0
   .amdhsa_float_denorm_mode_32 3
@@ -457,7 +461,7 @@ amdhsa.kernels:
     .max_flat_workgroup_size: 64
     .reqd_workgroup_size: [64, 1, 1]
     .sgpr_count: 66
-    .vgpr_count: 56
+    .vgpr_count: 55
     .sgpr_spill_count: 0
     .vgpr_spill_count: 0
 ...

@@ -7,7 +7,7 @@
 // Target:       gfx1200
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   type = i8, block_m = 16, block_n = 16, accumulators = vgpr
-// Instructions: 332
+// Instructions: 356
 // Block:        16 x 16 x 64, by 1 x 1 waves, with v_wmma_i32_16x16x16_iu8
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -22,30 +22,29 @@
 //   0          TileA[byte, row, buffer] 64 x 16 x 2 u8
 //   2048       TileB[byte, row, buffer] 64 x 16 x 2 u8
 // Waves a SIMD: 8
-// Registers:    35 s + 63 v
+// Registers:    37 s + 63 v
 //   s0-s4      Launch
 //   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
-//   s12-s14    Pitch[matrix] 3. Bytes from one row to the next
-//   s15-s16    Rows[side] 2. How many of this block lie inside the matrix
-//   s17-s18    First[side] 2. The block's first row and column
-//   s19        Depth     K in bytes
-//   s20        Next      Bytes into a row, of the next step to fetch
-//   s21        Left      Bytes of k after this pass
-//   s22-s23    S[n]      2
-//   s24-s27    Output
+//   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
+//   s15-s16    Corner[axis] 2. The block's first row and column
+//   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
+//   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1-v3      V[n]      3
-//   v4         Group     Which 16 lanes of its wave this lane is among
-//   v5-v6      Row[side] 2. The first row of each tile that this lane reads
-//   v7-v14     From[chunk, side, buffer] 2 x 2 x 2. Its addresses in LDS
-//   v15-v22    PartA[m, turn] 1 x 2, 4 registers each
-//   v23-v30    PartB[n, turn] 1 x 2, 4 registers each
-//   v31-v38    Sum[m, n] 1 x 1, 8 registers each
+//   v1         Start     The offset of this lane's first element of C
+//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
+//   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
+//   v4-v11     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
+//   v12-v19    PartA[m, turn] 1 x 2, 4 registers each
+//   v20-v27    PartB[n, turn] 1 x 2, 4 registers each
+//   v28-v35    Sum[m, n] 1 x 1, 8 registers each
 //   s28-s35    Input[side] 2, 4 registers each
-//   v39-v42    Offset[load] 4. Of each chunk, A's first
-//   v43-v58    Stage[load] 4, 4 registers each
-//   v59-v62    To[side, buffer] 2 x 2
-// Scratch:      none
+//   v36-v39    Chunk[load] 4. The offset of each, A's first
+//   v40-v55    Stage[load] 4, 4 registers each
+//   v56-v59    To[side, buffer] 2 x 2
+//   s36-s39    Temp.s    clobbered. For single steps
+//   v60-v62    Temp.v    clobbered. For single steps
+// Scratch:      s36-s39, v60-v62
 // Flags set:    scc
 
 
@@ -56,341 +55,365 @@
 .p2align 8
 .type gemm, @function
 gemm:
-s_mov_b32 s17, ttmp9
-s_and_b32 s18, ttmp7, 0xffff
+s_mov_b32 s15, ttmp9
+s_and_b32 s16, ttmp7, 0xffff
 s_load_dwordx2 s[6:7], s[0:1], 0
 s_load_dword s12, s[0:1], 36
-s_load_dword s15, s[0:1], 24
+s_load_dword s17, s[0:1], 24
 s_load_dwordx2 s[8:9], s[0:1], 8
 s_load_dword s13, s[0:1], 40
-s_load_dword s16, s[0:1], 28
+s_load_dword s18, s[0:1], 28
 s_load_dwordx2 s[10:11], s[0:1], 16
 s_load_dword s14, s[0:1], 44
 s_load_dword s19, s[0:1], 32
-s_mul_i32 s17, s17, 16
-s_wait_kmcnt 0  // s15 is still in use by an unfinished scalar load
-s_wait_alu depctr_sa_sdst(0)  // s17 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s15, s15, s17
+s_lshl_b32 s15, s15, 4  // Corner[0] = Corner[axis] * extents[axis]
+s_wait_kmcnt 0  // s17 is still in use by an unfinished scalar load
 s_wait_alu depctr_sa_sdst(0)  // s15 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_min_u32 s15, s15, 16
-s_mul_i32 s18, s18, 16
-s_wait_alu depctr_sa_sdst(0)  // s18 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s16, s16, s18
+s_sub_u32 s36, s17, s15  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_min_u32 s17, s36, 16  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s16, s16, 4  // Corner[1] = Corner[axis] * extents[axis]
 s_wait_alu depctr_sa_sdst(0)  // s16 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_min_u32 s16, s16, 16
-s_mul_i32 s12, s12, 1
+s_sub_u32 s36, s18, s16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_min_u32 s18, s36, 16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s36, s12, 3  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s12, s36, 3  // Pitch[0] = Pitch[x] * bits[x] // 8
 s_wait_alu depctr_sa_sdst(0)  // s12 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mul_i32 s22, s17, s12
-s_mul_hi_u32 s23, s17, s12
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s6, s6, s22
-s_addc_u32 s7, s7, s23
-s_mul_i32 s13, s13, 1
+s_mul_i32 s36, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s15, s12  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s[36:37] is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_nc_u64 s[6:7], s[6:7], s[36:37]  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s36, s13, 3  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s13, s36, 3  // Pitch[1] = Pitch[x] * bits[x] // 8
 s_wait_alu depctr_sa_sdst(0)  // s13 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mul_i32 s22, s18, s13
-s_mul_hi_u32 s23, s18, s13
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s8, s8, s22
-s_addc_u32 s9, s9, s23
-s_mul_i32 s14, s14, 4
+s_mul_i32 s36, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s16, s13  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s[36:37] is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_nc_u64 s[8:9], s[8:9], s[36:37]  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s36, s14, 5  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s14, s36, 3  // Pitch[2] = Pitch[x] * bits[x] // 8
 s_wait_alu depctr_sa_sdst(0)  // s14 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mul_i32 s22, s17, s14
-s_mul_hi_u32 s23, s17, s14
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s22, s18, 4
-s_mul_hi_u32 s23, s18, 4
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s10, s10, s22
-s_addc_u32 s11, s11, s23
-s_mul_i32 s19, s19, 1
-s_wait_alu depctr_sa_sdst(0)  // s19 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s19, 1
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_and_b32 s20, s20, -64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mov_b32 s21, s20
-s_sub_u32 s22, s15, 1
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mul_i32 s22, s22, s12
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s22, s22, s19
+s_mul_i32 s36, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s37, s15, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s[36:37] is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_nc_u64 s[36:37], s[10:11], s[36:37]  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s38, s16, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s39, s16, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_wait_alu depctr_sa_sdst(0)  // s[38:39] is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_nc_u64 s[10:11], s[36:37], s[38:39]  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s24, s19, -1  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_ashr_i32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshl_b32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_mov_b32 s25, s24  // Next = Left
+v_lshrrev_b32 v60, 2, v0  // Row = Thread // chunks
+v_and_b32 v61, 3, v0  // Byte = Thread % chunks * 16
+v_lshlrev_b32 v61, 4, v61  // Byte = Thread % chunks * 16
+s_add_u32 s36, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_mul_i32 s36, s36, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s37, s19, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s37, s37, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_u32 s36, s36, s37  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mov_b32 s28, s6  // base_address
 s_pack_ll_b32_b16 s29, s7, 0x0  // base_address
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mov_b32 s30, s22  // num_records
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_mov_b32 s30, s36  // num_records
 s_mov_b32 s31, 0x30020000  // format, oob_select
-v_lshrrev_b32 v3, 2, v0
-v_and_b32 v1, 3, v0
-v_lshlrev_b32 v4, 4, v1
-v_bfe_u32 v2, v3, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v59, 64, v3
-v_lshl_add_u32 v59, v1, 4, v59
-v_add_u32 v61, 1024, v59
-v_add_u32 v59, 0, v59
-v_mul_lo_u32 v39, v3, s12
-v_add_u32 v39, v39, v4
-v_add_u32 v3, 8, v3
-v_mul_lo_u32 v40, v3, s12
-v_add_u32 v40, v40, v4
-v_add_u32 v3, 8, v3
-s_sub_u32 s22, s16, 1
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mul_i32 s22, s22, s13
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_add_u32 s22, s22, s19
+s_add_u32 s36, s18, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_mul_i32 s36, s36, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s37, s19, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s37, s37, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_u32 s36, s36, s37  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mov_b32 s32, s8  // base_address
 s_pack_ll_b32_b16 s33, s9, 0x0  // base_address
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_mov_b32 s34, s22  // num_records
+s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_mov_b32 s34, s36  // num_records
 s_mov_b32 s35, 0x30020000  // format, oob_select
-v_lshrrev_b32 v3, 2, v0
-v_and_b32 v1, 3, v0
-v_lshlrev_b32 v4, 4, v1
-v_bfe_u32 v2, v3, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v60, 64, v3
-v_lshl_add_u32 v60, v1, 4, v60
-v_add_u32 v62, 3072, v60
-v_add_u32 v60, 2048, v60
-v_mul_lo_u32 v41, v3, s13
-v_add_u32 v41, v41, v4
-v_add_u32 v3, 8, v3
-v_mul_lo_u32 v42, v3, s13
-v_add_u32 v42, v42, v4
-v_add_u32 v3, 8, v3
-s_sub_u32 s22, s19, s20
-v_mov_b32 v3, 0
-v_add_u32 v2, 1, v4
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-v_sub_u32 v2, s22, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v3, v3, v2
-v_or_b32 v1, v3, v39
-buffer_load_dwordx4 v[43:46], v1, s[28:31], s20 offen
-v_or_b32 v1, v3, v40
-buffer_load_dwordx4 v[47:50], v1, s[28:31], s20 offen
-v_or_b32 v1, v3, v41
-buffer_load_dwordx4 v[51:54], v1, s[32:35], s20 offen
-v_or_b32 v1, v3, v42
-buffer_load_dwordx4 v[55:58], v1, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s20, 64
-s_wait_loadcnt 2  // v[47:50] is still in use by an unfinished load
-ds_write_b128 v59, v[47:50] offset:512
-ds_write_b128 v59, v[43:46] offset:0
-buffer_load_dwordx4 v[43:46], v39, s[28:31], s20 offen
-buffer_load_dwordx4 v[47:50], v40, s[28:31], s20 offen
-s_wait_loadcnt 2  // v[55:58] is still in use by an unfinished load
-ds_write_b128 v60, v[55:58] offset:512
-ds_write_b128 v60, v[51:54] offset:0
-buffer_load_dwordx4 v[51:54], v41, s[32:35], s20 offen
-buffer_load_dwordx4 v[55:58], v42, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s20, 64
-s_wait_loadcnt 2  // v[47:50] is still in use by an unfinished load
-ds_write_b128 v61, v[47:50] offset:512
-ds_write_b128 v61, v[43:46] offset:0
-buffer_load_dwordx4 v[43:46], v39, s[28:31], s20 offen
-buffer_load_dwordx4 v[47:50], v40, s[28:31], s20 offen
-s_wait_loadcnt 2  // v[55:58] is still in use by an unfinished load
-ds_write_b128 v62, v[55:58] offset:512
-ds_write_b128 v62, v[51:54] offset:0
-buffer_load_dwordx4 v[51:54], v41, s[32:35], s20 offen
-buffer_load_dwordx4 v[55:58], v42, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s20, 64
-v_bfe_u32 v4, v0, 4, 1
-v_lshrrev_b32 v5, 5, v0
-v_mul_u32_u24 v6, 1024, v5
-v_lshrrev_b32 v6, 10, v6  // the wave's number, divided by waves_m
-v_mul_u32_u24 v1, 1, v6
-v_sub_u32 v5, v5, v1
-v_mul_u32_u24 v5, 16, v5
-v_and_or_b32 v5, v0, 15, v5
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 0, v1
-v_bfe_u32 v2, v5, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v7, 64, v5
-v_lshl_add_u32 v7, v1, 4, v7
-v_add_u32 v11, 1024, v7
-v_add_u32 v7, 0, v7
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 2, v1
-v_bfe_u32 v2, v5, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v8, 64, v5
-v_lshl_add_u32 v8, v1, 4, v8
-v_add_u32 v12, 1024, v8
-v_add_u32 v8, 0, v8
-v_mul_u32_u24 v6, 16, v6
-v_and_or_b32 v6, v0, 15, v6
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 0, v1
-v_bfe_u32 v2, v6, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v9, 64, v6
-v_lshl_add_u32 v9, v1, 4, v9
-v_add_u32 v13, 3072, v9
-v_add_u32 v9, 2048, v9
-v_and_b32 v1, 1, v4
-v_or_b32 v1, 2, v1
-v_bfe_u32 v2, v6, 1, 2
-v_xor_b32 v1, v1, v2
-v_mul_u32_u24 v10, 64, v6
-v_lshl_add_u32 v10, v1, 4, v10
-v_add_u32 v14, 3072, v10
-v_add_u32 v10, 2048, v10
-v_mov_b32 v31, 0
-v_mov_b32 v32, 0
-v_mov_b32 v33, 0
-v_mov_b32 v34, 0
-v_mov_b32 v35, 0
-v_mov_b32 v36, 0
-v_mov_b32 v37, 0
-v_mov_b32 v38, 0
+v_bfe_u32 v56, v60, 1, 2  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v56, 4, v56  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v56, v56, v61  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v56, v60, 6, v56  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v58, v60, 1, 2  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v58, 4, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v58, v58, v61  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v58, v60, 6, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v58, 1024, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v57, v60, 1, 2  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v57, 4, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v57, v57, v61  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v57, v60, 6, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v57, 2048, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
+v_bfe_u32 v59, v60, 1, 2  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshlrev_b32 v59, 4, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_xor_b32 v59, v59, v61  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_lshl_add_u32 v59, v60, 6, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_add_u32 v59, 3072, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
+v_mul_lo_u32 v36, s12, v60  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v36, v61, v36  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write, if a vector instruction has ever read it
+v_cndmask_b32 v62, 0x80000000, v36, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[40:43], v62, s[28:31], s25 offen
+v_lshl_add_u32 v37, s12, 3, v36  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v62, 0x80000000, v37, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[44:47], v62, s[28:31], s25 offen
+v_mul_lo_u32 v38, s13, v60  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v38, v61, v38  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v62, 0x80000000, v38, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[48:51], v62, s[32:35], s25 offen
+v_lshl_add_u32 v39, s13, 3, v38  // Chunk[3] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
+v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v62, 0x80000000, v39, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[52:55], v62, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v56, v[44:47] offset:512
+ds_write_b128 v56, v[40:43] offset:0
+buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
+buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
+ds_write_b128 v57, v[52:55] offset:512
+ds_write_b128 v57, v[48:51] offset:0
+buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
+buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v58, v[44:47] offset:512
+ds_write_b128 v58, v[40:43] offset:0
+buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
+buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
+ds_write_b128 v59, v[52:55] offset:512
+ds_write_b128 v59, v[48:51] offset:0
+buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
+buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+v_bfe_u32 v60, v0, 5, 5  // Wave = Thread % 1024 // target.lanes
+v_bfe_u32 v61, v0, 4, 1  // Group = Thread // 16 % one.groups
+v_and_b32 v2, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v3, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v3, v60, 4, v3  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v4, 1, v61  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v2, 1, 2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v4, v62, v4  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v4, v4, 4, v62  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v8, 1, v61  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v2, 1, 2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v8, v62, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v8, v8, 4, v62  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v8, 1024, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v5, 1, v61  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v5, 2, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v2, 1, 2  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v5, v62, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v2  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v5, v5, 4, v62  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v9, 1, v61  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v9, 2, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v2, 1, 2  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v9, v62, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v2  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v9, v9, 4, v62  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v9, 1024, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v6, 1, v61  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v3, 1, 2  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v6, v62, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v6, v6, 4, v62  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v6, 2048, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v10, 1, v61  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v3, 1, 2  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v10, v62, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v10, v10, 4, v62  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v10, 3072, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v7, 1, v61  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v7, 2, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v3, 1, 2  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v7, v62, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v3  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v7, v7, 4, v62  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v7, 2048, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v11, 1, v61  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v11, 2, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_bfe_u32 v62, v3, 1, 2  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_xor_b32 v11, v62, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshlrev_b32 v62, 6, v3  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_lshl_add_u32 v11, v11, 4, v62  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_add_u32 v11, 3072, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+v_and_b32 v62, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v3, v61, 3, v62  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_mov_b32 v28, 0  // Sum[0,0][0] = 0
+v_mov_b32 v29, 0  // Sum[0,0][1] = 0
+v_mov_b32 v30, 0  // Sum[0,0][2] = 0
+v_mov_b32 v31, 0  // Sum[0,0][3] = 0
+v_mov_b32 v32, 0  // Sum[0,0][4] = 0
+v_mov_b32 v33, 0  // Sum[0,0][5] = 0
+v_mov_b32 v34, 0  // Sum[0,0][6] = 0
+v_mov_b32 v35, 0  // Sum[0,0][7] = 0
 s_wait_dscnt 0  // a barrier waits for no memory, and other waves may then meet an unfinished LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-ds_load_b128 v[15:18], v7 offset:0
-ds_load_b128 v[23:26], v9 offset:0
+ds_load_b128 v[12:15], v4 offset:0
+ds_load_b128 v[20:23], v6 offset:0
 pass:
 s_wait_dscnt 0  // what follows may depend on the last LDS access
-v_wmma_i32_16x16x16_iu8 v[31:38], v[23:24], v[15:16], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[19:22], v8 offset:0
-v_wmma_i32_16x16x16_iu8 v[31:38], v[25:26], v[17:18], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[27:30], v10 offset:0
+v_wmma_i32_16x16x16_iu8 v[28:35], v[20:21], v[12:13], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[16:19], v5 offset:0
+v_wmma_i32_16x16x16_iu8 v[28:35], v[22:23], v[14:15], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[24:27], v7 offset:0
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_i32_16x16x16_iu8 v[31:38], v[27:28], v[19:20], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[15:18], v11 offset:0
-s_wait_loadcnt 2  // v[47:50] is still in use by an unfinished load
-ds_write_b128 v59, v[47:50] offset:512
-ds_write_b128 v59, v[43:46] offset:0
-buffer_load_dwordx4 v[43:46], v39, s[28:31], s20 offen
-buffer_load_dwordx4 v[47:50], v40, s[28:31], s20 offen
-s_wait_loadcnt 2  // v[55:58] is still in use by an unfinished load
-ds_write_b128 v60, v[55:58] offset:512
-v_wmma_i32_16x16x16_iu8 v[31:38], v[29:30], v[21:22], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[23:26], v13 offset:0
-ds_write_b128 v60, v[51:54] offset:0
-buffer_load_dwordx4 v[51:54], v41, s[32:35], s20 offen
-buffer_load_dwordx4 v[55:58], v42, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+v_wmma_i32_16x16x16_iu8 v[28:35], v[24:25], v[16:17], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[12:15], v8 offset:0
+s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v56, v[44:47] offset:512
+ds_write_b128 v56, v[40:43] offset:0
+buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
+buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
+ds_write_b128 v57, v[52:55] offset:512
+v_wmma_i32_16x16x16_iu8 v[28:35], v[26:27], v[18:19], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[20:23], v10 offset:0
+ds_write_b128 v57, v[48:51] offset:0
+buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
+buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -256
 s_cbranch_scc1 done
 s_wait_dscnt 0  // what follows may depend on the last LDS access
-v_wmma_i32_16x16x16_iu8 v[31:38], v[23:24], v[15:16], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[19:22], v12 offset:0
-v_wmma_i32_16x16x16_iu8 v[31:38], v[25:26], v[17:18], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[27:30], v14 offset:0
+v_wmma_i32_16x16x16_iu8 v[28:35], v[20:21], v[12:13], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[16:19], v9 offset:0
+v_wmma_i32_16x16x16_iu8 v[28:35], v[22:23], v[14:15], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[24:27], v11 offset:0
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_i32_16x16x16_iu8 v[31:38], v[27:28], v[19:20], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[15:18], v7 offset:0
-s_wait_loadcnt 2  // v[47:50] is still in use by an unfinished load
-ds_write_b128 v61, v[47:50] offset:512
-ds_write_b128 v61, v[43:46] offset:0
-buffer_load_dwordx4 v[43:46], v39, s[28:31], s20 offen
-buffer_load_dwordx4 v[47:50], v40, s[28:31], s20 offen
-s_wait_loadcnt 2  // v[55:58] is still in use by an unfinished load
-ds_write_b128 v62, v[55:58] offset:512
-v_wmma_i32_16x16x16_iu8 v[31:38], v[29:30], v[21:22], v[31:38] neg_lo:[1,1,0]
-ds_load_b128 v[23:26], v9 offset:0
-ds_write_b128 v62, v[51:54] offset:0
-buffer_load_dwordx4 v[51:54], v41, s[32:35], s20 offen
-buffer_load_dwordx4 v[55:58], v42, s[32:35], s20 offen
-s_max_u32 s20, s20, 64
-s_wait_alu depctr_sa_sdst(0)  // s20 is still in use by an unfinished scalar write, if a vector instruction has ever read it
-s_sub_u32 s20, s20, 64
-s_sub_u32 s21, s21, 64
+v_wmma_i32_16x16x16_iu8 v[28:35], v[24:25], v[16:17], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[12:15], v4 offset:0
+s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
+ds_write_b128 v58, v[44:47] offset:512
+ds_write_b128 v58, v[40:43] offset:0
+buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
+buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
+ds_write_b128 v59, v[52:55] offset:512
+v_wmma_i32_16x16x16_iu8 v[28:35], v[26:27], v[18:19], v[28:35] neg_lo:[1,1,0]
+ds_load_b128 v[20:23], v6 offset:0
+ds_write_b128 v59, v[48:51] offset:0
+buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
+buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_add_u32 s24, s24, -64  // Left = Left - row_bytes
+s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
+s_max_i32 s25, s24, 0  // Next = max(Left, 0)
+s_cmp_eq_i32 s24, -256
 s_cbranch_scc0 pass
 done:
 s_wait_loadcnt_dscnt 0x0  // what follows may depend on the last load; what follows may depend on the last LDS access
 s_wait_alu depctr_sa_sdst(0)  // what follows may depend on the last scalar write
 v_nop  // 1 wait state before a matrix result is a matrix instruction's A or B
-v_and_b32 v6, -16, v6
-v_mad_u32_u24 v6, v4, 8, v6
-s_mul_i32 s19, s16, 4
-s_sub_u32 s22, s15, 1
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write
-s_mul_i32 s22, s22, s14
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write
-s_add_u32 s22, s22, s19
-s_mov_b32 s24, s10  // base_address
-s_pack_ll_b32_b16 s25, s11, 0x0  // base_address
-s_wait_alu depctr_sa_sdst(0)  // s22 is still in use by an unfinished scalar write
-s_mov_b32 s26, s22  // num_records
-s_mov_b32 s27, 0x30020000  // format, oob_select
-v_mul_lo_u32 v3, v5, s14
-v_mad_u32_u24 v3, v6, 4, v3
-s_lshl_b32 s14, s14, 4
-s_cmp_eq_u32 s16, 16
+s_add_u32 s37, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write
+s_mul_i32 s37, s37, s14  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s38, s18, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s38 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_lshr_b32 s38, s38, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_wait_alu depctr_sa_sdst(0)  // s38 is still in use by an unfinished scalar write, if a vector instruction has ever read it
+s_add_u32 s37, s37, s38  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s20, s10  // base_address
+s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
+s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write
+s_mov_b32 s22, s37  // num_records
+s_mov_b32 s23, 0x30020000  // format, oob_select
+v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+s_lshl_b32 s36, s14, 4  // Apart = 16 * Pitch[2]
+s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_add_u32 v1, 0, v3
-buffer_store_dwordx4 v[31:34], v1, s[24:27], null offen
-v_add_u32 v1, 16, v3
-buffer_store_dwordx4 v[35:38], v1, s[24:27], null offen
+v_mov_b32 v60, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[28:31], v60, s[20:23], null offen offset:0
+v_add_u32 v60, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[32:35], v60, s[20:23], null offen offset:0
 s_endpgm
 ragged:
-v_add_u32 v1, 0, v3
-v_add_u32 v2, 1, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v31, v1, s[24:27], null offen
-v_add_u32 v1, 4, v3
-v_add_u32 v2, 2, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v32, v1, s[24:27], null offen
-v_add_u32 v1, 8, v3
-v_add_u32 v2, 3, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v33, v1, s[24:27], null offen
-v_add_u32 v1, 12, v3
-v_add_u32 v2, 4, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v34, v1, s[24:27], null offen
-v_add_u32 v1, 16, v3
-v_add_u32 v2, 5, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v35, v1, s[24:27], null offen
-v_add_u32 v1, 20, v3
-v_add_u32 v2, 6, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v36, v1, s[24:27], null offen
-v_add_u32 v1, 24, v3
-v_add_u32 v2, 7, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v37, v1, s[24:27], null offen
-v_add_u32 v1, 28, v3
-v_add_u32 v2, 8, v6
-v_sub_u32 v2, s16, v2
-v_and_b32 v2, 0x80000000, v2
-v_or_b32 v1, v1, v2
-buffer_store_dword v38, v1, s[24:27], null offen
+v_cmp_le_u32 s37, s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v1, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v28, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v29, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v30, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v31, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 4, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v32, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 5, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 20, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v33, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 6, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 24, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v34, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 7, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 28, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v35, v60, s[20:23], null offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 7, 0xbf9f0000
@@ -408,7 +431,7 @@ s_endpgm
   .amdhsa_system_sgpr_workgroup_id_z 0
   .amdhsa_system_vgpr_workitem_id 0
   .amdhsa_next_free_vgpr 63
-  .amdhsa_next_free_sgpr 36
+  .amdhsa_next_free_sgpr 40
   .amdhsa_reserve_vcc 0
   .amdhsa_wavefront_size32 1
   .amdhsa_float_denorm_mode_32 3
@@ -441,7 +464,7 @@ amdhsa.kernels:
     .max_flat_workgroup_size: 32
     .reqd_workgroup_size: [32, 1, 1]
     .workgroup_processor_mode: 1
-    .sgpr_count: 36
+    .sgpr_count: 40
     .vgpr_count: 63
     .sgpr_spill_count: 0
     .vgpr_spill_count: 0

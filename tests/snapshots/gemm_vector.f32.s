@@ -7,33 +7,37 @@
 // Target:       gfx90a
 // Pattern:      direct: The resources end with their matrices, so steps past K read as zero.
 // Parameters:   block = f32
-// Instructions: 81
+// Instructions: 120
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[i, k]
 //               b: as it is at B[j, k]
 //               c: as it is at C[i, j], from 0
-//               Resource[0] holds a buffer_resource
-//               Resource[1] holds a buffer_resource
-//               Resource[2] holds a buffer_resource
+//               Input[0] holds a buffer_resource
+//               Input[1] holds a buffer_resource
+//               Output holds a buffer_resource
 // Arguments:    f32* A, f32* B, f32* C, u32 M, u32 N, u32 K
 // Threads:      64 x 1 x 1
 // LDS bytes:    0
 // Waves a SIMD: 8
-// Registers:    33 s + 30 v
+// Registers:    36 s + 31 v
 //   s0-s4      Launch
-//   s8-s19     Resource[matrix] 3, 4 registers each
-//   s20-s25    Pointer[matrix] 3, 2 registers each
-//   s26-s28    Size[n]   3. M, N and K
-//   s29-s31    Pitch[matrix] 3. Bytes from one column to the next
-//   s32-s33    Group[side] 2
-//   s34-s35    S[n]      2
+//   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
+//   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
+//   s15-s16    Corner[axis] 2. The block's first row and column
+//   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
+//   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1-v2      First[side] 2. This thread's first row and column
-//   v3-v5      At[matrix] 3. Its offsets in bytes
+//   v1         Start     The offset of this lane's first element of C
+//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   s24-s31    Input[side] 2, 4 registers each
+//   s32        Left      Steps of k
+//   v4-v5      At[side]  2. The offset of this thread's next four elements
 //   v6-v21     Sum
 //   v22-v25    X
 //   v26-v29    Y
-// Scratch:      none
+//   s34-s37    Temp.s    clobbered. For single steps
+//   v30        Temp.v    clobbered. For single steps
+// Scratch:      s34-s37, v30
 // Flags set:    scc
 
 
@@ -44,63 +48,94 @@
 .p2align 8
 .type gemm_vector, @function
 gemm_vector:
-s_mov_b32 s32, s2
-s_mov_b32 s33, s3
-s_load_dwordx2 s[20:21], s[0:1], 0
-s_load_dword s26, s[0:1], 24
-s_load_dwordx2 s[22:23], s[0:1], 8
-s_load_dword s27, s[0:1], 28
-s_load_dwordx2 s[24:25], s[0:1], 16
-s_load_dword s28, s[0:1], 32
-v_bfe_u32 v1, v0, 0, 3
-v_lshl_add_u32 v1, s32, 3, v1
-v_lshlrev_b32 v1, 2, v1
-v_bfe_u32 v2, v0, 3, 3
-v_lshl_add_u32 v2, s33, 3, v2
-v_lshlrev_b32 v2, 2, v2
-s_waitcnt lgkmcnt(0)  // s26 is still in use by an unfinished scalar load
-s_mul_i32 s29, s26, 4
-s_mul_i32 s34, s29, s28
-v_mul_lo_u32 v3, v1, 4
-s_mov_b32 s8, s20  // base_address
-s_pack_ll_b32_b16 s9, s21, 0x0  // base_address
-s_mov_b32 s10, s34  // num_records
-s_mov_b32 s11, 0x20000  // data_format
-s_mul_i32 s30, s27, 4
-s_mul_i32 s34, s30, s28
-v_mul_lo_u32 v4, v2, 4
-s_mov_b32 s12, s22  // base_address
-s_pack_ll_b32_b16 s13, s23, 0x0  // base_address
-s_mov_b32 s14, s34  // num_records
-s_mov_b32 s15, 0x20000  // data_format
-s_mul_i32 s31, s26, 4
-s_mul_i32 s34, s31, s27
-v_mul_lo_u32 v5, v1, 4
-s_mov_b32 s16, s24  // base_address
-s_pack_ll_b32_b16 s17, s25, 0x0  // base_address
-s_mov_b32 s18, s34  // num_records
-s_mov_b32 s19, 0x20000  // data_format
-v_mov_b32 v6, 0
-v_mov_b32 v7, 0
-v_mov_b32 v8, 0
-v_mov_b32 v9, 0
-v_mov_b32 v10, 0
-v_mov_b32 v11, 0
-v_mov_b32 v12, 0
-v_mov_b32 v13, 0
-v_mov_b32 v14, 0
-v_mov_b32 v15, 0
-v_mov_b32 v16, 0
-v_mov_b32 v17, 0
-v_mov_b32 v18, 0
-v_mov_b32 v19, 0
-v_mov_b32 v20, 0
-v_mov_b32 v21, 0
+s_mov_b32 s15, s2
+s_mov_b32 s16, s3
+s_load_dwordx2 s[6:7], s[0:1], 0
+s_load_dword s12, s[0:1], 24
+s_load_dword s17, s[0:1], 24
+s_load_dwordx2 s[8:9], s[0:1], 8
+s_load_dword s13, s[0:1], 28
+s_load_dword s18, s[0:1], 28
+s_load_dwordx2 s[10:11], s[0:1], 16
+s_load_dword s14, s[0:1], 24
+s_load_dword s19, s[0:1], 32
+s_lshl_b32 s15, s15, 5  // Corner[0] = Corner[axis] * extents[axis]
+s_waitcnt lgkmcnt(0)  // s17 is still in use by an unfinished scalar load
+s_sub_u32 s34, s17, s15  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s17, s34, 32  // Inside[0] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s16, s16, 5  // Corner[1] = Corner[axis] * extents[axis]
+s_sub_u32 s34, s18, s16  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_min_u32 s18, s34, 32  // Inside[1] = min(Inside[axis] - Corner[axis], extents[axis])
+s_lshl_b32 s34, s12, 5  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s12, s34, 3  // Pitch[0] = Pitch[x] * bits[x] // 8
+s_lshl_b32 s34, s15, 2  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s35, s15, 4  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s6, s6, s34  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s7, s7, s35  // Pointer[0] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s34, s13, 5  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s13, s34, 3  // Pitch[1] = Pitch[x] * bits[x] // 8
+s_lshl_b32 s34, s16, 2  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s35, s16, 4  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s8, s8, s34  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s9, s9, s35  // Pointer[1] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s34, s14, 5  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_lshr_b32 s14, s34, 3  // Pitch[2] = Pitch[x] * bits[x] // 8
+s_mul_i32 s34, s16, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s35, s16, s14  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s36, s10, s34  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s37, s11, s35  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_lshl_b32 s34, s15, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_mul_hi_u32 s35, s15, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_add_u32 s10, s36, s34  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+s_addc_u32 s11, s37, s35  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
+v_and_b32 v2, 7, v0  // Place[0] = Thread % 8 * 4
+v_lshlrev_b32 v2, 2, v2  // Place[0] = Thread % 8 * 4
+v_lshrrev_b32 v3, 3, v0  // Place[1] = Thread // 8 * 4
+v_lshlrev_b32 v3, 2, v3  // Place[1] = Thread // 8 * 4
+s_mov_b32 s32, s19  // Left = Inside[2]
+s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s34, s34, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s35, s17, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s35, s35, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s34, s34, s35  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s24, s6  // base_address
+s_pack_ll_b32_b16 s25, s7, 0x0  // base_address
+s_mov_b32 s26, s34  // num_records
+s_mov_b32 s27, 0x20000  // data_format
+v_lshlrev_b32 v4, 5, v2  // At[0] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v4, 3, v4  // At[0] = Place[x] * bits[x] // 8
+s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s34, s34, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s35, s18, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s35, s35, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s34, s34, s35  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s28, s8  // base_address
+s_pack_ll_b32_b16 s29, s9, 0x0  // base_address
+s_mov_b32 s30, s34  // num_records
+s_mov_b32 s31, 0x20000  // data_format
+v_lshlrev_b32 v5, 5, v3  // At[1] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v5, 3, v5  // At[1] = Place[x] * bits[x] // 8
+v_mov_b32 v6, 0  // Sum[0] = 0
+v_mov_b32 v7, 0  // Sum[1] = 0
+v_mov_b32 v8, 0  // Sum[2] = 0
+v_mov_b32 v9, 0  // Sum[3] = 0
+v_mov_b32 v10, 0  // Sum[4] = 0
+v_mov_b32 v11, 0  // Sum[5] = 0
+v_mov_b32 v12, 0  // Sum[6] = 0
+v_mov_b32 v13, 0  // Sum[7] = 0
+v_mov_b32 v14, 0  // Sum[8] = 0
+v_mov_b32 v15, 0  // Sum[9] = 0
+v_mov_b32 v16, 0  // Sum[10] = 0
+v_mov_b32 v17, 0  // Sum[11] = 0
+v_mov_b32 v18, 0  // Sum[12] = 0
+v_mov_b32 v19, 0  // Sum[13] = 0
+v_mov_b32 v20, 0  // Sum[14] = 0
+v_mov_b32 v21, 0  // Sum[15] = 0
 next_k:
-buffer_load_dwordx4 v[22:25], v3, s[8:11], 0 offen offset:0
-v_add3_u32 v3, v3, s29, 0
-buffer_load_dwordx4 v[26:29], v4, s[12:15], 0 offen offset:0
-v_add3_u32 v4, v4, s30, 0
+buffer_load_dwordx4 v[22:25], v4, s[24:27], 0 offen offset:0
+v_add_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
+buffer_load_dwordx4 v[26:29], v5, s[28:31], 0 offen offset:0
+v_add_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
 s_waitcnt vmcnt(0)  // v[26:27] is still in use by an unfinished load
 v_pk_fma_f32 v[6:7], v[22:23], v[26:27], v[6:7] op_sel:[0,0,0] op_sel_hi:[1,0,1]
 v_pk_fma_f32 v[8:9], v[24:25], v[26:27], v[8:9] op_sel:[0,0,0] op_sel_hi:[1,0,1]
@@ -110,22 +145,30 @@ v_pk_fma_f32 v[14:15], v[22:23], v[28:29], v[14:15] op_sel:[0,0,0] op_sel_hi:[1,
 v_pk_fma_f32 v[16:17], v[24:25], v[28:29], v[16:17] op_sel:[0,0,0] op_sel_hi:[1,0,1]
 v_pk_fma_f32 v[18:19], v[22:23], v[28:29], v[18:19] op_sel:[0,1,0] op_sel_hi:[1,1,1]
 v_pk_fma_f32 v[20:21], v[24:25], v[28:29], v[20:21] op_sel:[0,1,0] op_sel_hi:[1,1,1]
-s_sub_i32 s28, s28, 1
-s_cmp_gt_i32 s28, 0
+s_add_u32 s32, s32, -1  // Left = Left - terms
+s_cmp_gt_i32 s32, 0
 s_cbranch_scc1 next_k
-v_mul_lo_u32 v0, v2, s31
-v_add3_u32 v5, v5, v0, 0
-v_xad_u32 v0, v1, -1, s26
-v_and_b32 v0, 0x80000000, v0
-v_or_b32 v5, v5, v0
-buffer_store_dwordx4 v[6:9], v5, s[16:19], 0 offen offset:0
-v_add3_u32 v5, v5, s31, 0
-buffer_store_dwordx4 v[10:13], v5, s[16:19], 0 offen offset:0
-v_add3_u32 v5, v5, s31, 0
-buffer_store_dwordx4 v[14:17], v5, s[16:19], 0 offen offset:0
-v_add3_u32 v5, v5, s31, 0
-buffer_store_dwordx4 v[18:21], v5, s[16:19], 0 offen offset:0
-v_add3_u32 v5, v5, s31, 0
+s_add_u32 s34, s18, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mul_i32 s34, s34, s14  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshl_b32 s35, s17, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_lshr_b32 s35, s35, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_add_u32 s34, s34, s35  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
+s_mov_b32 s20, s10  // base_address
+s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
+s_mov_b32 s22, s34  // num_records
+s_mov_b32 s23, 0x20000  // data_format
+v_mul_lo_u32 v1, s14, v3  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v1, v2, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_cmp_le_u32 s[34:35], s17, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v30, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v30, v1, v30, s[34:35]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[6:9], v30, s[20:23], 0 offen offset:0
+v_add_u32 v30, s14, v30  // Offset = Offset + apart
+buffer_store_dwordx4 v[10:13], v30, s[20:23], 0 offen offset:0
+v_add_u32 v30, s14, v30  // Offset = Offset + apart
+buffer_store_dwordx4 v[14:17], v30, s[20:23], 0 offen offset:0
+v_add_u32 v30, s14, v30  // Offset = Offset + apart
+buffer_store_dwordx4 v[18:21], v30, s[20:23], 0 offen offset:0
 s_endpgm
 .size gemm_vector, . - gemm_vector
 .p2alignl 6, 0xbf800000
@@ -142,8 +185,8 @@ s_endpgm
   .amdhsa_system_sgpr_workgroup_id_y 1
   .amdhsa_system_sgpr_workgroup_id_z 0
   .amdhsa_system_vgpr_workitem_id 0
-  .amdhsa_next_free_vgpr 30
-  .amdhsa_next_free_sgpr 36
+  .amdhsa_next_free_vgpr 31
+  .amdhsa_next_free_sgpr 38
   .amdhsa_accum_offset 32
   .amdhsa_reserve_vcc 0
   .amdhsa_reserve_flat_scratch 0
@@ -172,8 +215,8 @@ amdhsa.kernels:
     .wavefront_size: 64
     .max_flat_workgroup_size: 64
     .reqd_workgroup_size: [64, 1, 1]
-    .sgpr_count: 40
-    .vgpr_count: 30
+    .sgpr_count: 42
+    .vgpr_count: 31
     .agpr_count: 0
     .sgpr_spill_count: 0
     .vgpr_spill_count: 0

@@ -18,6 +18,14 @@ PAIRS = [
 ]
 
 
+OF_THE_DOCS = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/gemm.md").read_text())
+KERNELS = ("gemm", "gemm_vector", "ptx_gemm")
+
+
+def files_of(name):
+    return gen.load(name).lineage
+
+
 def assert_ok(spec, target, **params):
     report = gen.check(spec, target=target, params=params, strict=True)
     assert report.ok, f"{params}\n" + "\n".join(map(str, report.problems + report.warnings))
@@ -64,20 +72,20 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
 @pytest.mark.parametrize(
     ("target", "right", "wrong", "finding"),
     [
-        ("gfx942", "{{ beyond + 1 }}", "{{ beyond }}", "only its scalar offset"),
-        ("gfx942", "{{ Rows[x % 2] }}, 1", "{{ Rows[x % 2] }}, 0", r"which is byte .* of the"),
-        ("gfx942", 'beyond: 0, end: "S[0]"', 'beyond: -16, end: "S[0]"', "only its scalar offset"),
-        ("gfx942", "buffer: buffer ^ is_last", "buffer: buffer", "race: .*TileA"),
+        (
+            "gfx942",
+            "+ skip >= Inside[axis]",
+            "+ skip > Inside[axis]",
+            "neither an output|wanted|race",
+        ),
+        ("gfx942", "(Inside[across[x]] - 1)", "Inside[across[x]]", r"which is byte .* of the"),
+        ("gfx942", "Next + Byte < Inside", "Next + Byte <= Inside", "only its scalar offset"),
+        ("gfx942", "buffer: (buffer + is_last) % 2", "buffer: buffer", "race: .*TileA"),
         ("gfx1100", "{{ To[side, buffer] }}", "{{ To[side, 1 - buffer] }}", "race|wanted"),
         ("gfx942", "        - {when: is_last, use: barrier}\n", "", "race"),
-        ("gfx1250", "pad_amount: 4", "pad_amount: 2", "wanted"),
-        ("gfx1250", 'tensor_dim1: "S[0]"', "tensor_dim1: 99", "tensor_load_to_lds reaches"),
-        (
-            "gfx1250",
-            "{{ Depth }}, {{ Next }}\n                s_add",
-            "{{ Depth }}, 0\n                s_add",
-            "wanted|reaches",
-        ),
+        ("gfx1250", "pad_amount: pad / 4", "pad_amount: pad / 8", "wanted"),
+        ("gfx1250", "tensor_dim1: Rows", "tensor_dim1: 99", "tensor_load_to_lds reaches"),
+        ("gfx1250", "Inside[2] * bytes - Next", "Inside[2] * bytes", "wanted|reaches"),
         (
             "gfx1250",
             "            - touches: buffer\n",
@@ -87,10 +95,49 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
     ],
 )
 def test_a_planted_fault(target, right, wrong, finding):
-    text = (ROOT / "specs/gemm.yaml").read_text()
-    assert text.count(right) == 1
-    Path("t.yaml").write_text(text.replace(right, wrong))
-    assert re.search(finding, messages(gen.check("t.yaml", target=target, params=SMALL)))
+    texts = {path.name: path.read_text() for path in files_of("gemm")}
+    assert "".join(texts.values()).count(right) == 1
+    for name, text in texts.items():
+        Path(name).write_text(text.replace(right, wrong))
+    assert re.search(finding, messages(gen.check("gemm.yaml", target=target, params=SMALL)))
+
+
+@pytest.mark.parametrize(
+    ("target", "layout", "has_conflicts"),
+    [
+        ("gfx942", "swizzle: null", True),
+        ("gfx1201", "swizzle: null, pad: 16", False),
+        ("gfx1250", "pad: 32", False),
+    ],
+)
+def test_another_layout_is_one_line(target, layout, has_conflicts):
+    write("t.yaml", f"extends: gemm\nkernel: {{lds: {{TileA: {{{layout}}}}}}}")
+    counts = assert_ok("t.yaml", target, **SMALL).counts
+    assert (
+        any("conflicts a pass" in line and "gemm.yaml" in line for line in counts) == has_conflicts
+    )
+
+
+def test_the_layout_of_the_docs():
+    Path("t.yaml").write_text(OF_THE_DOCS[0])
+    assert assert_ok("t.yaml", None, M=9, N=9).counts[1:] == ["no LDS bank conflict in that loop"]
+    assert "conflicts a pass" in assert_ok("gemm", "gfx950", block_k=128, M=9, N=9).counts[1]
+
+
+def test_they_stay_short():
+    lines = {p: p.read_text().splitlines() for name in KERNELS for p in files_of(name)}
+    assert max(map(len, lines.values())) <= 200
+    assert max(len(line) for each in lines.values() for line in each) <= 110
+    assert sum(len(lines[p]) for p in {*files_of("gemm")} - {*files_of("gemm_vector")}) <= 280
+
+
+def test_release_2s_gemm_and_its_overlay_still_work():
+    for path in (ROOT / "tests/release2_gemm").iterdir():
+        Path(path.name).write_text(path.read_text())
+    assert_ok("relu.yaml", "gfx942", **SMALL)
+    Path("gemm.yaml").unlink()
+    with pytest.raises(gen.SpecError, match="unknown name 'First'"):
+        gen.generate("relu.yaml")
 
 
 def test_a_lost_carry_in_the_pointers():
@@ -118,7 +165,7 @@ def test_what_gemm_refuses(params, message):
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1100", "gfx1250"])
 def test_the_bias_and_relu_of_the_docs(target):
-    (overlay,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/gemm.md").read_text())
+    overlay = OF_THE_DOCS[1]
     Path("relu.yaml").write_text(overlay)
     assert_ok("relu.yaml", target, **SMALL)
     Path("relu.yaml").write_text(overlay.replace("v_max_f32", "v_min_f32"))

@@ -9,7 +9,6 @@ from gen import limits
 from gen.analysis.instruction import Instruction, Operand, Origin
 from gen.analysis.syntax.protocol import Syntax
 from gen.expand import Listing, Register
-from gen.model import WORD
 
 DECLARATION = re.compile(r"\.reg\s+\.(\w+)\s+([\w%$]+(?:\s*,\s*[\w%$]+)*)")
 COMMENT = re.compile(r"//.*|/\*.*?\*/|(/\*).*")
@@ -26,7 +25,7 @@ class Ptx(Syntax):
         self.listing = listing
         self.registers = ChainMap[str, tuple[str, int]]()  # one map for each { that is open
         for array in listing.arrays:
-            for position in range(0 if array.file.bits % WORD else array.length):
+            for position in range(array.length):
                 one = Register(array, (), "", *divmod(position, array.run_length), 1)
                 self.registers[one.text] = array.file.name, one.number
         self.locals = 0

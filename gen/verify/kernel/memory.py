@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from gen.errors import SpecError, plural
-from gen.verify.kernel.counts import conflicts
+from gen.verify.kernel.banks import BankUse, bank_use
 from gen.verify.kernel.launch import APART, Dispatch, address_of
 from gen.verify.kernel.races import Races
 from gen.verify.machine import SEED, Fault, Numbers, Request, State
@@ -61,19 +61,18 @@ class Memory:
     def __init__(self, dispatch: Dispatch, buffers: Buffers, races: Races) -> None:
         self.buffers, self.races = buffers, races
         self.lds_arrays, self.lds_bytes = dispatch.declared.lds, dispatch.lds_bytes
-        self.conflicts: dict[int, int] | None = None  # by position, where they are counted
+        self.bank_uses: dict[int, BankUse] | None = None  # by position, where they are kept
         self._runs = Counter[int]()
         random = np.random.default_rng([SEED, races.first_wave, 1])
         lds_data = np.frombuffer(bytearray(random.bytes(races.groups * self.lds_bytes)), np.uint8)
         self.data = {"global": buffers.data, "lds": lds_data}
 
     def _count_conflicts(self, request: Request, writes: bool) -> None:
-        op, at = request.action.op, request.action.position
-        if self.conflicts is not None and op.isa.banks.count and "lds" in op.tags:
+        uses, at = self.bank_uses, request.action.position
+        if uses is not None and "lds" in request.action.op.tags:
             self._runs[at] += 1
-            if self._runs[at] <= SAMPLED:
-                found = conflicts(request, writes, op.isa.banks)
-                self.conflicts[at] = max(self.conflicts.get(at, 0), found)
+            if self._runs[at] <= SAMPLED and (use := bank_use(request, writes)):
+                uses[at] = max(uses.get(at, use), use, key=lambda it: it.conflicts)
 
     def load(self, request: Request) -> Numbers:
         cells = self._cells(request)

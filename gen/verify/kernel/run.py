@@ -8,8 +8,9 @@ import numpy as np
 from gen import limits
 from gen.errors import Problem, SpecError, plural
 from gen.lang import assignments
+from gen.verify.kernel.banks import BankUse
 from gen.verify.kernel.contract import KernelContract
-from gen.verify.kernel.counts import of_busiest_loop
+from gen.verify.kernel.counts import counts
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.memory import Buffers, Memory
 from gen.verify.kernel.races import Races, Shadow, position_of
@@ -28,13 +29,13 @@ def check_kernel(program: Program, settings: dict[str, int], report: Report) -> 
     """Add the steps `results`, `memory` and `races` to a report, from one trial of each kind."""
     listing, dispatch = program.listing, Dispatch(program, settings)
     contract = KernelContract(listing, listing.body.computes) if listing.body.computes else None
-    trials, times, conflicts = Trials(contract, plain=1), Counter[int](), dict[int, int]()
+    trials, times = Trials(contract, plain=1), Counter[int]()
     report.problems += dispatch.problems()
     for number in range(len(trials)):
         if not report.problems:
             trials.fill(start := random_arrays(dispatch, number), number)
-            counts = (times, conflicts) if number == 0 else (Counter(), None)
-            buffers, written = _run(dispatch, contract, start, *counts)
+            counted = (times, report.bank_uses) if number == 0 else (Counter(), None)
+            buffers, written = _run(dispatch, contract, start, *counted)
             if contract:
                 wanted = contract.expected(start)
                 report.problems += _wrong_stores(program, contract, start, wanted, buffers, written)
@@ -51,7 +52,7 @@ def check_kernel(program: Program, settings: dict[str, int], report: Report) -> 
     changes = "; only outputs change" if contract else ""
     report.step("memory", f"every access lies in an argument or the LDS{changes}")
     report.step("races", "waits and barriers order every two accesses that meet")
-    report.counts = of_busiest_loop(program.cfg, times, conflicts)
+    report.counts = counts(program.cfg, times, report.bank_uses)
     report.not_seen(program.never_ran(times), "never ran")
     report.caveats.append(OTHER_SIZES)
 
@@ -69,7 +70,7 @@ def _run(
     contract: KernelContract | None,
     start: State,
     times: Counter[int],
-    conflicts: dict[int, int] | None,
+    bank_uses: dict[int, BankUse] | None,
 ) -> tuple[Buffers, Shadow]:
     """One trial. It counts how often each instruction runs, and perhaps its bank conflicts."""
     buffers, slots = Buffers(dispatch, start), dispatch.slots
@@ -83,7 +84,7 @@ def _run(
     for first in range(0, dispatch.groups, batch):
         groups = range(first, min(first + batch, dispatch.groups))
         memory = Memory(dispatch, buffers, Races(dispatch, groups, written))
-        memory.conflicts = None if first else conflicts
+        memory.bank_uses = None if first else bank_uses
         runner = Workgroups(dispatch.program, dispatch.start(groups), memory)
         runner.run()
         times += runner.times

@@ -10,7 +10,7 @@ import numpy as np
 from gen.errors import SpecError
 from gen.lang import Expr, Node, Scope, fold, index, split_off_fixed
 from gen.lang.tree import FORMULA_FUNCTIONS
-from gen.verify.machine.functions import OPERATORS, TAKE_TWO, fma
+from gen.verify.machine.functions import OPERATORS, TAKE_TWO, UNSIGNED, fma
 from gen.verify.machine.numbers import Numbers
 
 Compiled = Callable[[Scope], Any]
@@ -21,18 +21,26 @@ class ArrayFormula:
     """An expression in which the names among `arrays` stand for numpy arrays.
 
     With `fused`, a product that is added to something is not rounded first, even in 64 bits.
+    What orders or divides a name among `unsigned` takes its 64 bits as having no sign.
     """
 
     def __init__(
-        self, expr: Expr, arrays: frozenset[str], text: str = "", fused: bool = False
+        self,
+        expr: Expr,
+        arrays: frozenset[str],
+        text: str = "",
+        fused: bool = False,
+        unsigned: frozenset[str] = frozenset(),
     ) -> None:
         self.text, self.loc, self.fused = text or expr.source, expr.loc, fused
-        self.arrays = arrays
+        self.arrays, self.unsigned = arrays, unsigned
         tree = split_off_fixed(expr.tree, arrays.union(FORMULA_FUNCTIONS))
         self.factors = [fold(factor, self._compile) for factor in _factors(tree)]
 
     def _compile(self, node: Node, *args: Compiled) -> Compiled:
         function = OPERATORS.get(node.op)
+        if node.op in UNSIGNED and any(Node("name", (), n) in node.nodes() for n in self.unsigned):
+            function = UNSIGNED[node.op]
         match node:
             case Node("fixed"):
                 return Expr(self.text, self.loc, node.value)

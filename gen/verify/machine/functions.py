@@ -18,6 +18,15 @@ def _lsr(x: Any, count: Any) -> Numbers:
     return np.asarray(_unsigned(x) >> _unsigned(count)).view(np.int64)
 
 
+def _without_sign(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    def apply(a: Any, b: Any) -> Any:
+        if any(np.asarray(x).dtype.kind in "fc" for x in (a, b)):
+            return function(a, b)
+        return np.asarray(function(_unsigned(a), _unsigned(b))).astype(np.int64)
+
+    return apply
+
+
 def _log2(x: Any) -> Any:
     """Rounded down; −1 for 0. An integer goes by halves, since a double cannot hold it."""
     if np.asarray(x).dtype.kind == "f":
@@ -85,6 +94,11 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "ln": np.log, "log2": _log2,
     "count_bits": lambda x: np.bitwise_count(_unsigned(x)).astype(np.int64),
     "min": np.fmin, "max": np.fmax, "lsr": _lsr, "at_lane": _at_lane,
+    "udiv": _without_sign(operator.floordiv), "ceil_div": lambda a, b: a // b + (a % b != 0),
     **{key: _as_number(test) for key, test in _TESTS.items()},
 }  # fmt: skip
-TAKE_TWO = ("min", "max", "lsr", "ult", "at_lane")
+UNSIGNED = {
+    op: _without_sign(OPERATORS[op])
+    for op in (">>", "//", "%", "ceil_div", "<", "<=", ">", ">=", "min", "max")
+}
+TAKE_TWO = ("min", "max", "lsr", "ult", "udiv", "ceil_div", "at_lane")

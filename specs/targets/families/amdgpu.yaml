@@ -17,6 +17,7 @@ isa:
   hazards: amd_hazards_gfx9
   launch: amd_launch
   matrix: amd_matrix
+  arithmetic: amd_arithmetic
 packing: amd_packing
 flags: {scc: scalar}
 
@@ -84,6 +85,7 @@ features:
   mix_bf16: false
   vop3_literal: false     # v_perm_b32 can take its selector as a literal
   zeroes_high_half: false # most 16-bit results clear the rest of their register
+  lshl_add_u64: false     # v_lshl_add_u64
   pack_hl: false          # s_pack_hl_b32_b16
   split_waits: false      # s_wait_dscnt, in place of s_waitcnt lgkmcnt
   shared_vgprs: false     # AGPRs follow the VGPRs in one file

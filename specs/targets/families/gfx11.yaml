@@ -1,11 +1,14 @@
 # yaml-language-server: $schema=../../../schema/target.schema.json
 version: 2
 kind: target
-declares: {rename: [s_ff1_i32_b32, ds_read_b32, ds_read_b64, ds_read_b128]}   # which spares reading every row
+declares:   # which spares reading every row
+  rename: [s_ff1_i32_b32, ds_read_b32, ds_read_b64, ds_read_b128, v_addc_co_u32, v_subb_co_u32]
 doc: What gfx11 and later chips share.
 extends: amdgpu
 lanes: 32
-rename: {s_ff1_i32_b32: s_ctz_i32_b32, ds_read_b32: ds_load_b32, ds_read_b64: ds_load_b64, ds_read_b128: ds_load_b128}
+rename:
+  {s_ff1_i32_b32: s_ctz_i32_b32, ds_read_b32: ds_load_b32, ds_read_b64: ds_load_b64, ds_read_b128: ds_load_b128,
+   v_addc_co_u32: v_add_co_ci_u32, v_subb_co_u32: v_sub_co_ci_u32}
 features: {dot4: true, dual_issue: true, vop3_literal: true, pack_hl: true, wave_size_flag: true, packed_thread_ids: true, scratch_by_hardware: true}
 isa: {hazards: null}
 layouts: {buffer_resource: buffer_resource_gfx11}
