@@ -90,8 +90,10 @@ patterns:
           let: {both: "range(pair, min(pair + 2, Stage.shape[0]))"}
           steps:
             - for: {l: reversed(both)}
-              let: {side: "l >= loads[0]", n: "l - side * loads[0]", tile: "[TileA, TileB][side]"}
-              asm: ds_write_b128 {{ To[side, buffer] }}, {{ Stage[l] }} offset:{{ tile.down[n * rows_a_load] }}
+              let:
+                side: l >= loads[0]
+                further: "[TileA, TileB][side].down[(l - side * loads[0]) * rows_a_load]"
+              asm: ds_write_b128 {{ To[side, buffer] }}, {{ Stage[l] }} offset:{{ further }}
             - {for: {l: both}, use: load, with: {offset: "Chunk[l]"}}
         - use: step_back
     steps: [use: all]
