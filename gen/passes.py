@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gen import work
-from gen.errors import Problem, Refused, SpecError
+from gen.errors import Problem, Refused, SpecError, once_a_line
 from gen.expand import Listing, Selection, bind, choose_pattern, choose_target
 from gen.expand.descriptor import plan_descriptor
 from gen.expand.labels import separate_labels
 from gen.expand.listing import Variant
-from gen.expand.rooms import Outgrown, Rooms
+from gen.expand.rooms import TEMPORARIES, Outgrown, Rooms
 from gen.expand.walker import Walker
 from gen.model import Block, Case, Layout, Spec, load_target
 from gen.source import Library, is_shipped
@@ -23,6 +23,11 @@ def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
     with work.metered("a block", HOIST):
         listing = _pack_layout(variant, spec) if isinstance(spec, Layout) else _run_steps(variant)
     _rename(listing)
+    if temporaries := [it for it in listing.arrays if it.name.startswith(f"{TEMPORARIES}.")]:
+        from gen.analysis.liveness import taken_registers
+
+        if problems := list(once_a_line(taken_registers(listing, temporaries))):
+            raise SpecError(problems)
     if "labels" in listing.marks:
         separate_labels(listing.lines)
     if "waits" in listing.marks or ("set" in listing.marks and listing.isa.queues):

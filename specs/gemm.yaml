@@ -77,11 +77,11 @@ kernel:
   threads: threads
   lds:   # Rows of under 128 bytes meet different banks anyway, so those are swizzled alike.
     TileA: &tile
-      type: u8
-      shape: {byte: row_bytes, row: "rows[0]", buffer: 2}
+      type: b128
+      shape: {chunk: chunks, row: "rows[0]", buffer: 2}
       pad: 16 if has('tdm') else 0
       swizzle: {bytes: 16, rows: swizzled_rows, shift: "log2(ceil_div(128, row_bytes))"}
-    TileB: {<<: *tile, shape: {byte: row_bytes, row: "rows[1]", buffer: 2}}
+    TileB: {<<: *tile, shape: {chunk: chunks, row: "rows[1]", buffer: 2}}
 
 registers:
   Left:  {file: s, signed: true, doc: "Bytes into a row, of the next step to fetch; below 0 once all are"}
@@ -125,7 +125,7 @@ snippets:
       - for: {side: 2, c: "From.shape[0]", buffer: 2}
         set:
           From[c, side, buffer]: >
-            [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
+            [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
       - set: {"Place[1]": "Place[1] // 16 * 16 + Group * one.run_c"}   # where its sums lie
 
   read:
@@ -153,7 +153,7 @@ snippets:
 
   # A lane stores runs of neighbours in a row; or single elements, where the block passes the edge of N.
   store_block:
-    registers: {Apart: {file: s}}
+    registers: {Start: {file: v}, Apart: {file: s}}
     steps:
       - use: find_output
       - set: {Apart: "16 * Pitch[2]"}

@@ -49,6 +49,7 @@ registers:
   Input:  {file: s, shape: {side: 2}, size: 4}
   Left:   {file: s, signed: true, doc: Steps of k}
   At:     {file: v, shape: {side: 2}, doc: The offset of this thread's next four elements}
+  Start:  {file: v}
   Sum:    {file: v, size: "unit.C.shape[0] * unit.C.shape[1] * unit.C.size", align: 2}
   X:      {file: v, size: "unit.A.shape[0] * unit.A.size", align: 2}
   Y:      {file: v, size: "unit.B.shape[0] * unit.B.size", align: 2}

@@ -68,6 +68,20 @@ def test_the_examples_of_set(llvm):
     assert code(gen.generate(spec, target="chip.yaml")) == ["v_xor3_b32 v0, v0, v1, v2"]
 
 
+def test_the_sum_of_rows(llvm):
+    spec = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/kernels.md").read_text())[1]
+    Path("t.yaml").write_text(spec)
+    for target in ("gfx900", "gfx942", "gfx1030", "gfx1201"):
+        assert gen.check("t.yaml", target=target, strict=True).ok
+    Path("t.yaml").write_text(spec.replace("Row < Size", "Row <= Size"))
+    assert "which is byte" in gen.check("t.yaml").problems[0].message
+    Path("t.yaml").write_text(re.sub(r"  Launch: .*\n", "", spec))
+    with pytest.raises(
+        gen.SpecError, match=r"t.yaml:33:.*overwrites s\[0:1\], which the launch set"
+    ):
+        gen.generate("t.yaml")
+
+
 def test_the_table_of_functions():
     table = LANGUAGE.split("| Function |")[1].split("\n\n")[0]
     rows = re.findall(r"(?m)\| `([^`]*)` \| `([^`]*)` \|$", table)

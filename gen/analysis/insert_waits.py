@@ -10,7 +10,7 @@ from gen.analysis.cfg import ControlFlowGraph, build_cfg
 from gen.analysis.fixups import FixUp, Sites, WaitChooser, combine, pad
 from gen.analysis.hazards import Hazards
 from gen.analysis.instruction import Origin
-from gen.analysis.liveness import overwritten
+from gen.analysis.liveness import live_flags, lost_launch_registers
 from gen.analysis.syntax import read_listing, syntax_of
 from gen.errors import SpecError, once_a_line, unknown
 from gen.expand import Line, Listing, marked
@@ -24,7 +24,7 @@ def insert_waits(listing: Listing) -> None:
         raise SpecError(f"{message}; use a loop, or write them by hand", listing.spec.loc)
     binder = Binder(listing, is_typed=True)
     cfg = _graph(binder)
-    if problems := list(once_a_line(overwritten(listing, cfg))):
+    if problems := list(once_a_line([*live_flags(cfg), *lost_launch_registers(listing, cfg)])):
         raise SpecError(problems)
     if listing.isa.annotating:
         _claim_tokens(binder, cfg)

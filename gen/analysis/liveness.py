@@ -1,46 +1,92 @@
 """Finds a value that a spec's own lines still need, and that the engine's would overwrite."""
 
 from collections.abc import Iterator
-from itertools import product
 
 from gen.analysis.cfg import ControlFlowGraph
+from gen.analysis.instruction import Origin
 from gen.analysis.ops import Op
-from gen.errors import Problem
-from gen.expand import Listing, marked
-from gen.expand.rooms import TEMPORARIES
+from gen.analysis.syntax import syntax_of
+from gen.errors import Loc, Problem
+from gen.expand import Array, Listing, marked
+from gen.expand.listing import way_to
+from gen.model import Mark
 
 
-def overwritten(listing: Listing, cfg: ControlFlowGraph) -> Iterator[Problem]:
-    """Live flags that a `set` changes, and temporaries that a line names by their number."""
-    for flag in cfg.isa.flags if "set" in listing.marks else ():
-        yield from _live_flag(cfg, flag)
-    temporaries = [it for it in listing.arrays if it.name.startswith(f"{TEMPORARIES}.")]
-    for op in cfg.ops.values() if temporaries else ():
-        if not _is_in(op, "set", "pack", "local"):
-            for operand, array in product(op.instruction.operands, temporaries):
-                numbers = range(operand.number, operand.number + operand.size)
-                if operand.file == array.file.name and any(map(array.label_at, numbers)):
-                    message = f"{operand.text} is in no array, so the engine took it as a temporary"
-                    yield op.instruction.origin.problem(f"{message}; declare it under 'registers'")
+def taken_registers(listing: Listing, temporaries: list[Array]) -> Iterator[Problem]:
+    """Temporaries that a line names by their number."""
+    syntax, taken = syntax_of(listing), _registers(temporaries)
+    for line in listing.lines:
+        if not (marked(line.point, "set") or marked(line.point, "pack")):
+            if not (named := syntax.registers_in(line.unlabelled) & taken):
+                continue
+            own = [array for arrays in marked(line.point, "local") for array in arrays]
+            for file, number in sorted(named - _registers(own))[:1]:
+                message = f"{file}{number} is in no array, so the engine took it as a temporary"
+                yield Origin.of(line).problem(f"{message}; declare it under 'registers'")
+
+
+def _registers(arrays: list[Array]) -> set[tuple[str, int]]:
+    return {(it.file.name, it.base + n) for it in arrays for n in range(it.length)}
+
+
+def live_flags(cfg: ControlFlowGraph) -> Iterator[Problem]:
+    """Each `set` that changes a flag which another line then reads."""
+    if any(_is_in(op, "set") for op in cfg.ops.values()):
+        for flag in cfg.isa.flags:
+            yield from _live_flag(cfg, flag)
+
+
+def lost_launch_registers(listing: Listing, cfg: ControlFlowGraph) -> Iterator[Problem]:
+    """Lines that overwrite what a launch set, before one of the target's snippets reads that."""
+    files = listing.target.files.values() if listing.memory else ()
+    presets = {file.name: file.preset.integer(listing.scope, "'preset'") for file in files}
+    for at, op in cfg.ops.items():
+        for role, written, _ in op.uses:
+            if role == "write" and written.number < presets.get(written.file or "", 0):
+                later = filter(None, map(cfg.ops.get, sorted(cfg.reached_from([at], lambda _: 0))))
+                for reader in (other for other in later if _is_in(other, "launch")):
+                    if any(
+                        it.role == "read" and it.operand.overlaps(written) for it in reader.uses
+                    ):
+                        yield _lost(
+                            op, written.text, reader, presets[file := written.file or ""], file
+                        )
+                        return
+
+
+def _lost(op: Op, text: str, reader: Op, count: int, file: str) -> Problem:
+    message = f"this overwrites {text}, which the launch set and a later line still needs"
+    fix = f"keep other arrays off it with `Launch: {{file: {file}, base: 0, size: {count}}}`"
+    writes, reads = (_as_used(it) for it in (op, reader))
+    return Problem(f"{message}; {fix}", writes, related=(("it is needed here", reads),))
+
+
+def _as_used(op: Op) -> Loc:
+    """For a line of the target's, the step that uses it."""
+    line = op.instruction.origin.line
+    marks = (it for it, _ in way_to(line.point if line else None) if isinstance(it, Mark))
+    return next((mark.loc for mark in marks if mark.kind == "launch"), op.instruction.origin.loc)
 
 
 def _live_flag(cfg: ControlFlowGraph, flag: str) -> Iterator[Problem]:
     def uses(op: Op, writes: bool) -> bool:
         return any(it.operand.file == flag and (it.role == "write") == writes for it in op.uses)
 
-    for at, op in cfg.ops.items():
-        if _is_in(op, "set") and uses(op, writes=True):
-            reached = sorted(cfg.reached_from([at], lambda other: uses(other, writes=True)))
-            for other in (cfg.ops[place] for place in reached if place in cfg.ops):
-                if uses(other, writes=False) and not _is_in(other, "set"):
-                    message = (
-                        f"this 'set' overwrites {flag.upper()}, which {other.label} then reads"
-                    )
-                    fix = f"move it before the line that sets {flag.upper()}"
-                    note = f"{flag.upper()} is read here", other.instruction.origin
-                    yield op.instruction.origin.problem(f"{message}; {fix}", note)
+    writers = [at for at, op in cfg.ops.items() if uses(op, writes=True)]
+    by_hand = [at for at in writers if not _is_in(cfg.ops[at], "set")] if cfg.unknown else []
+    unread = cfg.reached_from(by_hand, lambda op: uses(op, writes=True) or uses(op, writes=False))
+    for at in (at for at in writers if _is_in(cfg.ops[at], "set")):
+        for place in sorted(cfg.reached_from([at], lambda op: uses(op, writes=True)) & {*cfg.ops}):
+            reader, name = cfg.ops[place], flag.upper()
+            may_read = at in unread and place in cfg.unknown
+            if may_read or (uses(reader, writes=False) and not _is_in(reader, "set")):
+                verb = "may then read, since it has no row" if may_read else "then reads"
+                message = f"this 'set' overwrites {name}, which {reader.label} {verb}"
+                fix = f"move it before the line that sets {name}"
+                note = f"{name} is read here", reader.instruction.origin
+                yield cfg.ops[at].instruction.origin.problem(f"{message}; {fix}", note)
 
 
-def _is_in(op: Op, *kinds: str) -> bool:
+def _is_in(op: Op, kind: str) -> bool:
     line = op.instruction.origin.line
-    return bool(line and any(marked(line.point, kind) for kind in kinds))
+    return bool(line and marked(line.point, kind))

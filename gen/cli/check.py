@@ -1,6 +1,7 @@
 """`tilegen check`"""
 
 import json
+import re
 from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from gen.cli.terminal import progress, say, tell
 from gen.cli.workers import in_order
 from gen.errors import Problem, Refused, SpecError, plural
 from gen.lang import assignments
-from gen.model import Block, Spec
+from gen.model import Block, Spec, Target
 from gen.model.load import load_whole, no_spec
 from gen.render import Renderer
 from gen.source import Library
@@ -64,7 +65,7 @@ def run(args: Namespace, library: Library) -> int:
     if args.json and results.reports and not results.errors:
         _print_json(results, library, passed and not (args.strict and library.warnings))
     elif results.reports and not args.json:
-        _print_text(results, len(jobs))
+        _print_text(results, len(jobs), is_selection)
     if results.errors or not results.reports:
         raise SpecError(results.errors.values() or "every variant was refused")
     if results.verdict == "partial" and not passed:
@@ -88,6 +89,8 @@ def _run_all(jobs: list[Job], library: Library, found: Found, sweep: Sweep) -> R
                 results.reports.append(answer)
             elif isinstance(answer, Refused) and sweep.may_skip(job.spec in found.in_folders):
                 what = f"a variant of {job.spec.name}" if sweep.size > 1 else job.spec.name
+                if len(sweep.targets) > 1 and isinstance(chip := job.variant.target, Target):
+                    what += f" on {chip.name}"
                 results.skipped.append(f"{what}: {answer.reason}")
                 say(f"skipped {results.skipped[-1]}")
             elif isinstance(answer, OptionalToolMissing) and len(found.specs) > 1:
@@ -117,7 +120,7 @@ def _print_json(results: Results, library: Library, passed: bool) -> None:
     print(json.dumps(whole, indent=2))
 
 
-def _print_text(results: Results, jobs: int) -> None:
+def _print_text(results: Results, jobs: int, is_selection: bool) -> None:
     reports, seen = results.reports, set[object]()
     if jobs == 1 and not results.unchecked:
         print_report(reports[0], seen)
@@ -133,6 +136,9 @@ def _print_text(results: Results, jobs: int) -> None:
         tell(f"{title}: {targets}" if targets else title)
         for reason in dict.fromkeys(text for report in group for text in report.reasons()):
             tell(f"  {reason}")
+        for report in group if is_selection else ():
+            for text in (text for text in report.counts if re.search(r"\d LDS bank", text)):
+                tell(f"  {report.target}, {assignments(report.params)}: {text}")
     for text in dict.fromkeys([*(t for r in sound for t in r.caveats), *results.unchecked]):
         tell(f"not checked: {text}")
     for report in reports:

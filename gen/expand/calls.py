@@ -43,9 +43,7 @@ class Calls:
             if array.name in bound:
                 _bind(array, callee.label, *bound[array.name])
             elif array.length:
-                key = callee.variant.spec.path, array.name, array.file.name
-                decl = replace(array.decl, name=f"{callee.label}.{array.name}", symbol=None)
-                array.stand_for(self.rooms.room(key, decl, array.length, array.align, scope))
+                array.stand_for(self.rooms.of_callee(callee.variant.spec, array, scope))
 
 
 def _bind(array: Array, callee: str, part: Any, written: Expr) -> None:

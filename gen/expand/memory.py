@@ -22,7 +22,7 @@ class Argument(Value):
     def __init__(self, name: str, memory: "KernelMemory") -> None:
         self.name, self.memory = name, memory
         place = f"{{{{ {name}.offset }}}}"
-        self.reason = f"known only at run time: load it from the arguments, at {place}"
+        self.reason = f"known only at run time: load it with `use: load_argument`, or from {place}"
         self.label = f"{name} ({self.reason})"
 
     def member(self, name: str) -> Any:
@@ -65,7 +65,7 @@ class MemoryArray(Value):
         if swizzle := decl.swizzle:
             self.piece = swizzle.bytes.converted(scope, partial(_power_of_two, "'bytes'"))
             self.period = swizzle.rows.converted(scope, partial(_power_of_two, "'rows'"))
-            self.shift = swizzle.shift.integer(scope, "'shift'")
+            self.shift = min(swizzle.shift.integer(scope, "'shift'"), self.period.bit_length())
         self.row_bits = prod(self.shape[:1]) * form.width
         self.pitch_bits = self.row_bits + 8 * self.pad
         self.bytes = -(-prod(self.shape[1:]) * self.pitch_bits // 8)
@@ -77,9 +77,13 @@ class MemoryArray(Value):
         if self.pad % size or (self.pad and self.row_bits % 8):
             message = f"'pad' must follow whole bytes, and be a multiple of an element's {size}"
             raise Refused(message, self.decl.pad.loc)
+        if swizzle and self.period > 1 and not self.period >> self.shift:
+            raise Refused(f"this shifts away all of row % {self.period}", swizzle.shift.loc)
         if swizzle and (pieces := self.period >> self.shift) > 1:
             if len(self.shape) < 2 or self.piece % size:
-                message = "'swizzle' needs two indices, and pieces of whole elements"
+                message = (
+                    f"'swizzle' needs two indices, and pieces of whole elements of {size} bytes"
+                )
                 raise Refused(message, swizzle.loc)
             if self.row_bits % (8 * self.piece * pieces):
                 message = f"'swizzle' exchanges {pieces} pieces of {self.piece} bytes"

@@ -26,14 +26,14 @@ def place(arrays: Sequence[Array], bases: Mapping[str, int], scope: Scope) -> No
     _name_symbols(arrays, scope)
 
 
-def place_among(array: Array, others: list[Array], scope: Scope, last: bool = False) -> None:
-    """Place one more array in the first gap; or, if it is to be `last` and can, at the end."""
+def place_among(array: Array, others: list[Array], scope: Scope, floor: int | None = None) -> None:
+    """Place one more array in the first gap; or above a `floor`, and last if it can be."""
     others = [other for other in others if other.file is array.file]
     taken = {other: range(other.starts[0], other.starts[0] + other.span) for other in others}
     base, available = array.decl.base, budget(array.file, scope)
-    start = _first_gap(array, max((it.stop for it in taken.values()), default=0), taken)
-    if not last or start + array.span > available:
-        start = base.integer(scope, "'base'") if base else _first_gap(array, 0, taken)
+    start = _first_gap(array, max([floor or 0, *(it.stop for it in taken.values())]), taken)
+    if floor is None or start + array.span > available:
+        start = base.integer(scope, "'base'") if base else _first_gap(array, floor or 0, taken)
     if start + array.span > available:
         raise _over_budget([*others, array], scope, available, array)
     _pin(array, start, taken, scope)

@@ -1,16 +1,17 @@
 """The registers that the engine places: for a callee's arrays, a step's own, and temporaries."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 
 from gen.errors import SpecError
 from gen.expand.listing import Listing
 from gen.expand.placement import place_among
 from gen.expand.registers import Array, Register
 from gen.lang import Scope, Text, expression
-from gen.model import ArrayDecl, RegisterFile
+from gen.model import ArrayDecl, RegisterFile, Spec, Step
 from gen.model.reading import TRUE
 
 TEMPORARIES = "Temp"
@@ -28,6 +29,7 @@ class Rooms:
         self.outermost, self.sizes = outermost, sizes
         self.rooms: dict[object, Array] = {}
         self.lent, self.peak = Counter[RegisterFile](), Counter[RegisterFile]()
+        self.asked, self.held = set[object](), set[object]()  # by this strand, and by earlier ones
 
     def room(self, key: object, decl: ArrayDecl, size: int, align: int, scope: Scope) -> Array:
         """One run of registers, which grows to the most that is asked of it."""
@@ -38,7 +40,9 @@ class Rooms:
         length, multiple = (expression(number, decl.loc) for number in needed)
         decl = replace(decl, shape={}, parts={}, size=length, align=multiple)
         room, arrays = Array(decl, self.outermost.target, scope), self.outermost.arrays
-        place_among(room, [it for it in arrays if it is not old], scope, last=key is room.file)
+        preset = room.file.preset.integer(scope, "'preset'") if self.outermost.memory else 0
+        floor = preset if key is room.file else None
+        place_among(room, [it for it in arrays if it is not old], scope, floor)
         if old and old.base != room.base:
             raise Outgrown
         at = arrays.index(old) if old else len(arrays)
@@ -51,6 +55,25 @@ class Rooms:
         before = self.lent.copy()
         yield
         self.lent = before
+
+    def strands(self, strands: Iterable[Step]) -> Iterator[Step]:
+        """For steps whose lines will be mixed: none gets a temporary that an earlier one had."""
+        lent, peak, self.peak = self.lent, self.peak, self.lent.copy()
+        held, asked, self.asked = self.held, self.asked, set()
+        for strand in strands:
+            self.lent, self.held = self.peak.copy(), held | self.asked
+            yield strand
+        self.lent, self.peak = lent, peak | self.peak
+        self.held, self.asked = held, asked | self.asked
+
+    def of_callee(self, callee: Spec, array: Array, scope: Scope) -> Array:
+        """All the calls of a block share it; but for strands, if it is a temporary."""
+        is_temporary = array.clobbered and not array.decl.is_input
+        keys = ((callee.path, array.name, array.file.name, n) for n in count(1))
+        self.asked.add(key := next(k for k in keys if not (is_temporary and k in self.held)))
+        name = f"{callee.name}.{array.name}" + f"_{key[-1]}" * (key[-1] > 1)
+        decl = replace(array.decl, name=name, symbol=None)
+        return self.room(key, decl, array.length, array.align, scope)
 
     def lend(self, array: Array) -> None:
         """Give registers to an array that lives only as long as a step."""

@@ -57,6 +57,8 @@ def inline(steps: tuple[Step, ...], body: Body, target: Target) -> tuple[Step, .
                     replace(inner, used_at=(*inner.used_at, step.loc))
                     for inner in write_out(snippets[name], chain, depth + 1)
                 )
+                if name in target.facts.get("launch_snippets", ()) and name not in body.snippets:
+                    own = (Mark(step.loc, own, "launch"),)
                 result += [Mark(step.loc, own, "labels")] if _may_have_labels(own) else own
             elif step.body:
                 result.append(replace(step, body=write_out(step.body, using, depth + 1)))

@@ -83,7 +83,8 @@ class Walker:
             for name, decl in step.arrays.items():
                 inner[name] = Array(decl, self.listing.target, scope)
                 self.rooms.lend(inner[name])
-            self._steps(step.body, inner, point)
+            own = [inner[name] for name in step.arrays]
+            self._steps(step.body, inner, (point, Mark(step.loc, (), "local"), own))
 
     def _asm(self, step: Asm, scope: Scope, point: Point) -> None:
         text = step.text(scope)
@@ -112,11 +113,10 @@ class Walker:
 
     def _interleave(self, step: Interleave, scope: Scope, point: Point) -> None:
         """Merge the strands evenly. One `asm` stays whole, and no two share a temporary."""
-        first, rooms = len(self.lines), self.rooms
-        lent, peak, rooms.peak = rooms.lent, rooms.peak, rooms.lent.copy()
+        first = len(self.lines)
         placed: list[tuple[float, list[Line]]] = []
-        for strand in step.body:
-            start, rooms.lent = len(self.lines), rooms.peak.copy()
+        for strand in self.rooms.strands(step.body):
+            start = len(self.lines)
             self._steps(strand.body, scope, point)
             chunks: list[list[Line]] = []
             for line in self.lines[start:]:
@@ -124,7 +124,6 @@ class Walker:
                     chunks.append([])
                 chunks[-1].append(line)
             placed += [(n / len(chunks), chunk) for n, chunk in enumerate(chunks)]
-        rooms.lent, rooms.peak = lent, peak | rooms.peak
         placed.sort(key=lambda item: item[0])
         self.lines[first:] = [line for _, chunk in placed for line in chunk]
 

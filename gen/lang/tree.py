@@ -22,7 +22,7 @@ CONSTANTS = {"true": True, "false": False, "none": None}
 # A scope supplies these where they mean something: see new_scope.
 SCOPE_FUNCTIONS = ("callee", "given", "has", "overlap", "parts", "rewrites", "words")
 # These exist only in `set` and its recipes.
-SET_FUNCTIONS = ("compare", "first_lane", "high", "low", "mul_hi", "pair", "signed")
+SET_FUNCTIONS = ("ballot", "compare", "first_lane", "high", "low", "mul_hi", "pair", "signed")
 # These exist only in formulas, which work on arrays.
 FORMULA_FUNCTIONS = {"conj", "exp2", "floor", "ln", "round", "sqrt"}
 FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "udiv", "ult"}

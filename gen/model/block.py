@@ -130,6 +130,6 @@ def _refuse_clashes(data: Map) -> None:
             if name == "target" or name in CONSTANTS:
                 raise SpecError(f"'{name}' is built in; choose another name", loc)
             if name in seen:
-                error = SpecError(f"'{name}' has two meanings", loc)
+                error = SpecError(f"'{name}' has two meanings; rename one", loc)
                 raise error.noting("it is also defined here", seen[name])
             seen[name] = loc

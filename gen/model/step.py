@@ -138,7 +138,7 @@ class Drain(Step):
 class Mark(Step):
     """Says something of the lines of its body, for a later pass."""
 
-    kind: Literal["waits", "touches", "labels", "drain", "pack", "set", "local"]
+    kind: Literal["waits", "touches", "labels", "drain", "pack", "set", "local", "launch"]
     value: Expr | None = None
 
 
@@ -172,7 +172,7 @@ def read_snippets(data: Map) -> dict[str, tuple[Step, ...]]:
 def _read_step(data: Map) -> tuple[Step, ...]:
     nodes = _read_action(data)
     if arrays := read_each(ArrayDecl, data.section("registers"), "array"):
-        nodes = (Local(data.loc, (Mark(data.loc, nodes, "local"),), arrays),)
+        nodes = (Local(data.loc, nodes, arrays),)
     if touches := expr_at(data, "touches"):
         nodes = (Mark(touches.loc, nodes, "touches", touches),)
     if "waits" in data:

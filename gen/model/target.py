@@ -7,7 +7,7 @@ from typing import Any
 from gen.errors import Loc, SpecError, require_known
 from gen.lang import Expr, Scope, Text, index, new_scope
 from gen.model.params import Param, Requirement, read_params
-from gen.model.reading import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, key, read, read_each
+from gen.model.reading import BUILT_IN, FALSE, NO_TEXT, ONE, TRUE, ZERO, key, read, read_each
 from gen.model.spans import WORD
 from gen.model.step import Step, read_snippets
 from gen.record import Record
@@ -24,6 +24,7 @@ class RegisterFile(Record):
     align: Expr = ONE
     hint: Text = NO_TEXT
     shared: bool = False  # the lanes of a wave share one copy
+    preset: Expr = ZERO  # how many a launch may set, from the first
 
     @cache  # noqa: B019
     def alignment(self, size: int) -> int:

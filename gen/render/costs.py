@@ -15,7 +15,8 @@ def costs(listing: Listing, as_kernel: bool = False) -> dict[str, Any]:
 
         lines = [line.unlabelled for line in listing.lines]
         lines += map(str, target.facts.get("entry", []))
-        ends += syntax_of(listing).registers_named(lines).items()
+        named = set().union(*map(syntax_of(listing).registers_in, lines))
+        ends += [(file, number + 1) for file, number in named]
     used = dict(sorted(ends))
     names = {name for cost in target.costs.values() for name in cost.names} - {"target"}
     found: dict[str, Any] = dict.fromkeys([*names, *target.files], 0) | used

@@ -66,5 +66,12 @@ def three(sizes: list[int]) -> list[int]:
 
 def _shared(array: MemoryArray) -> dict[str, Any]:
     shape = dict(zip(array.decl.shape, array.shape, strict=True))
-    about = {"name": array.name, "doc": array.decl.doc, "type": array.format.name, "shape": shape}
+    about: dict[str, Any] = {
+        "name": array.name,
+        "doc": array.decl.doc,
+        "type": array.format.name,
+        "shape": shape,
+    }
+    swizzle = {"bytes": array.piece, "rows": array.period, "shift": array.shift}
+    about |= {"pad": array.pad, "swizzle": swizzle if array.period > 1 else None}
     return about | {"offset": array.offset, "bytes": array.bytes}

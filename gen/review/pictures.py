@@ -19,9 +19,11 @@ def banks(listing: Listing, name: str) -> list[dict[str, Any]]:
     for use in sorted(report.bank_uses.values(), key=lambda use: use.conflicts):
         if 0 <= use.address - array.offset < array.bytes:
             worst[use.loc, use.mnemonic] = use
+    if stopped := report.problems or report.partial:
+        raise SpecError(stopped)
     if not worst:
-        why = f"no access to {name} ran, or the banks of {listing.target.name} are not known"
-        raise SpecError(report.problems or report.partial or why)
+        unknown = f"the banks of {listing.target.name} are not known"
+        raise SpecError(f"no access to {name} ran" if report.bank_uses else unknown)
     return [
         {"line": f"{use.loc.source.path.name}:{use.loc.line}", "turns": use.turns()}
         | {"mnemonic": use.mnemonic, "banks": use.banks, "conflicts": use.conflicts}

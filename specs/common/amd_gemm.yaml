@@ -23,7 +23,6 @@ registers:
   Inside:  {file: s, shape: {axis: 3}, doc: "How many of its rows and columns exist, and K"}
   Output:  {file: s, size: 4, doc: The buffer resource of C}
   Thread:  {file: v, base: 0}
-  Start:   {file: v, doc: The offset of this lane's first element of C}
   Place:   {file: v, shape: {axis: 2}, doc: This lane's first row and column in the block}
 
 snippets:
@@ -56,6 +55,7 @@ snippets:
           into: resource
           set: {base_address: "Pointer[x]", num_records: Bytes}
 
+  # Sets the caller's Start to the offset of this lane's first element of C.
   find_output:
     - {use: describe, with: {x: 2, resource: Output}}
     - set:

@@ -69,17 +69,18 @@ patterns:
       To:     {file: v, shape: {side: 2, buffer: 2}}
     snippets:
       start:
-        registers: {Row: {file: v}, Byte: {file: v}, Offset: {file: v}}
+        registers: {Row: {file: v}, Column: {file: v}, Offset: {file: v}}
         steps:
-          - set: {Row: Thread // chunks, Byte: Thread % chunks * 16}
+          - set: {Row: Thread // chunks, Column: Thread % chunks}
           - {for: {x: 2}, use: describe, with: {resource: "Input[x]"}}
-          - {for: {side: 2, buffer: 2}, set: {"To[side, buffer]": "[TileA, TileB][side][Byte, Row, buffer]"}}
+          - for: {side: 2, buffer: 2}
+            set: {"To[side, buffer]": "[TileA, TileB][side][Column, Row, buffer]"}
           - for: {side: 2, n: "loads[side]"}
             let: {l: "side * loads[0] + n"}
             steps:
               - set:
-                  Chunk[l]: Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-                  Offset: Chunk[l] if Next + Byte < Inside[2] * bytes else outside   # this step may be ragged
+                  Chunk[l]: Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+                  Offset: Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside   # it may be ragged
               - {use: load, with: {offset: Offset}}
           - use: step_back
           - {for: {buffer: 2}, use: refill}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 2
 kind: isa
-doc: How AMD chips work out a `set`. docs/isa.md says how to read a recipe.
+doc: How AMD chips work out a `set`. docs/set.md says how to read a recipe.
 
 tables:
   scalar_tests: {"<": lt, "<=": le, "==": eq, "!=": lg}
@@ -17,6 +17,7 @@ arithmetic:
     recipes:
       a:                   s_mov_b32 {{ d }}, {{ a }}
       first_lane(a):       {takes: {a: v}, asm: "v_readfirstlane_b32 {{ d }}, {{ a }}"}
+      ballot(a):           {takes: {a: mask}, asm: "s_mov_b32 {{ d }}, {{ a }}"}
       a + b:               s_add_u32 {{ d }}, {{ a }}, {{ b }}
       a - b:               s_sub_u32 {{ d }}, {{ a }}, {{ b }}
       a << b:              s_lshl_b32 {{ d }}, {{ a }}, {{ b }}
@@ -63,6 +64,7 @@ arithmetic:
     size: 2
     recipes:
       a:                   s_mov_b64 {{ d }}, {{ a }}
+      ballot(a):           {takes: {a: mask}, asm: "s_mov_b64 {{ d }}, {{ a }}"}
       a << b:              s_lshl_b64 {{ d }}, {{ a }}, {{ b }}
       a >> b:              s_lshr_b64 {{ d }}, {{ a }}, {{ b }}
       signed(a >> b):      s_ashr_i64 {{ d }}, {{ a }}, {{ b }}
@@ -157,9 +159,25 @@ arithmetic:
     size: 2
     allows: &shift not literals and len(scalars) <= 1
     recipes:
-      b << a:              v_lshlrev_b64 {{ d }}, {{ a }}, {{ b }}
-      b >> a:              v_lshrrev_b64 {{ d }}, {{ a }}, {{ b }}
-      signed(b >> a):      v_ashrrev_i64 {{ d }}, {{ a }}, {{ b }}
+      b << n:              v_lshlrev_b64 {{ d }}, {{ n }}, {{ b }}
+      b >> n:              v_lshrrev_b64 {{ d }}, {{ n }}, {{ b }}
+      signed(b >> n):      v_ashrrev_i64 {{ d }}, {{ n }}, {{ b }}
+      # gfx90a can misread a count in a wave's last VGPR, so the count goes first in a pair.
+      b << a:
+        <<: &counted {temporaries: {count: v64}}
+        asm: |
+          v_mov_b32 {{ count[0] }}, {{ a }}
+          v_lshlrev_b64 {{ d }}, {{ count[0] }}, {{ b }}
+      b >> a:
+        <<: *counted
+        asm: |
+          v_mov_b32 {{ count[0] }}, {{ a }}
+          v_lshrrev_b64 {{ d }}, {{ count[0] }}, {{ b }}
+      signed(b >> a):
+        <<: *counted
+        asm: |
+          v_mov_b32 {{ count[0] }}, {{ a }}
+          v_ashrrev_i64 {{ d }}, {{ count[0] }}, {{ b }}
       a + b:               {when: has('lshl_add_u64'), asm: "v_lshl_add_u64 {{ d }}, {{ a }}, 0, {{ b }}"}
       (a << n) + b:
         when: has('lshl_add_u64') and n <= 4

@@ -13,6 +13,8 @@ types:
   f32c: {bits: 32, dtype: float32, complex: true}
   f64c: {bits: 64, dtype: float64, complex: true}
 
+  b128: {bits: 64, signed: false, complex: true}   # two halves; for the chunks of an LDS array
+
   # The OCP kinds
   fp8:  &fp8 {bits: 8, dtype: float8_e4m3fn}
   bf8:  {bits: 8, dtype: float8_e5m2}

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 2
 kind: isa
-doc: How PTX works out a `set`. docs/isa.md says how to read a recipe.
+doc: How PTX works out a `set`. docs/set.md says how to read a recipe.
 
 tables:
   test_names: {"<": lt, "<=": le, "==": eq, "!=": ne}

@@ -45,6 +45,7 @@ def test_one_layout_now_and_at_run_time(layout, llvm):
         ("swizzle: {bytes: 16, rows: 8}", "8 pieces of 16 bytes, and a row of Tile has 64"),
         ("swizzle: {bytes: 16, rows: 3}", "power of two"),
         ("swizzle: {bytes: 1, rows: 2}", "whole elements"),
+        ("swizzle: {bytes: 16, rows: 4, shift: 9}", "shifts away all"),
         ("swizzle: {rows: 2}", "needs 'bytes'"),
         ("swizzle: {bytes: 16, rows: 4}", "repeats every 4 rows, so elements 2 apart"),
     ],

@@ -146,6 +146,8 @@ def test_each_line_leads_to_its_entry(cli):
         ("A: A // B", "gfx942 has no recipe to divide by a register"),
         ("A: A // (2 - 2)", "divides by zero"),
         ("A: A / 2", "write //"),
+        ("A: 4 / A", "write //"),
+        ("A: 3 in [B + 1]", "at run time on a list"),
         ("A: A << -1", "at least 0"),
         ("A: P[B]", "only an LDS array takes an index at run time"),
         ("A: Bb + 1", "unknown name 'Bb'; did you mean 'B'"),
@@ -180,6 +182,7 @@ BRANCH = "- asm: s_cbranch_scc1 end\n- asm: s_nop 0\n- asm: 'end:'\n"
     [
         COMPARED + "- set: {U: U + 1}\n" + BRANCH,
         COMPARED + "- asm: 'top:'\n" + BRANCH + "- set: {U: U + 1}\n- asm: s_branch top",
+        COMPARED + "- set: {U: U + 1}\n- asm: s_unheard_of {{ I }}",
         "- interleave:\n  - set: {U: U + 1}\n  - asm: s_cselect_b32 {{ I }}, 1, 2",
     ],
 )
@@ -195,9 +198,28 @@ def test_a_vector_entry_leaves_the_flags_alone():
     assert lines("- set: {U: U + 1}\n" + COMPARED + BRANCH)
 
 
-def test_a_temporary_is_not_taken_from_under_a_line():
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "- asm: v_mov_b32 v4, 1\n- set: {A: A // 3}",
+        "- asm: v_mov_b32 v4, 1\n- {registers: {X: {file: v}}, asm: 'v_mov_b32 {{ X }}, 1'}",
+        "- {registers: {X: {file: s}}, steps: [asm: 'x v[3:4]', set: {A: A // 3}]}",
+    ],
+)
+def test_a_temporary_is_not_taken_from_under_a_line(steps):
     with pytest.raises(gen.SpecError, match="v4 is in no array"):
-        lines("- asm: v_mov_b32 v4, 1\n- set: {A: A // 3}")
+        lines(steps)
+
+
+def test_nor_from_what_a_launch_sets():
+    head = "kernel: {threads: 64}\nregisters: {A: {file: v}}"
+    text = gen.generate(block("- set: {A: A // 3 if A < 5 else 0}", head, target="gfx900"))
+    assert re.findall(r"// +(\w+)\S* +Temp", text) == ["v3", "s6"]
+
+
+def test_the_count_of_a_wide_shift_is_never_a_waves_last_vgpr():
+    """LLVM's Shift64HighRegBug: on gfx90a, the register after the count must be allocated."""
+    assert lines("- set: {P: P << (B & 31)}", "gfx90a")[-1] == "v_lshlrev_b64 v[2:3], v6, v[2:3]"
 
 
 def test_an_instruction_without_a_row_may_stand_beside_it():

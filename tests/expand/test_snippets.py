@@ -64,6 +64,13 @@ def test_strands_share_none():
     assert lines == ["x v[2:3]", "x v[4:5]", "x v[2:3]"]
 
 
+def test_nor_do_their_calls():
+    arrays = "registers: {X: {file: v}, T: {file: v, clobbered: true}}"
+    block("- asm: x {{ X }}, {{ T }}", arrays, name="unit.yaml")
+    steps = "- interleave: [call: unit, call: unit]\n- call: unit"
+    assert code(gen.generate(block(steps))) == ["x v0, v1", "x v0, v2", "x v0, v1"]
+
+
 def test_they_count_against_the_budget():
     steps = "- {registers: {T: {file: v, size: 256}}, asm: 'x {{ T }}'}"
     with pytest.raises(gen.SpecError, match=r"needs 257 'v' registers \(A 1, Temp.v 256\)"):

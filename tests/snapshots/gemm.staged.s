@@ -7,7 +7,7 @@
 // Target:       gfx942
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   type = bf16, block_m = 32, block_n = 16, waves_m = 1, accumulators = agpr
-// Instructions: 269
+// Instructions: 268
 // Block:        32 x 16 x 32, by 1 x 1 waves, with v_mfma_f32_16x16x16_bf16
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -19,10 +19,10 @@
 // Arguments:    bf16* A, bf16* B, f32* C, u32 M, u32 N, u32 K, u32 lda, u32 ldb, u32 ldc
 // Threads:      64 x 1 x 1
 // LDS bytes:    6144
-//   0          TileA[byte, row, buffer] 64 x 32 x 2 u8
-//   4096       TileB[byte, row, buffer] 64 x 16 x 2 u8
+//   0          TileA[chunk, row, buffer] 4 x 32 x 2 b128, swizzle of 16 bytes, 8 rows, shift 1
+//   4096       TileB[chunk, row, buffer] 4 x 16 x 2 b128, swizzle of 16 bytes, 8 rows, shift 1
 // Waves a SIMD: 3
-// Registers:    37 s + 55 v + 8 a
+// Registers:    37 s + 54 v + 8 a
 //   s0-s4      Launch
 //   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
 //   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
@@ -30,11 +30,10 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
 //   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
-//   v4-v7      From[chunk, side, buffer] 1 x 2 x 2. A lane's addresses in LDS
+//   v3-v6      From[chunk, side, buffer] 1 x 2 x 2. A lane's addresses in LDS
 //   v8-v23     PartA[m, turn] 2 x 2, 4 registers each
 //   v24-v31    PartB[n, turn] 1 x 2, 4 registers each
 //   a0-a7      Sum[m, n] 2 x 1, 4 registers each
@@ -100,8 +99,7 @@ s_ashr_i32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_byt
 s_lshl_b32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
 s_mov_b32 s25, s24  // Next = Left
 v_lshrrev_b32 v52, 2, v0  // Row = Thread // chunks
-v_and_b32 v53, 3, v0  // Byte = Thread % chunks * 16
-v_lshlrev_b32 v53, 4, v53  // Byte = Thread % chunks * 16
+v_and_b32 v53, 3, v0  // Column = Thread % chunks
 s_add_u32 s36, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s36, s36, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_lshl_b32 s37, s19, 4  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -120,50 +118,50 @@ s_mov_b32 s32, s8  // base_address
 s_pack_ll_b32_b16 s33, s9, 0x0  // base_address
 s_mov_b32 s34, s36  // num_records
 s_mov_b32 s35, 0x20000  // data_format
-v_bfe_u32 v48, v52, 1, 2  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v48, 4, v48  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v48, v48, v53  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v48, v52, 6, v48  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v50, v52, 1, 2  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v50, 4, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v50, v50, v53  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v50, v52, 6, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v50, 2048, v50  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v49, v52, 1, 2  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v49, 4, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v49, v49, v53  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v49, v52, 6, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v49, 4096, v49  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v51, v52, 1, 2  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v51, 4, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v51, v51, v53  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v51, v52, 6, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v51, 5120, v51  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_mul_lo_u32 v32, s12, v52  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v32, v53, v32  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_bfe_u32 v48, v52, 1, 2  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v48, v48, v53  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v55, 6, v52  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v48, v48, 4, v55  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v50, v52, 1, 2  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v50, v50, v53  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v55, 6, v52  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v50, v50, 4, v55  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v50, 2048, v50  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v49, v52, 1, 2  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v49, v49, v53  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v55, 6, v52  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v49, v49, 4, v55  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v49, 4096, v49  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v51, v52, 1, 2  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v51, v51, v53  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v55, 6, v52  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v51, v51, 4, v55  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v51, 5120, v51  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_mul_lo_u32 v32, s12, v52  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v32, v53, 4, v32  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v54, v53, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
-v_cndmask_b32 v54, v54, v32, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v54, v54, v32, s[36:37]  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 buffer_load_dwordx4 v[36:39], v54, s[28:31], s25 offen
-v_lshl_add_u32 v33, s12, 4, v32  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_lshl_add_u32 v33, s12, 4, v32  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v54, v53, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
-v_cndmask_b32 v54, v54, v33, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v54, v54, v33, s[36:37]  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 buffer_load_dwordx4 v[40:43], v54, s[28:31], s25 offen
-v_mul_lo_u32 v34, s13, v52  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v34, v53, v34  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v54, v53, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_mul_lo_u32 v34, s13, v52  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v34, v53, 4, v34  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v54, v53, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_lshlrev_b32 v55, 1, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s[36:37], v54, v55  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_mov_b32 v54, 0x80000000  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
-v_cndmask_b32 v54, v54, v34, s[36:37]  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v54, v54, v34, s[36:37]  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 buffer_load_dwordx4 v[44:47], v54, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
@@ -189,34 +187,34 @@ s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
 v_bfe_u32 v52, v0, 6, 4  // Wave = Thread % 1024 // target.lanes
 v_bfe_u32 v53, v0, 4, 2  // Group = Thread // 16 % one.groups
-v_and_b32 v2, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
-v_and_b32 v3, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_lshl_add_u32 v3, v52, 4, v3  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_and_b32 v4, 3, v53  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v54, v2, 1, 2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v4, v54, v4  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v54, 6, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v4, v4, 4, v54  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v6, 3, v53  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v54, v2, 1, 2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v6, v54, v6  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v54, 6, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v6, v6, 4, v54  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v6, 2048, v6  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v5, 3, v53  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v54, v3, 1, 2  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v5, v54, v5  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v54, 6, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v5, v5, 4, v54  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v5, 4096, v5  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v7, 3, v53  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v54, v3, 1, 2  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v7, v54, v7  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v54, 6, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v7, v7, 4, v54  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v7, 5120, v7  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v54, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
-v_lshl_add_u32 v3, v53, 2, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_and_b32 v1, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v2, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v2, v52, 4, v2  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v3, 3, v53  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v54, v1, 1, 2  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v3, v54, v3  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v54, 6, v1  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v3, v3, 4, v54  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v5, 3, v53  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v54, v1, 1, 2  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v5, v54, v5  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v54, 6, v1  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v5, v5, 4, v54  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v5, 2048, v5  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v4, 3, v53  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v54, v2, 1, 2  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v4, v54, v4  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v54, 6, v2  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v4, v4, 4, v54  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v4, 4096, v4  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v6, 3, v53  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v54, v2, 1, 2  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v6, v54, v6  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v54, 6, v2  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v6, v6, 4, v54  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v6, 5120, v6  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v54, -16, v2  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v2, v53, 2, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
 v_accvgpr_write_b32 a0, 0  // Sum[0,0][0] = 0
 v_accvgpr_write_b32 a1, 0  // Sum[0,0][1] = 0
 v_accvgpr_write_b32 a2, 0  // Sum[0,0][2] = 0
@@ -227,25 +225,25 @@ v_accvgpr_write_b32 a6, 0  // Sum[1,0][2] = 0
 v_accvgpr_write_b32 a7, 0  // Sum[1,0][3] = 0
 s_waitcnt lgkmcnt(0)  // a barrier waits for no memory, and other waves may then meet an unfinished LDS access
 s_barrier
-ds_read_b128 v[8:11], v4 offset:0
-ds_read_b128 v[12:15], v4 offset:1024
-ds_read_b128 v[24:27], v5 offset:0
+ds_read_b128 v[8:11], v3 offset:0
+ds_read_b128 v[12:15], v3 offset:1024
+ds_read_b128 v[24:27], v4 offset:0
 pass:
 s_waitcnt lgkmcnt(0)  // what follows may depend on the last LDS access
 s_barrier
 v_mfma_f32_16x16x16_bf16 a[0:3], v[24:25], v[8:9], a[0:3]
-ds_read_b128 v[16:19], v6 offset:0
+ds_read_b128 v[16:19], v5 offset:0
 s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
 ds_write_b128 v48, v[40:43] offset:1024
 ds_write_b128 v48, v[36:39] offset:0
 v_mfma_f32_16x16x16_bf16 a[4:7], v[24:25], v[12:13], a[4:7]
 buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
-ds_read_b128 v[20:23], v6 offset:1024
+ds_read_b128 v[20:23], v5 offset:1024
 buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
 v_mfma_f32_16x16x16_bf16 a[0:3], v[26:27], v[10:11], a[0:3]
 s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
 ds_write_b128 v49, v[44:47] offset:0
-ds_read_b128 v[28:31], v7 offset:0
+ds_read_b128 v[28:31], v6 offset:0
 buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
 v_mfma_f32_16x16x16_bf16 a[4:7], v[26:27], v[14:15], a[4:7]
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
@@ -255,18 +253,18 @@ s_cbranch_scc1 done
 s_waitcnt lgkmcnt(0)  // what follows may depend on the last LDS access
 s_barrier
 v_mfma_f32_16x16x16_bf16 a[0:3], v[28:29], v[16:17], a[0:3]
-ds_read_b128 v[8:11], v4 offset:0
+ds_read_b128 v[8:11], v3 offset:0
 s_waitcnt vmcnt(1)  // v[40:43] is still in use by an unfinished load
 ds_write_b128 v50, v[40:43] offset:1024
 ds_write_b128 v50, v[36:39] offset:0
 v_mfma_f32_16x16x16_bf16 a[4:7], v[28:29], v[20:21], a[4:7]
 buffer_load_dwordx4 v[36:39], v32, s[28:31], s25 offen
-ds_read_b128 v[12:15], v4 offset:1024
+ds_read_b128 v[12:15], v3 offset:1024
 buffer_load_dwordx4 v[40:43], v33, s[28:31], s25 offen
 v_mfma_f32_16x16x16_bf16 a[0:3], v[30:31], v[18:19], a[0:3]
 s_waitcnt vmcnt(2)  // v[44:47] is still in use by an unfinished load
 ds_write_b128 v51, v[44:47] offset:0
-ds_read_b128 v[24:27], v5 offset:0
+ds_read_b128 v[24:27], v4 offset:0
 buffer_load_dwordx4 v[44:47], v34, s[32:35], s25 offen
 v_mfma_f32_16x16x16_bf16 a[4:7], v[30:31], v[22:23], a[4:7]
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
@@ -285,48 +283,48 @@ s_mov_b32 s20, s10  // base_address
 s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
 s_mov_b32 s22, s37  // num_records
 s_mov_b32 s23, 0x20000  // data_format
-v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_mul_lo_u32 v52, s14, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v52, v2, 2, v52  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
 s_lshl_b32 s36, s14, 4  // Apart = 16 * Pitch[2]
 s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_mov_b32 v52, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dwordx4 a[0:3], v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, s36, v52  // Offset = Offset + apart
-buffer_store_dwordx4 a[4:7], v52, s[20:23], 0 offen offset:0
+v_mov_b32 v53, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 a[0:3], v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, s36, v53  // Offset = Offset + apart
+buffer_store_dwordx4 a[4:7], v53, s[20:23], 0 offen offset:0
 s_endpgm
 ragged:
-v_cmp_le_u32 s[38:39], s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v53, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_nop 0  // 2 wait states before a vector instruction reads an SGPR that another wrote
-v_cndmask_b32 v52, v1, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword a0, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, s36, v52  // Offset = Offset + apart
-buffer_store_dword a4, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v53, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword a1, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, s36, v52  // Offset = Offset + apart
-buffer_store_dword a5, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v53, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword a2, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, s36, v52  // Offset = Offset + apart
-buffer_store_dword a6, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s[38:39], s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_mov_b32 v52, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v53, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v53, v52, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword a3, v52, s[20:23], 0 offen offset:0
-v_add_u32 v52, s36, v52  // Offset = Offset + apart
-buffer_store_dword a7, v52, s[20:23], 0 offen offset:0
+v_cndmask_b32 v53, v52, v53, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a0, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, s36, v53  // Offset = Offset + apart
+buffer_store_dword a4, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, 1, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v53, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v54, 4, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v54, v53, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a1, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, s36, v53  // Offset = Offset + apart
+buffer_store_dword a5, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, 2, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v53, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v54, 8, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v54, v53, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a2, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, s36, v53  // Offset = Offset + apart
+buffer_store_dword a6, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, 3, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s[38:39], s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mov_b32 v53, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v54, 12, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v54, v53, s[38:39]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword a3, v53, s[20:23], 0 offen offset:0
+v_add_u32 v53, s36, v53  // Offset = Offset + apart
+buffer_store_dword a7, v53, s[20:23], 0 offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 6, 0xbf800000

@@ -19,10 +19,10 @@
 // Arguments:    f16* A, f16* B, f32* C, u32 M, u32 N, u32 K, u32 lda, u32 ldb, u32 ldc
 // Threads:      64 x 1 x 1
 // LDS bytes:    7680
-//   0          TileA[byte, row, buffer] 64 x 32 x 2 u8
-//   5120       TileB[byte, row, buffer] 64 x 16 x 2 u8
+//   0          TileA[chunk, row, buffer] 4 x 32 x 2 b128, pad 16
+//   5120       TileB[chunk, row, buffer] 4 x 16 x 2 b128, pad 16
 // Waves a SIMD: 8
-// Registers:    56 s + 55 v
+// Registers:    56 s + 54 v
 //   s0-s4      Launch
 //   s6-s11     Pointer[matrix] 3, 2 registers each. To this workgroup's part of A, B and C
 //   s12-s14    Pitch[matrix] 3. Bytes from one line to the next
@@ -30,11 +30,10 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
 //   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
-//   v4-v11     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
+//   v3-v10     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
 //   v12-v27    PartA[m, turn] 1 x 2, 8 registers each
 //   v28-v43    PartB[n, turn] 1 x 2, 8 registers each
 //   v44-v51    Sum[m, n] 1 x 1, 8 registers each
@@ -200,44 +199,44 @@ s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
 v_bfe_u32 v52, v0, 5, 5  // Wave = Thread % 1024 // target.lanes
 v_bfe_u32 v53, v0, 4, 1  // Group = Thread // 16 % one.groups
-v_and_b32 v2, 1, v52  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v1, 1, v52  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
 v_and_b32 v54, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
-v_lshl_add_u32 v2, v2, 4, v54  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
-v_lshrrev_b32 v3, 1, v52  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v1, v1, 4, v54  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_lshrrev_b32 v2, 1, v52  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
 v_and_b32 v54, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_lshl_add_u32 v3, v3, 4, v54  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_and_b32 v4, 1, v53  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mul_lo_u32 v54, 80, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v4, v4, 4, v54  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v8, 1, v53  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mul_lo_u32 v54, 80, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v8, v8, 4, v54  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v8, 2560, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v5, 1, v53  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_lshl_u32 v5, v5, 2, 4  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mad_u32 v5, v2, 80, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v9, 1, v53  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_lshl_u32 v9, v9, 2, 4  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mad_u32 v9, v2, 80, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v9, 2560, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v6, 1, v53  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mul_lo_u32 v54, 80, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v6, v6, 4, v54  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v6, 5120, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v10, 1, v53  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mul_lo_u32 v54, 80, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v10, v10, 4, v54  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v10, 6400, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v7, 1, v53  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_lshl_u32 v7, v7, 2, 4  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mad_u32 v7, v3, 80, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v7, 5120, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v11, 1, v53  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_lshl_u32 v11, v11, 2, 4  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_mad_u32 v11, v3, 80, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v11, 6400, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v54, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
-v_lshl_add_u32 v3, v53, 3, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v2, v2, 4, v54  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v3, 1, v53  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mul_lo_u32 v54, 80, v1  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v3, v3, 4, v54  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v7, 1, v53  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mul_lo_u32 v54, 80, v1  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v7, v7, 4, v54  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v7, 2560, v7  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v4, 1, v53  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_lshl_u32 v4, v4, 2, 4  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mad_u32 v4, v1, 80, v4  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v8, 1, v53  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_lshl_u32 v8, v8, 2, 4  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mad_u32 v8, v1, 80, v8  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v8, 2560, v8  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v5, 1, v53  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mul_lo_u32 v54, 80, v2  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v5, v5, 4, v54  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v5, 5120, v5  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v9, 1, v53  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mul_lo_u32 v54, 80, v2  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v9, v9, 4, v54  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v9, 6400, v9  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v6, 1, v53  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_lshl_u32 v6, v6, 2, 4  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mad_u32 v6, v2, 80, v6  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v6, 5120, v6  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v10, 1, v53  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_lshl_u32 v10, v10, 2, 4  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_mad_u32 v10, v2, 80, v10  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v10, 6400, v10  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v54, -16, v2  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v2, v53, 3, v54  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
 v_mov_b32 v44, 0  // Sum[0,0][0] = 0
 v_mov_b32 v45, 0  // Sum[0,0][1] = 0
 v_mov_b32 v46, 0  // Sum[0,0][2] = 0
@@ -249,17 +248,17 @@ v_mov_b32 v51, 0  // Sum[0,0][7] = 0
 s_wait_tensorcnt 2  // a barrier waits for no memory, and other waves may then meet an unfinished tensor transfer
 s_barrier_signal -1
 s_barrier_wait -1
-ds_load_b128 v[12:15], v4 offset:0
-ds_load_b128 v[16:19], v5 offset:0
-ds_load_b128 v[28:31], v6 offset:0
-ds_load_b128 v[32:35], v7 offset:0
+ds_load_b128 v[12:15], v3 offset:0
+ds_load_b128 v[16:19], v4 offset:0
+ds_load_b128 v[28:31], v5 offset:0
+ds_load_b128 v[32:35], v6 offset:0
 pass:
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_wait_tensorcnt 0  // a barrier waits for no memory, and other waves may then meet an unfinished tensor transfer
 s_barrier_signal -1
 s_barrier_wait -1
 v_wmma_f32_16x16x32_f16 v[44:51], v[28:35], v[12:19], v[44:51]
-ds_load_b128 v[20:23], v8 offset:0
+ds_load_b128 v[20:23], v7 offset:0
 s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
 s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
 s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
@@ -269,7 +268,7 @@ s_mov_b32 s29, s57  // lds_address
 s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
 s_and_b32 s58, s55, 0x1ffffff
-ds_load_b128 v[24:27], v9 offset:0
+ds_load_b128 v[24:27], v8 offset:0
 s_or_b32 s31, s31, s58  // global_address
 s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
 s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
@@ -280,13 +279,13 @@ s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
 s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
 s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
 s_add_u32 s57, s57, 5120  // To = [TileA, TileB][side][0, First[side], buffer]
-ds_load_b128 v[36:39], v10 offset:0
+ds_load_b128 v[36:39], v9 offset:0
 s_mov_b32 s41, s57  // lds_address
 s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
 s_and_b32 s58, s55, 0x1ffffff
 s_or_b32 s43, s43, s58  // global_address
-ds_load_b128 v[40:43], v11 offset:0
+ds_load_b128 v[40:43], v10 offset:0
 s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
 s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
@@ -299,7 +298,7 @@ s_wait_tensorcnt 0  // a barrier waits for no memory, and other waves may then m
 s_barrier_signal -1
 s_barrier_wait -1
 v_wmma_f32_16x16x32_f16 v[44:51], v[36:43], v[20:27], v[44:51]
-ds_load_b128 v[12:15], v4 offset:0
+ds_load_b128 v[12:15], v3 offset:0
 s_add_u32 s54, s6, s25  // Source = Pointer[side] + Next
 s_addc_u32 s55, s7, 0  // Source = Pointer[side] + Next
 s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
@@ -310,7 +309,7 @@ s_mov_b32 s29, s57  // lds_address
 s_mov_b32 s30, s54  // global_address
 s_and_b32 s31, s31, 0xfe000000
 s_and_b32 s58, s55, 0x1ffffff
-ds_load_b128 v[16:19], v5 offset:0
+ds_load_b128 v[16:19], v4 offset:0
 s_or_b32 s31, s31, s58  // global_address
 s_pack_ll_b32_b16 s33, s33, s56  // tensor_dim0
 s_pack_hh_b32_b16 s34, s56, s34  // tensor_dim0
@@ -321,13 +320,13 @@ s_lshl_b32 s56, s19, 1  // Width = Inside[2] * bytes - Next
 s_sub_u32 s56, s56, s25  // Width = Inside[2] * bytes - Next
 s_mul_i32 s57, s53, 80  // To = [TileA, TileB][side][0, First[side], buffer]
 s_add_u32 s57, s57, 6400  // To = [TileA, TileB][side][0, First[side], buffer]
-ds_load_b128 v[28:31], v6 offset:0
+ds_load_b128 v[28:31], v5 offset:0
 s_mov_b32 s41, s57  // lds_address
 s_mov_b32 s42, s54  // global_address
 s_and_b32 s43, s43, 0xfe000000
 s_and_b32 s58, s55, 0x1ffffff
 s_or_b32 s43, s43, s58  // global_address
-ds_load_b128 v[32:35], v7 offset:0
+ds_load_b128 v[32:35], v6 offset:0
 s_pack_ll_b32_b16 s45, s45, s56  // tensor_dim0
 s_pack_hh_b32_b16 s46, s56, s46  // tensor_dim0
 tensor_load_to_lds s[40:43], s[44:51]
@@ -355,63 +354,63 @@ s_lshl_b32 s56, s55, 25
 s_or_b32 s21, s21, s56  // base_address, num_records
 s_lshr_b32 s22, s55, 7  // num_records
 s_mov_b32 s23, 0  // num_records
-v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_mul_lo_u32 v52, s14, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v52, v2, 2, v52  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
 s_lshl_b32 s54, s14, 4  // Apart = 16 * Pitch[2]
 s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_mov_b32 v52, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dwordx4 v[44:47], v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dwordx4 v[48:51], v52, s[20:23], null offen offset:0
+v_mov_b32 v53, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[44:47], v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 16, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[48:51], v53, s[20:23], null offen offset:0
 s_endpgm
 ragged:
-v_cmp_le_u32 s55, s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v1, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v44, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v45, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v46, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v47, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 4, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v48, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 5, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 20, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v49, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 6, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 24, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v50, v52, s[20:23], null offen offset:0
-s_wait_xcnt 0  // v52 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v52, 7, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s55, s18, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v52, 28, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v52, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v51, v52, s[20:23], null offen offset:0
+v_cmp_le_u32 s55, s18, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v52, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v44, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 1, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 4, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v45, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 2, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 8, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v46, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 3, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 12, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v47, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 4, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 16, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v48, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 5, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 20, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v49, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 6, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 24, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v50, v53, s[20:23], null offen offset:0
+s_wait_xcnt 0  // v53 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v53, 7, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s55, s18, v53  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v53, 28, v52  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v53, v53, 0x80000000, s55  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v51, v53, s[20:23], null offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 7, 0xbf9f0000

@@ -7,7 +7,7 @@
 // Target:       gfx1200
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   type = i8, block_m = 16, block_n = 16, accumulators = vgpr
-// Instructions: 356
+// Instructions: 355
 // Block:        16 x 16 x 64, by 1 x 1 waves, with v_wmma_i32_16x16x16_iu8
 // Promises:     c += a * b, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -19,8 +19,8 @@
 // Arguments:    i8* A, i8* B, i32* C, u32 M, u32 N, u32 K, u32 lda, u32 ldb, u32 ldc
 // Threads:      32 x 1 x 1
 // LDS bytes:    4096
-//   0          TileA[byte, row, buffer] 64 x 16 x 2 u8
-//   2048       TileB[byte, row, buffer] 64 x 16 x 2 u8
+//   0          TileA[chunk, row, buffer] 4 x 16 x 2 b128, swizzle of 16 bytes, 8 rows, shift 1
+//   2048       TileB[chunk, row, buffer] 4 x 16 x 2 b128, swizzle of 16 bytes, 8 rows, shift 1
 // Waves a SIMD: 8
 // Registers:    37 s + 63 v
 //   s0-s4      Launch
@@ -30,21 +30,20 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24        Left      Bytes into a row, of the next step to fetch; below 0 once all are
 //   s25        Next      The same, or 0: what is fetched after the last step is never multiplied
-//   v4-v11     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
-//   v12-v19    PartA[m, turn] 1 x 2, 4 registers each
-//   v20-v27    PartB[n, turn] 1 x 2, 4 registers each
-//   v28-v35    Sum[m, n] 1 x 1, 8 registers each
+//   v3-v10     From[chunk, side, buffer] 2 x 2 x 2. A lane's addresses in LDS
+//   v11-v18    PartA[m, turn] 1 x 2, 4 registers each
+//   v19-v26    PartB[n, turn] 1 x 2, 4 registers each
+//   v27-v34    Sum[m, n] 1 x 1, 8 registers each
 //   s28-s35    Input[side] 2, 4 registers each
-//   v36-v39    Chunk[load] 4. The offset of each, A's first
-//   v40-v55    Stage[load] 4, 4 registers each
-//   v56-v59    To[side, buffer] 2 x 2
+//   v35-v38    Chunk[load] 4. The offset of each, A's first
+//   v39-v54    Stage[load] 4, 4 registers each
+//   v55-v58    To[side, buffer] 2 x 2
 //   s36-s39    Temp.s    clobbered. For single steps
-//   v60-v62    Temp.v    clobbered. For single steps
-// Scratch:      s36-s39, v60-v62
+//   v59-v62    Temp.v    clobbered. For single steps
+// Scratch:      s36-s39, v59-v62
 // Flags set:    scc
 
 
@@ -112,9 +111,8 @@ s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar wri
 s_lshl_b32 s24, s24, 6  // Left = (Inside[2] * bytes - 1) // row_bytes * row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write, if a vector instruction has ever read it
 s_mov_b32 s25, s24  // Next = Left
-v_lshrrev_b32 v60, 2, v0  // Row = Thread // chunks
-v_and_b32 v61, 3, v0  // Byte = Thread % chunks * 16
-v_lshlrev_b32 v61, 4, v61  // Byte = Thread % chunks * 16
+v_lshrrev_b32 v59, 2, v0  // Row = Thread // chunks
+v_and_b32 v60, 3, v0  // Column = Thread % chunks
 s_add_u32 s36, s17, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
 s_mul_i32 s36, s36, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -141,200 +139,200 @@ s_pack_ll_b32_b16 s33, s9, 0x0  // base_address
 s_wait_alu depctr_sa_sdst(0)  // s36 is still in use by an unfinished scalar write, if a vector instruction has ever read it
 s_mov_b32 s34, s36  // num_records
 s_mov_b32 s35, 0x30020000  // format, oob_select
-v_bfe_u32 v56, v60, 1, 2  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v56, 4, v56  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v56, v56, v61  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v56, v60, 6, v56  // To[0,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v58, v60, 1, 2  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v58, 4, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v58, v58, v61  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v58, v60, 6, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v58, 1024, v58  // To[0,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v57, v60, 1, 2  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v57, 4, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v57, v57, v61  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v57, v60, 6, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v57, 2048, v57  // To[1,0] = [TileA, TileB][side][Byte, Row, buffer]
-v_bfe_u32 v59, v60, 1, 2  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshlrev_b32 v59, 4, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_xor_b32 v59, v59, v61  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_lshl_add_u32 v59, v60, 6, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_add_u32 v59, 3072, v59  // To[1,1] = [TileA, TileB][side][Byte, Row, buffer]
-v_mul_lo_u32 v36, s12, v60  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v36, v61, v36  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_bfe_u32 v55, v59, 1, 2  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v55, v55, v60  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v62, 6, v59  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v55, v55, 4, v62  // To[0,0] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v57, v59, 1, 2  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v57, v57, v60  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v62, 6, v59  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v57, v57, 4, v62  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v57, 1024, v57  // To[0,1] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v56, v59, 1, 2  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v56, v56, v60  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v62, 6, v59  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v56, v56, 4, v62  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v56, 2048, v56  // To[1,0] = [TileA, TileB][side][Column, Row, buffer]
+v_bfe_u32 v58, v59, 1, 2  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_xor_b32 v58, v58, v60  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshlrev_b32 v62, 6, v59  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_lshl_add_u32 v58, v58, 4, v62  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_add_u32 v58, 3072, v58  // To[1,1] = [TileA, TileB][side][Column, Row, buffer]
+v_mul_lo_u32 v35, s12, v59  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v35, v60, 4, v35  // Chunk[0] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v61, v60, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v61, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write, if a vector instruction has ever read it
-v_cndmask_b32 v62, 0x80000000, v36, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-buffer_load_dwordx4 v[40:43], v62, s[28:31], s25 offen
-v_lshl_add_u32 v37, s12, 3, v36  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v61, 0x80000000, v35, s36  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[39:42], v61, s[28:31], s25 offen
+v_lshl_add_u32 v36, s12, 3, v35  // Chunk[1] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v61, v60, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v61, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
-v_cndmask_b32 v62, 0x80000000, v37, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-buffer_load_dwordx4 v[44:47], v62, s[28:31], s25 offen
-v_mul_lo_u32 v38, s13, v60  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v38, v61, v38  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v61, 0x80000000, v36, s36  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[43:46], v61, s[28:31], s25 offen
+v_mul_lo_u32 v37, s13, v59  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v37, v60, 4, v37  // Chunk[2] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v61, v60, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v61, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
-v_cndmask_b32 v62, 0x80000000, v38, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-buffer_load_dwordx4 v[48:51], v62, s[32:35], s25 offen
-v_lshl_add_u32 v39, s13, 3, v38  // Chunk[3] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + Byte
-v_add_u32 v62, v61, s25  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-v_cmp_lt_u32 s36, v62, s19  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
+v_cndmask_b32 v61, 0x80000000, v37, s36  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[47:50], v61, s[32:35], s25 offen
+v_lshl_add_u32 v38, s13, 3, v37  // Chunk[3] = Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
+v_lshl_add_u32 v61, v60, 4, s25  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+v_cmp_lt_u32 s36, v61, s19  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
 s_wait_alu depctr_va_sdst(0)  // s36 is still in use by an unfinished vector instruction's write
-v_cndmask_b32 v62, 0x80000000, v39, s36  // Offset = Chunk[l] if Next + Byte < Inside[2] * bytes else outside
-buffer_load_dwordx4 v[52:55], v62, s[32:35], s25 offen
+v_cndmask_b32 v61, 0x80000000, v38, s36  // Offset = Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside
+buffer_load_dwordx4 v[51:54], v61, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
-s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v56, v[44:47] offset:512
-ds_write_b128 v56, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
-s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
-ds_write_b128 v57, v[52:55] offset:512
-ds_write_b128 v57, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
-buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_wait_loadcnt 2  // v[43:46] is still in use by an unfinished load
+ds_write_b128 v55, v[43:46] offset:512
+ds_write_b128 v55, v[39:42] offset:0
+buffer_load_dwordx4 v[39:42], v35, s[28:31], s25 offen
+buffer_load_dwordx4 v[43:46], v36, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[51:54] is still in use by an unfinished load
+ds_write_b128 v56, v[51:54] offset:512
+ds_write_b128 v56, v[47:50] offset:0
+buffer_load_dwordx4 v[47:50], v37, s[32:35], s25 offen
+buffer_load_dwordx4 v[51:54], v38, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
-s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v58, v[44:47] offset:512
-ds_write_b128 v58, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
-s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
-ds_write_b128 v59, v[52:55] offset:512
-ds_write_b128 v59, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
-buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+s_wait_loadcnt 2  // v[43:46] is still in use by an unfinished load
+ds_write_b128 v57, v[43:46] offset:512
+ds_write_b128 v57, v[39:42] offset:0
+buffer_load_dwordx4 v[39:42], v35, s[28:31], s25 offen
+buffer_load_dwordx4 v[43:46], v36, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[51:54] is still in use by an unfinished load
+ds_write_b128 v58, v[51:54] offset:512
+ds_write_b128 v58, v[47:50] offset:0
+buffer_load_dwordx4 v[47:50], v37, s[32:35], s25 offen
+buffer_load_dwordx4 v[51:54], v38, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
-v_bfe_u32 v60, v0, 5, 5  // Wave = Thread % 1024 // target.lanes
-v_bfe_u32 v61, v0, 4, 1  // Group = Thread // 16 % one.groups
-v_and_b32 v2, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
-v_and_b32 v3, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_lshl_add_u32 v3, v60, 4, v3  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
-v_and_b32 v4, 1, v61  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v2, 1, 2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v4, v62, v4  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v2  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v4, v4, 4, v62  // From[0,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v8, 1, v61  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v2, 1, 2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v8, v62, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v2  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v8, v8, 4, v62  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v8, 1024, v8  // From[0,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v5, 1, v61  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v5, 2, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v2, 1, 2  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v5, v62, v5  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v2  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v5, v5, 4, v62  // From[1,0,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v9, 1, v61  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v9, 2, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v2, 1, 2  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v9, v62, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v2  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v9, v9, 4, v62  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v9, 1024, v9  // From[1,0,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v6, 1, v61  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v3, 1, 2  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v6, v62, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v3  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v6, v6, 4, v62  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v6, 2048, v6  // From[0,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v10, 1, v61  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v3, 1, 2  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v10, v62, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v3  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v10, v10, 4, v62  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v10, 3072, v10  // From[0,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v7, 1, v61  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v7, 2, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v3, 1, 2  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v7, v62, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v3  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v7, v7, 4, v62  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v7, 2048, v7  // From[1,1,0] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v11, 1, v61  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v11, 2, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_bfe_u32 v62, v3, 1, 2  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_xor_b32 v11, v62, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshlrev_b32 v62, 6, v3  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_lshl_add_u32 v11, v11, 4, v62  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_add_u32 v11, 3072, v11  // From[1,1,1] = [TileA, TileB][side][16 * (c * one.k_groups + Group % one.k_groups), Place[side], buffer]
-v_and_b32 v62, -16, v3  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
-v_lshl_add_u32 v3, v61, 3, v62  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
-v_mov_b32 v28, 0  // Sum[0,0][0] = 0
-v_mov_b32 v29, 0  // Sum[0,0][1] = 0
-v_mov_b32 v30, 0  // Sum[0,0][2] = 0
-v_mov_b32 v31, 0  // Sum[0,0][3] = 0
-v_mov_b32 v32, 0  // Sum[0,0][4] = 0
-v_mov_b32 v33, 0  // Sum[0,0][5] = 0
-v_mov_b32 v34, 0  // Sum[0,0][6] = 0
-v_mov_b32 v35, 0  // Sum[0,0][7] = 0
+v_bfe_u32 v59, v0, 5, 5  // Wave = Thread % 1024 // target.lanes
+v_bfe_u32 v60, v0, 4, 1  // Group = Thread // 16 % one.groups
+v_and_b32 v1, 15, v0  // Place[0] = Wave % waves[0] * 16 * tiles[0] + Thread % 16
+v_and_b32 v2, 15, v0  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_lshl_add_u32 v2, v59, 4, v2  // Place[1] = Wave // waves[0] * 16 * tiles[1] + Thread % 16
+v_and_b32 v3, 1, v60  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v1, 1, 2  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v3, v61, v3  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v1  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v3, v3, 4, v61  // From[0,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v7, 1, v60  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v1, 1, 2  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v7, v61, v7  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v1  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v7, v7, 4, v61  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v7, 1024, v7  // From[0,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v4, 1, v60  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v4, 2, v4  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v1, 1, 2  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v4, v61, v4  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v1  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v4, v4, 4, v61  // From[1,0,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v8, 1, v60  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v8, 2, v8  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v1, 1, 2  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v8, v61, v8  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v1  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v8, v8, 4, v61  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v8, 1024, v8  // From[1,0,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v5, 1, v60  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v2, 1, 2  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v5, v61, v5  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v2  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v5, v5, 4, v61  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v5, 2048, v5  // From[0,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v9, 1, v60  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v2, 1, 2  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v9, v61, v9  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v2  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v9, v9, 4, v61  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v9, 3072, v9  // From[0,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v6, 1, v60  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v6, 2, v6  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v2, 1, 2  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v6, v61, v6  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v2  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v6, v6, 4, v61  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v6, 2048, v6  // From[1,1,0] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v10, 1, v60  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v10, 2, v10  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_bfe_u32 v61, v2, 1, 2  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_xor_b32 v10, v61, v10  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshlrev_b32 v61, 6, v2  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_lshl_add_u32 v10, v10, 4, v61  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_add_u32 v10, 3072, v10  // From[1,1,1] = [TileA, TileB][side][c * one.k_groups + Group % one.k_groups, Place[side], buffer]
+v_and_b32 v61, -16, v2  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_lshl_add_u32 v2, v60, 3, v61  // Place[1] = Place[1] // 16 * 16 + Group * one.run_c
+v_mov_b32 v27, 0  // Sum[0,0][0] = 0
+v_mov_b32 v28, 0  // Sum[0,0][1] = 0
+v_mov_b32 v29, 0  // Sum[0,0][2] = 0
+v_mov_b32 v30, 0  // Sum[0,0][3] = 0
+v_mov_b32 v31, 0  // Sum[0,0][4] = 0
+v_mov_b32 v32, 0  // Sum[0,0][5] = 0
+v_mov_b32 v33, 0  // Sum[0,0][6] = 0
+v_mov_b32 v34, 0  // Sum[0,0][7] = 0
 s_wait_dscnt 0  // a barrier waits for no memory, and other waves may then meet an unfinished LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-ds_load_b128 v[12:15], v4 offset:0
-ds_load_b128 v[20:23], v6 offset:0
+ds_load_b128 v[11:14], v3 offset:0
+ds_load_b128 v[19:22], v5 offset:0
 pass:
 s_wait_dscnt 0  // what follows may depend on the last LDS access
-v_wmma_i32_16x16x16_iu8 v[28:35], v[20:21], v[12:13], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[16:19], v5 offset:0
-v_wmma_i32_16x16x16_iu8 v[28:35], v[22:23], v[14:15], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[24:27], v7 offset:0
+v_wmma_i32_16x16x16_iu8 v[27:34], v[19:20], v[11:12], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[15:18], v4 offset:0
+v_wmma_i32_16x16x16_iu8 v[27:34], v[21:22], v[13:14], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[23:26], v6 offset:0
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_i32_16x16x16_iu8 v[28:35], v[24:25], v[16:17], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[12:15], v8 offset:0
-s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v56, v[44:47] offset:512
-ds_write_b128 v56, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
-s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
-ds_write_b128 v57, v[52:55] offset:512
-v_wmma_i32_16x16x16_iu8 v[28:35], v[26:27], v[18:19], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[20:23], v10 offset:0
-ds_write_b128 v57, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
-buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+v_wmma_i32_16x16x16_iu8 v[27:34], v[23:24], v[15:16], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[11:14], v7 offset:0
+s_wait_loadcnt 2  // v[43:46] is still in use by an unfinished load
+ds_write_b128 v55, v[43:46] offset:512
+ds_write_b128 v55, v[39:42] offset:0
+buffer_load_dwordx4 v[39:42], v35, s[28:31], s25 offen
+buffer_load_dwordx4 v[43:46], v36, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[51:54] is still in use by an unfinished load
+ds_write_b128 v56, v[51:54] offset:512
+v_wmma_i32_16x16x16_iu8 v[27:34], v[25:26], v[17:18], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[19:22], v9 offset:0
+ds_write_b128 v56, v[47:50] offset:0
+buffer_load_dwordx4 v[47:50], v37, s[32:35], s25 offen
+buffer_load_dwordx4 v[51:54], v38, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
 s_cmp_eq_i32 s24, -256
 s_cbranch_scc1 done
 s_wait_dscnt 0  // what follows may depend on the last LDS access
-v_wmma_i32_16x16x16_iu8 v[28:35], v[20:21], v[12:13], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[16:19], v9 offset:0
-v_wmma_i32_16x16x16_iu8 v[28:35], v[22:23], v[14:15], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[24:27], v11 offset:0
+v_wmma_i32_16x16x16_iu8 v[27:34], v[19:20], v[11:12], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[15:18], v8 offset:0
+v_wmma_i32_16x16x16_iu8 v[27:34], v[21:22], v[13:14], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[23:26], v10 offset:0
 s_wait_dscnt 0  // what follows may depend on the last LDS access
 s_barrier_signal -1
 s_barrier_wait -1
-v_wmma_i32_16x16x16_iu8 v[28:35], v[24:25], v[16:17], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[12:15], v4 offset:0
-s_wait_loadcnt 2  // v[44:47] is still in use by an unfinished load
-ds_write_b128 v58, v[44:47] offset:512
-ds_write_b128 v58, v[40:43] offset:0
-buffer_load_dwordx4 v[40:43], v36, s[28:31], s25 offen
-buffer_load_dwordx4 v[44:47], v37, s[28:31], s25 offen
-s_wait_loadcnt 2  // v[52:55] is still in use by an unfinished load
-ds_write_b128 v59, v[52:55] offset:512
-v_wmma_i32_16x16x16_iu8 v[28:35], v[26:27], v[18:19], v[28:35] neg_lo:[1,1,0]
-ds_load_b128 v[20:23], v6 offset:0
-ds_write_b128 v59, v[48:51] offset:0
-buffer_load_dwordx4 v[48:51], v38, s[32:35], s25 offen
-buffer_load_dwordx4 v[52:55], v39, s[32:35], s25 offen
+v_wmma_i32_16x16x16_iu8 v[27:34], v[23:24], v[15:16], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[11:14], v3 offset:0
+s_wait_loadcnt 2  // v[43:46] is still in use by an unfinished load
+ds_write_b128 v57, v[43:46] offset:512
+ds_write_b128 v57, v[39:42] offset:0
+buffer_load_dwordx4 v[39:42], v35, s[28:31], s25 offen
+buffer_load_dwordx4 v[43:46], v36, s[28:31], s25 offen
+s_wait_loadcnt 2  // v[51:54] is still in use by an unfinished load
+ds_write_b128 v58, v[51:54] offset:512
+v_wmma_i32_16x16x16_iu8 v[27:34], v[25:26], v[17:18], v[27:34] neg_lo:[1,1,0]
+ds_load_b128 v[19:22], v5 offset:0
+ds_write_b128 v58, v[47:50] offset:0
+buffer_load_dwordx4 v[47:50], v37, s[32:35], s25 offen
+buffer_load_dwordx4 v[51:54], v38, s[32:35], s25 offen
 s_add_u32 s24, s24, -64  // Left = Left - row_bytes
 s_wait_alu depctr_sa_sdst(0)  // s24 is still in use by an unfinished scalar write
 s_max_i32 s25, s24, 0  // Next = max(Left, 0)
@@ -357,63 +355,63 @@ s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
 s_wait_alu depctr_sa_sdst(0)  // s37 is still in use by an unfinished scalar write
 s_mov_b32 s22, s37  // num_records
 s_mov_b32 s23, 0x30020000  // format, oob_select
-v_mul_lo_u32 v1, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v3, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_mul_lo_u32 v59, s14, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v59, v2, 2, v59  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
 s_lshl_b32 s36, s14, 4  // Apart = 16 * Pitch[2]
 s_cmp_eq_u32 s18, 16
 s_cbranch_scc0 ragged
-v_mov_b32 v60, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dwordx4 v[28:31], v60, s[20:23], null offen offset:0
-v_add_u32 v60, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dwordx4 v[32:35], v60, s[20:23], null offen offset:0
+v_mov_b32 v60, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[27:30], v60, s[20:23], null offen offset:0
+v_add_u32 v60, 16, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dwordx4 v[31:34], v60, s[20:23], null offen offset:0
 s_endpgm
 ragged:
-v_cmp_le_u32 s37, s18, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
-v_cndmask_b32 v60, v1, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v28, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 1, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v60, v59, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v27, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 1, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 4, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 4, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
+v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+buffer_store_dword v28, v60, s[20:23], null offen offset:0
+v_add_u32 v60, 2, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 8, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v29, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 2, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 3, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 8, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 12, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v30, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 3, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 4, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 12, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 16, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v31, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 4, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 5, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 16, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 20, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v32, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 5, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 6, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 20, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 24, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v33, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 6, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 7, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 24, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_add_u32 v60, 28, v59  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
 v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dword v34, v60, s[20:23], null offen offset:0
-v_add_u32 v60, 7, v3  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cmp_le_u32 s37, s18, v60  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_add_u32 v60, 28, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-s_wait_alu depctr_va_sdst(0)  // s37 is still in use by an unfinished vector instruction's write
-v_cndmask_b32 v60, v60, 0x80000000, s37  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-buffer_store_dword v35, v60, s[20:23], null offen offset:0
 s_endpgm
 .size gemm, . - gemm
 .p2alignl 7, 0xbf9f0000

@@ -27,11 +27,11 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24-s31    Input[side] 2, 4 registers each
 //   s32        Left      Steps of k
-//   v4-v5      At[side]  2. The offset of this thread's next four elements
+//   v3-v4      At[side]  2. The offset of this thread's next four elements
+//   v5         Start
 //   v6-v13     Sum
 //   v14-v15    X
 //   v16-v17    Y
@@ -88,10 +88,10 @@ s_add_nc_u64 s[34:35], s[10:11], s[34:35]  // Pointer[2] = Pointer[x] + first[ac
 s_lshl_b32 s36, s15, 1  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_mul_hi_u32 s37, s15, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_add_nc_u64 s[10:11], s[34:35], s[36:37]  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
-v_and_b32 v2, 7, v0  // Place[0] = Thread % 8 * 4
-v_lshlrev_b32 v2, 2, v2  // Place[0] = Thread % 8 * 4
-v_lshrrev_b32 v3, 3, v0  // Place[1] = Thread // 8 * 4
-v_lshlrev_b32 v3, 2, v3  // Place[1] = Thread // 8 * 4
+v_and_b32 v1, 7, v0  // Place[0] = Thread % 8 * 4
+v_lshlrev_b32 v1, 2, v1  // Place[0] = Thread % 8 * 4
+v_lshrrev_b32 v2, 3, v0  // Place[1] = Thread // 8 * 4
+v_lshlrev_b32 v2, 2, v2  // Place[1] = Thread // 8 * 4
 s_mov_b32 s32, s19  // Left = Inside[2]
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -105,8 +105,8 @@ s_lshl_b32 s35, s34, 25
 s_or_b32 s25, s25, s35  // base_address, num_records
 s_lshr_b32 s26, s34, 7  // num_records
 s_mov_b32 s27, 0  // num_records
-v_lshlrev_b32 v4, 4, v2  // At[0] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v4, 3, v4  // At[0] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v3, 4, v1  // At[0] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v3, 3, v3  // At[0] = Place[x] * bits[x] // 8
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_lshl_b32 s35, s18, 4  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -119,8 +119,8 @@ s_lshl_b32 s35, s34, 25
 s_or_b32 s29, s29, s35  // base_address, num_records
 s_lshr_b32 s30, s34, 7  // num_records
 s_mov_b32 s31, 0  // num_records
-v_lshlrev_b32 v5, 4, v3  // At[1] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v5, 3, v5  // At[1] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v4, 4, v2  // At[1] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v4, 3, v4  // At[1] = Place[x] * bits[x] // 8
 v_mov_b32 v6, 0  // Sum[0] = 0
 v_mov_b32 v7, 0  // Sum[1] = 0
 v_mov_b32 v8, 0  // Sum[2] = 0
@@ -130,12 +130,12 @@ v_mov_b32 v11, 0  // Sum[5] = 0
 v_mov_b32 v12, 0  // Sum[6] = 0
 v_mov_b32 v13, 0  // Sum[7] = 0
 next_k:
-buffer_load_dwordx2 v[14:15], v4, s[24:27], null offen offset:0
+buffer_load_dwordx2 v[14:15], v3, s[24:27], null offen offset:0
+s_wait_xcnt 0  // v3 is still in use by an unfinished vector memory instruction, which may be replayed
+v_add_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dwordx2 v[16:17], v4, s[28:31], null offen offset:0
 s_wait_xcnt 0  // v4 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dwordx2 v[16:17], v5, s[28:31], null offen offset:0
-s_wait_xcnt 0  // v5 is still in use by an unfinished vector memory instruction, which may be replayed
-v_add_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
+v_add_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
 s_wait_loadcnt 0  // v16 is still in use by an unfinished load
 v_pk_fma_f16 v6, v14, v16, v6 op_sel:[0,0,0] op_sel_hi:[1,0,1]
 v_pk_fma_f16 v7, v15, v16, v7 op_sel:[0,0,0] op_sel_hi:[1,0,1]
@@ -160,10 +160,10 @@ s_lshl_b32 s35, s34, 25
 s_or_b32 s21, s21, s35  // base_address, num_records
 s_lshr_b32 s22, s34, 7  // num_records
 s_mov_b32 s23, 0  // num_records
-v_mul_lo_u32 v1, s14, v3  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v2, 1, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_cmp_le_u32 s34, s17, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v18, v1, 0x80000000, s34  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mul_lo_u32 v5, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v5, v1, 1, v5  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_cmp_le_u32 s34, s17, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v18, v5, 0x80000000, s34  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dwordx2 v[6:7], v18, s[20:23], null offen offset:0
 s_wait_xcnt 0  // v18 is still in use by an unfinished vector memory instruction, which may be replayed
 v_add_u32 v18, s14, v18  // Offset = Offset + apart

@@ -27,11 +27,11 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24-s31    Input[side] 2, 4 registers each
 //   s32        Left      Steps of k
-//   v4-v5      At[side]  2. The offset of this thread's next four elements
+//   v3-v4      At[side]  2. The offset of this thread's next four elements
+//   v5         Start
 //   v6-v21     Sum
 //   v22-v25    X
 //   v26-v29    Y
@@ -88,10 +88,10 @@ s_lshl_b32 s34, s15, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x]
 s_mul_hi_u32 s35, s15, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_add_u32 s10, s36, s34  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_addc_u32 s11, s37, s35  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
-v_and_b32 v2, 7, v0  // Place[0] = Thread % 8 * 4
-v_lshlrev_b32 v2, 2, v2  // Place[0] = Thread % 8 * 4
-v_lshrrev_b32 v3, 3, v0  // Place[1] = Thread // 8 * 4
-v_lshlrev_b32 v3, 2, v3  // Place[1] = Thread // 8 * 4
+v_and_b32 v1, 7, v0  // Place[0] = Thread % 8 * 4
+v_lshlrev_b32 v1, 2, v1  // Place[0] = Thread % 8 * 4
+v_lshrrev_b32 v2, 3, v0  // Place[1] = Thread // 8 * 4
+v_lshlrev_b32 v2, 2, v2  // Place[1] = Thread // 8 * 4
 s_mov_b32 s32, s19  // Left = Inside[2]
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -102,8 +102,8 @@ s_mov_b32 s24, s6  // base_address
 s_pack_ll_b32_b16 s25, s7, 0x0  // base_address
 s_mov_b32 s26, s34  // num_records
 s_mov_b32 s27, 0x20000  // data_format
-v_lshlrev_b32 v4, 5, v2  // At[0] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v4, 3, v4  // At[0] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v3, 5, v1  // At[0] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v3, 3, v3  // At[0] = Place[x] * bits[x] // 8
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_lshl_b32 s35, s18, 5  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -113,8 +113,8 @@ s_mov_b32 s28, s8  // base_address
 s_pack_ll_b32_b16 s29, s9, 0x0  // base_address
 s_mov_b32 s30, s34  // num_records
 s_mov_b32 s31, 0x20000  // data_format
-v_lshlrev_b32 v5, 5, v3  // At[1] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v5, 3, v5  // At[1] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v4, 5, v2  // At[1] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v4, 3, v4  // At[1] = Place[x] * bits[x] // 8
 v_mov_b32 v6, 0  // Sum[0] = 0
 v_mov_b32 v7, 0  // Sum[1] = 0
 v_mov_b32 v8, 0  // Sum[2] = 0
@@ -132,10 +132,10 @@ v_mov_b32 v19, 0  // Sum[13] = 0
 v_mov_b32 v20, 0  // Sum[14] = 0
 v_mov_b32 v21, 0  // Sum[15] = 0
 next_k:
-buffer_load_dwordx4 v[22:25], v4, s[24:27], 0 offen offset:0
-v_add_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dwordx4 v[26:29], v5, s[28:31], 0 offen offset:0
-v_add_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
+buffer_load_dwordx4 v[22:25], v3, s[24:27], 0 offen offset:0
+v_add_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dwordx4 v[26:29], v4, s[28:31], 0 offen offset:0
+v_add_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
 s_waitcnt vmcnt(0)  // v[26:27] is still in use by an unfinished load
 v_pk_fma_f32 v[6:7], v[22:23], v[26:27], v[6:7] op_sel:[0,0,0] op_sel_hi:[1,0,1]
 v_pk_fma_f32 v[8:9], v[24:25], v[26:27], v[8:9] op_sel:[0,0,0] op_sel_hi:[1,0,1]
@@ -157,11 +157,11 @@ s_mov_b32 s20, s10  // base_address
 s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
 s_mov_b32 s22, s34  // num_records
 s_mov_b32 s23, 0x20000  // data_format
-v_mul_lo_u32 v1, s14, v3  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v2, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_cmp_le_u32 s[34:35], s17, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mul_lo_u32 v5, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v5, v1, 2, v5  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_cmp_le_u32 s[34:35], s17, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 v_mov_b32 v30, 0x80000000  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v30, v1, v30, s[34:35]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v30, v5, v30, s[34:35]  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dwordx4 v[6:9], v30, s[20:23], 0 offen offset:0
 v_add_u32 v30, s14, v30  // Offset = Offset + apart
 buffer_store_dwordx4 v[10:13], v30, s[20:23], 0 offen offset:0

@@ -27,11 +27,11 @@
 //   s17-s19    Inside[axis] 3. How many of its rows and columns exist, and K
 //   s20-s23    Output    The buffer resource of C
 //   v0         Thread
-//   v1         Start     The offset of this lane's first element of C
-//   v2-v3      Place[axis] 2. This lane's first row and column in the block
+//   v1-v2      Place[axis] 2. This lane's first row and column in the block
 //   s24-s31    Input[side] 2, 4 registers each
 //   s32        Left      Steps of k
-//   v4-v5      At[side]  2. The offset of this thread's next four elements
+//   v3-v4      At[side]  2. The offset of this thread's next four elements
+//   v5         Start
 //   v6-v21     Sum
 //   v22-v25    X
 //   v26-v29    Y
@@ -85,10 +85,10 @@ s_lshl_b32 s34, s15, 2  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x]
 s_mul_hi_u32 s35, s15, 4  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_add_u32 s10, s36, s34  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
 s_addc_u32 s11, s37, s35  // Pointer[2] = Pointer[x] + first[across[x]] * Pitch[x] + first[along[x]] * bits[x] // 8
-v_and_b32 v2, 7, v0  // Place[0] = Thread % 8 * 4
-v_lshlrev_b32 v2, 2, v2  // Place[0] = Thread % 8 * 4
-v_lshrrev_b32 v3, 3, v0  // Place[1] = Thread // 8 * 4
-v_lshlrev_b32 v3, 2, v3  // Place[1] = Thread // 8 * 4
+v_and_b32 v1, 7, v0  // Place[0] = Thread % 8 * 4
+v_lshlrev_b32 v1, 2, v1  // Place[0] = Thread % 8 * 4
+v_lshrrev_b32 v2, 3, v0  // Place[1] = Thread // 8 * 4
+v_lshlrev_b32 v2, 2, v2  // Place[1] = Thread // 8 * 4
 s_mov_b32 s32, s19  // Left = Inside[2]
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s12  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -99,8 +99,8 @@ s_mov_b32 s24, s6  // base_address
 s_pack_ll_b32_b16 s25, s7, 0x0  // base_address
 s_mov_b32 s26, s34  // num_records
 s_mov_b32 s27, 0x31004000  // format, resource_level, oob_select
-v_lshlrev_b32 v4, 3, v2  // At[0] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v4, 3, v4  // At[0] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v3, 3, v1  // At[0] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v3, 3, v3  // At[0] = Place[x] * bits[x] // 8
 s_add_u32 s34, s19, -1  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_mul_i32 s34, s34, s13  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
 s_lshl_b32 s35, s18, 3  // Bytes = (Inside[across[x]] - 1) * Pitch[x] + Inside[along[x]] * bits[x] // 8 + spare
@@ -110,8 +110,8 @@ s_mov_b32 s28, s8  // base_address
 s_pack_ll_b32_b16 s29, s9, 0x0  // base_address
 s_mov_b32 s30, s34  // num_records
 s_mov_b32 s31, 0x31004000  // format, resource_level, oob_select
-v_lshlrev_b32 v5, 3, v3  // At[1] = Place[x] * bits[x] // 8
-v_lshrrev_b32 v5, 3, v5  // At[1] = Place[x] * bits[x] // 8
+v_lshlrev_b32 v4, 3, v2  // At[1] = Place[x] * bits[x] // 8
+v_lshrrev_b32 v4, 3, v4  // At[1] = Place[x] * bits[x] // 8
 v_mov_b32 v6, 0  // Sum[0] = 0
 v_mov_b32 v7, 0  // Sum[1] = 0
 v_mov_b32 v8, 0  // Sum[2] = 0
@@ -129,22 +129,22 @@ v_mov_b32 v19, 0  // Sum[13] = 0
 v_mov_b32 v20, 0  // Sum[14] = 0
 v_mov_b32 v21, 0  // Sum[15] = 0
 next_k:
-buffer_load_dword v30, v4, s[24:27], null offen offset:0
-v_add_nc_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dword v34, v5, s[28:31], null offen offset:0
-v_add_nc_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
-buffer_load_dword v31, v4, s[24:27], null offen offset:0
-v_add_nc_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dword v35, v5, s[28:31], null offen offset:0
-v_add_nc_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
-buffer_load_dword v32, v4, s[24:27], null offen offset:0
-v_add_nc_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dword v36, v5, s[28:31], null offen offset:0
-v_add_nc_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
-buffer_load_dword v33, v4, s[24:27], null offen offset:0
-v_add_nc_u32 v4, s12, v4  // At[0] = At[side] + Pitch[side]
-buffer_load_dword v37, v5, s[28:31], null offen offset:0
-v_add_nc_u32 v5, s13, v5  // At[1] = At[side] + Pitch[side]
+buffer_load_dword v30, v3, s[24:27], null offen offset:0
+v_add_nc_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dword v34, v4, s[28:31], null offen offset:0
+v_add_nc_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
+buffer_load_dword v31, v3, s[24:27], null offen offset:0
+v_add_nc_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dword v35, v4, s[28:31], null offen offset:0
+v_add_nc_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
+buffer_load_dword v32, v3, s[24:27], null offen offset:0
+v_add_nc_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dword v36, v4, s[28:31], null offen offset:0
+v_add_nc_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
+buffer_load_dword v33, v3, s[24:27], null offen offset:0
+v_add_nc_u32 v3, s12, v3  // At[0] = At[side] + Pitch[side]
+buffer_load_dword v37, v4, s[28:31], null offen offset:0
+v_add_nc_u32 v4, s13, v4  // At[1] = At[side] + Pitch[side]
 s_waitcnt vmcnt(7)  // v30 is still in use by an unfinished load
 v_and_b32 v22, 255, v30  // X[0] = (loaded >> bit % 32) % (1 << bits[side]) << p.bit | (to if p.bit else 0)
 s_waitcnt vmcnt(5)  // v31 is still in use by an unfinished load
@@ -228,10 +228,10 @@ s_mov_b32 s20, s10  // base_address
 s_pack_ll_b32_b16 s21, s11, 0x0  // base_address
 s_mov_b32 s22, s34  // num_records
 s_mov_b32 s23, 0x31004000  // format, resource_level, oob_select
-v_mul_lo_u32 v1, s14, v3  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_lshl_add_u32 v1, v2, 2, v1  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
-v_cmp_le_u32 s34, s17, v2  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
-v_cndmask_b32 v38, v1, 0x80000000, s34  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_mul_lo_u32 v5, s14, v2  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_lshl_add_u32 v5, v1, 2, v5  // Start = Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
+v_cmp_le_u32 s34, s17, v1  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+v_cndmask_b32 v38, v5, 0x80000000, s34  // Offset = outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
 buffer_store_dwordx4 v[6:9], v38, s[20:23], null offen offset:0
 v_add_nc_u32 v38, s14, v38  // Offset = Offset + apart
 buffer_store_dwordx4 v[10:13], v38, s[20:23], null offen offset:0

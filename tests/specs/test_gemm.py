@@ -79,7 +79,7 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
             "neither an output|wanted|race",
         ),
         ("gfx942", "(Inside[across[x]] - 1)", "Inside[across[x]]", r"which is byte .* of the"),
-        ("gfx942", "Next + Byte < Inside", "Next + Byte <= Inside", "only its scalar offset"),
+        ("gfx942", "16 * Column < Inside", "16 * Column <= Inside", "only its scalar offset"),
         ("gfx942", "buffer: (buffer + is_last) % 2", "buffer: buffer", "race: .*TileA"),
         ("gfx1100", "{{ To[side, buffer] }}", "{{ To[side, 1 - buffer] }}", "race|wanted"),
         ("gfx942", "        - {when: is_last, use: barrier}\n", "", "race"),
@@ -122,6 +122,17 @@ def test_the_layout_of_the_docs():
     Path("t.yaml").write_text(OF_THE_DOCS[0])
     assert assert_ok("t.yaml", None, M=9, N=9).counts[1:] == ["no LDS bank conflict in that loop"]
     assert "conflicts a pass" in assert_ok("gemm", "gfx950", block_k=128, M=9, N=9).counts[1]
+
+
+def test_a_swizzle_cannot_split_what_one_lane_reads():
+    write("t.yaml", "extends: gemm\nkernel: {lds: {TileA: {swizzle: {bytes: 8}}}}")
+    with pytest.raises(gen.SpecError, match="whole elements of 16 bytes"):
+        gen.generate("t.yaml")
+
+
+def test_a_block_that_takes_every_vgpr():
+    block = {"block_m": 192, "block_n": 96, "block_k": 16, "waves_m": 2, "waves_n": 2}
+    assert ".amdhsa_next_free_vgpr 256" in gen.generate("gemm", target="gfx1200", params=block)
 
 
 def test_they_stay_short():

@@ -17,6 +17,7 @@ from gen.model.reading import BUILT_IN
 ENCODING_SUFFIX = re.compile(r"_e(?:32|64)(?=$|_)")
 REGISTER = re.compile(r"([a-z]+?)(?:(\d+)|\[(\d+)(?::(\d+))?\])(?:\.([lh]))?")
 PLAIN = re.compile(r"([a-z])(?:(\d+)|\[(\d+)(?::(\d+))?\])")
+NAMED = re.compile(r"\b([a-z])(?:(\d+)\b|\[(\d+)(?::(\d+))?\])")
 MODIFIER = re.compile(
     r"(?<![^\s&|,])(?!(?:neg|abs|sext|lit|lit64)\()(\w+)(?::(\S+)|\(([^()]*)\))(?: ?[|&])?"
 )
@@ -62,14 +63,14 @@ class Amdgpu(Syntax):
         fits = is_named and first.startswith(f"{mnemonic} ") and counter.split("(")[0] not in first
         return f"{first} {counter}" if fits else None
 
-    def registers_named(self, lines: list[str]) -> dict[str, int]:
-        target, code = self.listing.target, "\n".join(map(self._statement, lines))
-        named = set(re.findall(r"\b([a-z])(?:(\d+)\b|\[(?:\d+:)?(\d+)\])", code))
-        ends = [(file, int(one or last) + 1) for file, one, last in named if file in target.files]
-        for name, meant in target.named_registers.items():
-            if "[" in meant and re.search(rf"\b{name}", code):
-                ends.append((meant.partition("[")[0], 1))
-        return dict(sorted(ends))
+    def registers_in(self, line: str) -> set[tuple[str, int]]:
+        target, code, found = self.listing.target, self._statement(line), set()
+        for file, one, first, last in NAMED.findall(code):
+            numbers = range(int(one or first), int(one or last or first) + 1)
+            found |= {(file, n) for n in {*numbers[:1024], *numbers[-1:]} if file in target.files}
+        pairs = ((name, meant) for name, meant in target.named_registers.items() if name in code)
+        named = (meant for name, meant in pairs if "[" in meant and re.search(rf"\b{name}", code))
+        return found | {(meant.partition("[")[0], 0) for meant in named}
 
     def _statement(self, text: str) -> str:
         """Without its comment, and with numbers in the brackets of its registers."""

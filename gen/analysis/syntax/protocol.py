@@ -37,9 +37,9 @@ class Syntax(Protocol):
         """One instruction that does two waits; None if there is none."""
         return None
 
-    def registers_named(self, lines: list[str]) -> dict[str, int]:
-        """By file, one more than the last register that some lines name."""
-        return {}
+    def registers_in(self, line: str) -> set[tuple[str, int]]:
+        """Those that a line names, by file and number."""
+        return set()
 
 
 def read_listing(listing: Listing, syntax: Syntax) -> Assembly:

@@ -93,7 +93,8 @@ class Assignment:
         if term.varies and into.array.file.shared:
             varying = next(it.label for it in self.sources if not it.array.file.shared)
             message = f"{into.label} is a scalar, and {varying} has a value for each lane"
-            raise SpecError(f"{message}; if they all agree, write first_lane({varying})")
+            fix = "; for a bit from each lane, put it all in ballot()" * (term.most == 1)
+            raise SpecError(f"{message}; if they all agree, write first_lane({varying}){fix}")
         if term.op == "register" and _is_same(self.sources[term.value[1]], into):
             return []
         drafts, result = self._drafts(term, home)

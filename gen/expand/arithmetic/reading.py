@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import lru_cache, reduce
-from typing import Any
+from typing import Any, NoReturn
 
 from gen.errors import Loc, SpecError
 from gen.expand.arithmetic import terms
@@ -18,7 +18,7 @@ from gen.record import Record
 WRAPPING = ("+", "-", "*", "&", "|", "^")
 DIVISIONS = ("//", "%", "ceil_div")
 BY_ORDER = ("<", "<=", ">", ">=", "min", "max", ">>", *DIVISIONS)
-UNARY = ("~", "negate", "plus", "not", "abs", "first_lane")
+UNARY = ("~", "negate", "plus", "not", "abs", "first_lane", "ballot")
 OPERATIONS = (*WRAPPING, *BY_ORDER, *UNARY, "==", "!=", "<<")
 
 
@@ -33,17 +33,22 @@ class RunTime(Record, Value):
     def text(self) -> str:  # type: ignore[override]
         raise SpecError(f"{self.label} has no text")
 
+    def __getitem__(self, _: object) -> NoReturn:
+        raise SpecError(f"{self.label} takes no index")
+
 
 class Reader:
     """Reads an expression at the width of its destination, or of its widest register."""
 
     def __init__(self, scope: Scope, into: Register, leaf: Callable[[Register], Term]) -> None:
         self.scope, self.leaf, self.signed = scope, leaf, into.array.signed
-        self.bits = max(WORD, into.bits)
+        self.bits, self.lanes = max(WORD, into.bits), into.array.target.lanes
 
     def read(self, expr: Expr) -> Term:
-        self.expr, bits = expr, self.bits
+        self.expr, bits, self.divides_by_zero = expr, self.bits, False
         term = self._run_time(self._value(expr.tree)).term
+        if self.bits == bits and self.divides_by_zero:
+            raise SpecError("this divides by zero")
         return term if self.bits == bits else self.read(expr)
 
     def _value(self, node: Node) -> Any:
@@ -54,10 +59,14 @@ class Reader:
             args = args[0] * 2 if len(args[0]) == 1 else args[0] or args
         if node.op in ("[]", "[,]") and any(map(_is_run_time, args[1:])):
             return self._element(*args)
-        if node.op == "first_lane" or (node.op in OPERATIONS and any(map(_is_run_time, args))):
+        if node.op == "~" and isinstance(args[0], Array | Register) and _whole(args[0]).bits == 1:
+            raise SpecError("'~' inverts bits, so it is never false of a predicate; write 'not'")
+        if node.op in ("first_lane", "ballot") or (
+            node.op in OPERATIONS and any(map(_is_run_time, args))
+        ):
             return self._operation(node.op, args)
-        if node.op in ("/", "log2", "in", "not in") and _is_run_time(args[0]):
-            fix = "; write //" * (node.op == "/")
+        if node.op in (*OPERATIONS, "/", "log2", "in", "not in") and _holds_run_time(args):
+            fix = "; write //" if node.op == "/" else " on a list" * (node.op != "log2")
             raise SpecError(f"'{node.op}' cannot be worked out at run time{fix}")
         expr = _on_values(self.expr.source, self.expr.loc, node._replace(args=()), len(args))
         return expr(self.scope | {f"_{n}": arg for n, arg in enumerate(args)})
@@ -94,7 +103,7 @@ class Reader:
             number = +value if isinstance(value, bool) else value
             number = as_integer(number, "a value in 'set'", -1 << 1024)
             return RunTime(constant(number, self.bits), False)
-        register = value.whole() if isinstance(value, Array) else value
+        register = _whole(value)
         term, signed = self.leaf(register), register.array.signed
         if signed and 1 < register.bits < WORD:
             term = (term ^ (sign := 1 << register.bits - 1)) - sign
@@ -106,6 +115,9 @@ class Reader:
             raise SpecError(f"{op}() takes {'one value' if op in UNARY else 'two values'}")
         values = list(map(self._run_time, args))
         operands = [resized(value.term, self.bits) for value in values]
+        if op == "ballot":
+            self.bits = max(self.bits, self.lanes)
+            return RunTime(resized(terms.ballot(operands[0], self.lanes), self.bits), False)
         is_signed = any(value.signed for value in values[: 1 if op in terms.SHIFTS else None])
         signed = is_signed or self.signed
         if op in terms.SHIFTS and isinstance(args[1], int):
@@ -118,7 +130,7 @@ class Reader:
             wide = (resized(term, 2 * WORD, signed) for term in operands)
             operands = [constant(a, 2 * WORD) if isinstance(a, int) else next(wide) for a in args]
         if op in DIVISIONS and operands[1].most == 0:
-            raise SpecError("this divides by zero")
+            self.divides_by_zero, operands[1] = True, constant(1, operands[1].bits)
         term = resized(_applied(op, operands, signed), self.bits)
         return RunTime(term, is_signed and op not in ("<", "<=", ">", ">=", "==", "!=", "not"))
 
@@ -130,6 +142,14 @@ class Reader:
 
 def _is_run_time(value: Any) -> bool:
     return isinstance(value, RunTime | Register | Array)
+
+
+def _holds_run_time(value: Any) -> bool:
+    return any(map(_holds_run_time, value)) if isinstance(value, list) else _is_run_time(value)
+
+
+def _whole(value: Array | Register) -> Register:
+    return value.whole() if isinstance(value, Array) else value
 
 
 @lru_cache(maxsize=4096)

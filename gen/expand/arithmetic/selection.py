@@ -53,7 +53,8 @@ class Selector:
         self.sizes = {h: h.size.integer(self.scope, "'size'", 1) for h in self.homes.values()}
         self.lacking: list[Term] = []  # the terms that found no recipe, the innermost first
         self._plans: dict[tuple[Term, Home], Plan | None] = {}
-        self._open, self._missed = set[object](), set[object]()
+        self._open = set[object]()  # the plans that are being sought
+        self._missed = set[object]()  # those of them that a part of this search had to do without
 
     def width(self, home: Home) -> int:
         """Of the terms that it holds."""
@@ -72,7 +73,7 @@ class Selector:
             if self._missed <= {key}:  # or else it may be better another time
                 self._plans[key] = best
                 self.lacking += [] if best else [term]
-            self._missed = missed | self._missed - {key}
+            self._missed = missed | (self._missed - {key})
             return best
         return self._plans.get(key)
 
@@ -126,7 +127,11 @@ class Selector:
             self._is(term, home.inline) or self._is(term, home.literal)
         ):
             plans.append(Plan(term, None, {}))
-        elif (term.args[0] if term.op in HALVES else term).op in ("register", "first_lane"):
+        elif (term.args[0] if term.op in HALVES else term).op in (
+            "register",
+            "first_lane",
+            "ballot",
+        ):
             refs = [*home.takes, *(() if term.varies else home.reads)]
         homes = (it for ref in refs if self.width(it := self.homes[ref.name]) == term.bits)
         return plans + [plan for it in homes if (plan := self._found(term, it))]

@@ -84,6 +84,11 @@ def truth(term: Term) -> Term:
     return apply("!=", term, 0)
 
 
+def ballot(term: Term, lanes: int) -> Term:
+    """A bit for each lane where a term is not 0."""
+    return _term("ballot", (truth(term),), max(WORD, lanes), (1 << lanes) - 1, None, False, False)
+
+
 def apply(op: str, *operands: Term | int, signed: bool = False) -> Term:
     """The simplest term that is known for an operation. A number takes the others' width."""
     work.spend(10)
@@ -184,8 +189,8 @@ def _simplified(op: str, x: Term, *others: Term) -> Term | None:
 
 
 def _with_constant(op: str, x: Term, n: int) -> Term | None:
+    """For `x op n`."""
     ones = (1 << x.most.bit_length()) - 1
-    inner, m = x.args[0] if x.args else x, x.args[-1].value if x.args and not x.signed else None
     match op, n:
         case ("+" | "|" | "^" | ">>" | "max", 0) | ("*", 1):
             return x
@@ -202,21 +207,27 @@ def _with_constant(op: str, x: Term, n: int) -> Term | None:
         case "==", 0 if x.op in COMPARISONS:
             opposite = {"<": ">=", "<=": ">", "==": "!=", "!=": "=="}[x.op]
             return apply(opposite, *x.args, signed=x.signed)
-    if not isinstance(m, int):
-        return None
+    if len(x.args) == 2 and x.args[1].op == "constant" and not x.signed:
+        return _with_two_constants(op, x, n)
+    return None
+
+
+def _with_two_constants(op: str, x: Term, n: int) -> Term | None:
+    """For `(inner x.op m) op n`."""
+    inner, m = x.args[0], int(x.args[1].value)
     match x.op, op:
         case ("+", "+") | ("*", "*") | ("&", "&") | ("|", "|") | ("^", "^"):
             return apply(op, inner, FOLDS[op](m, n))
         case ">>", ">>":
-            return inner >> m + n
+            return inner >> (m + n)
         case "*", ">>" if inner.most * m == x.most and m % (1 << n) == 0:  # it has not wrapped
             return inner * (m >> n)
         case "&", ">>":
-            return inner >> n & m >> n
+            return (inner >> n) & (m >> n)
         case ">>", "*" if n == 1 << m:
             return inner & -n
         case "&", "*" if inner.op == ">>" and (inner * n).op == "&":
-            return inner * n & m * n if n.bit_count() == 1 else None
+            return (inner * n) & (m * n) if n.bit_count() == 1 else None
     return None
 
 

@@ -22,8 +22,8 @@ packing: amd_packing
 flags: {scc: scalar}
 
 files:
-  v: {bits: 32, count: 256}
-  s: {bits: 32, count: 102, align: 4 if size > 2 else size, shared: true}
+  v: {bits: 32, count: 256, preset: 1 if has('packed_thread_ids') else 3}
+  s: {bits: 32, count: 102, align: 4 if size > 2 else size, shared: true, preset: target.launch_sgprs}
 
 # Offsets are folded before they are printed: the assembler reads v[2+1<<1] as v4.
 operand:
@@ -51,6 +51,7 @@ tables:
   code_end: []         # what follows it, as from clang 22, where the prefetch of code reads past the end
   launch_sgprs: 5      # a launch sets no more than these: s0 and s1 point to the arguments
   least_launch_sgprs: 0
+  launch_snippets: [load_argument, group_id, thread_id]   # they read what it sets
   hidden_sgprs: 4      # those that a kernel's count includes: VCC, XNACK's and flat scratch's
   simd: {waves: 10, vgprs: 256, vgpr_step: 4}
   unit: {simds: 4, barriers: 16, lds_pools: 1}   # what shares LDS; each pool has lds_bytes
@@ -135,6 +136,11 @@ snippets:
       asm: v_bfe_u32 {{ to }}, v0, {{ [0, 10, 20][axis] }}, 10
     - when: not has('packed_thread_ids')
       asm: v_mov_b32 {{ to }}, {{ ['v0', 'v1', 'v2'][axis] }}
+  # `mask` has a bit for each lane that is to stay on. It then holds those that were, for `restore_lanes`.
+  only_lanes:
+    - asm: s_and_saveexec_b{{ target.lanes }} {{ mask }}, {{ mask }}
+  restore_lanes:
+    - asm: s_mov_b{{ target.lanes }} {{ 'exec' if target.lanes == 64 else 'exec_lo' }}, {{ mask }}
   barrier:
     - when: not has('split_waits')
       asm: s_barrier
