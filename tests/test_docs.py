@@ -77,7 +77,7 @@ def test_the_sum_of_rows(llvm):
     assert "which is byte" in gen.check("t.yaml").problems[0].message
     Path("t.yaml").write_text(re.sub(r"  Launch: .*\n", "", spec))
     with pytest.raises(
-        gen.SpecError, match=r"t.yaml:33:.*overwrites s\[0:1\], which the launch set"
+        gen.SpecError, match=r"t.yaml:32:.*overwrites s\[0:1\], which the launch set"
     ):
         gen.generate("t.yaml")
 

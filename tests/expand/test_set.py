@@ -214,7 +214,7 @@ def test_a_temporary_is_not_taken_from_under_a_line(steps):
 def test_nor_from_what_a_launch_sets():
     head = "kernel: {threads: 64}\nregisters: {A: {file: v}}"
     text = gen.generate(block("- set: {A: A // 3 if A < 5 else 0}", head, target="gfx900"))
-    assert re.findall(r"// +(\w+)\S* +Temp", text) == ["v3", "s6"]
+    assert re.findall(r"// +(\w+)\S* +Temp", text) == ["s6", "v3"]
 
 
 def test_the_count_of_a_wide_shift_is_never_a_waves_last_vgpr():

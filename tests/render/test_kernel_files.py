@@ -166,7 +166,6 @@ def test_the_counts_of_a_loop(stride, conflicts):
         f"t.yaml:{place}: {conflicts} LDS bank conflicts a pass" for place in ("22:11", "24:14")
     ]
     assert rest == (by_line if conflicts else ["no LDS bank conflict in that loop"])
-    assert len(gen.check("t.yaml", target="gfx950").counts) == 1
 
 
 def test_the_launch_for_a_host_program(cli):

@@ -3,12 +3,11 @@
 import json
 import re
 import struct
-from pathlib import Path
 
 import pytest
 from compiling import compiled
 from emulating import chip
-from support import AMD, ROOT, SIBLINGS, block, code, llvm_mc, messages, write
+from support import AMD, SIBLINGS, block, code, llvm_mc, messages, write
 
 import gen
 
@@ -145,11 +144,8 @@ def test_the_shipped_kernels_are_right_if_gfx1250_drops_an_exact_fit(spec):
     chip = write("clamping.yaml", f"extends: gfx1250\n{rows}", "target")
     params = {"M": 16, "N": 16, "K": 8}
     assert gen.check(spec, target=chip, params=params).ok
-    text = (ROOT / f"specs/{spec}.yaml").read_text()
-    Path("t.yaml").write_text(
-        text.replace("when: target.generation == 125, asm", "when: false, asm")
-    )
-    assert not gen.check("t.yaml", target=chip, params=params).ok
+    exact = write("t.yaml", f"extends: {spec}\nlet: {{spare: 0}}")
+    assert not gen.check(exact, target=chip, params=params).ok
 
 
 @pytest.mark.parametrize("target", ["gfx942", "gfx1200"])

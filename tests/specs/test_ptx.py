@@ -44,7 +44,7 @@ def test_a_planted_fault(spec, right, wrong, finding):
 @pytest.mark.parametrize(
     "line",
     [
-        "mad.lo.s32 %C_0, %A_0, %B_0, %C_0;",
+        "sad.s32 %C_0, %A_0, %B_0, %C_0;",
         "@%more dp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;",
         "dp4a.s32.s32 %C_0, %A_0, %thread, %C_0;",
         ".reg .pred p; setp.eq.u32 p, %A_0, 0;",

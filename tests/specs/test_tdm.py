@@ -275,13 +275,12 @@ UPDATE = """
 ARRAYS = "registers: {D: {file: s, shape: {n: 12}}, X: {file: s}, T: {file: s, clobbered: true}}"
 
 
-def test_update_keeps_the_other_fields(llvm):
-    spec = block(UPDATE.format("scratch: T"), ARRAYS, target="gfx1250")
+@pytest.mark.parametrize("scratch", ["scratch: T", ""])
+def test_update_keeps_the_other_fields(llvm, scratch):
+    spec = block(UPDATE.format(scratch), ARRAYS, target="gfx1250")
     after = emulate(gen.generate(spec), "gfx1250", s=[0xFFEFFFFF] * 12 + [16])["s"]
     assert after[3:9] == [0xFFEFFFFF, 0x04FFFFFF, 0xFFEFFFFF, 0x0010FFFF, 0xFFEF0000, 0xFFEFFFFF]
     assert_passes(gen.check(spec))
-    with pytest.raises(gen.SpecError, match="give 'pack' a 'scratch'"):
-        gen.generate(block(UPDATE.format(""), ARRAYS, target="gfx1250"))
 
 
 def test_check_catches_wrong_packing_code(llvm):

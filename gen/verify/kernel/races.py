@@ -108,10 +108,10 @@ class Races:
         whose = f"wave {other % self.slots}"
         if other == wave:
             whose, fix = "its own unfinished access", f"wait with `{wait}` first"
-        elif first is op and int(_time_of(earlier)) == self.order.time and other >= 0:
-            whose, fix = self.who(other), "give each its own address, or turn one's lanes off"
         elif other // self.slots != wave // self.slots:
             whose, fix = self.who(other), "workgroups have no barrier between them"
+        elif first is op and int(_time_of(earlier)) == self.order.time:
+            fix = "give each its own address, or turn one's lanes off"
         elif _time_of(earlier) < self.order.known[wave, -1, other % self.slots]:
             fix = f"a barrier lies between, but it waits for no memory: put `{wait}` before it"
         else:
