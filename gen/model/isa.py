@@ -135,6 +135,7 @@ class Launching(Record):
     require: list[Requirement]
     registers: dict[str, Preset]
     hidden: list[Expr]  # the words that the runtime puts after the arguments
+    scratch_bytes: Expr = ZERO  # of each lane
 
 
 class Merge(Record):

@@ -6,8 +6,10 @@ doc: How an AMD kernel starts. The names are those of its descriptor, without .a
 launch:
   defaults:   # for what a chip's descriptor lacks, or leaves to the linker
     {user_sgpr_private_segment_buffer: 0, user_sgpr_flat_scratch_init: 0, user_sgpr_kernarg_preload_length: 0,
-     wavefront_size32: 0, accum_offset: 0, next_free_vgpr: 1024, next_free_sgpr: 1024, group_segment_fixed_size: 0}
+     wavefront_size32: 0, accum_offset: 0, next_free_vgpr: 1024, next_free_sgpr: 1024, group_segment_fixed_size: 0,
+     private_segment_fixed_size: 0}
   lds_bytes: group_segment_fixed_size
+  scratch_bytes: private_segment_fixed_size
   arg_bytes: kernarg_size
   counts:
     v: min(accum_offset or next_free_vgpr, next_free_vgpr)

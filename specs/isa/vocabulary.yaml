@@ -7,6 +7,7 @@ declares:
   tags:
     [valu, salu, memory, smem, mfma, wmma, control,
      vmem, store, wide_store, lds,
+     atomic, coherent, writes_back, invalidates,
      trans, dot, fma64, mfma64, div_fmas, dpp, permlane, one_lane, takes_mask,
      to_agpr, from_agpr, needs_m0, setreg, getreg,
      idle, wait, barrier, drains_valu,

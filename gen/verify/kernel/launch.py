@@ -55,6 +55,7 @@ class Dispatch:
         self.scope["target"] = listing.scope["target"]
         stated = rules.lds_bytes.integer(self.scope, "'lds_bytes'")
         self.lds_bytes = stated or self.declared.lds_bytes
+        self.scratch_bytes = rules.scratch_bytes.integer(self.scope, "'scratch_bytes'")
         self.arg_bytes = rules.arg_bytes.integer(self.scope, "'arg_bytes'")
         total, waves = sum(a.bytes for a in self.launch.arrays.values()), self.groups * self.slots
         if total > limits.KERNEL_BYTES or waves > limits.WAVES:

@@ -65,7 +65,10 @@ class Memory:
         self._runs = Counter[int]()
         random = np.random.default_rng([SEED, races.first_wave, 1])
         lds_data = np.frombuffer(bytearray(random.bytes(races.groups * self.lds_bytes)), np.uint8)
-        self.data = {"global": buffers.data, "lds": lds_data}
+        self.lanes, self.scratch_bytes = dispatch.lanes, dispatch.scratch_bytes
+        threads = races.groups * races.slots * self.lanes
+        scratch = np.frombuffer(bytearray(random.bytes(threads * self.scratch_bytes)), np.uint8)
+        self.data = {"global": buffers.data, "lds": lds_data, "scratch": scratch}
 
     def _count_conflicts(self, request: Request, writes: bool) -> None:
         uses, at = self.bank_uses, request.action.position
@@ -77,7 +80,9 @@ class Memory:
     def load(self, request: Request) -> Numbers:
         cells = self._cells(request)
         self._count_conflicts(request, False)
-        if request.memory == "lds" or self.buffers.may_change[cells].any():
+        if request.memory == "lds" or (
+            request.memory == "global" and self.buffers.may_change[cells].any()
+        ):
             self.races.access(request, cells, False, self._name)
         return self.data[request.memory][cells].view(f"<u{request.size}")[:, 0]
 
@@ -90,7 +95,8 @@ class Memory:
             for index, byte in strays[:1]:
                 what = f"{self.buffers.name(cells[index, byte])}, which is neither an output"
                 raise self._fault(request, index, f"changes {what} nor clobbered")
-        self.races.access(request, cells, True, self._name)
+        if request.memory != "scratch" and "atomic" not in request.action.op.tags:
+            self.races.access(request, cells, True, self._name)
         data[cells] = new
 
     def _cells(self, request: Request) -> Numbers:
@@ -102,12 +108,17 @@ class Memory:
         if request.memory == "lds":
             offsets, ends = addresses, np.array(self.lds_bytes)
             starts = request.waves // self.races.slots * self.lds_bytes
+        elif request.memory == "scratch":
+            offsets, ends = addresses, np.array(self.scratch_bytes)
+            starts = (request.waves * self.lanes + request.lanes) * self.scratch_bytes
         else:
             regions, offsets = self.buffers.locate(addresses)
             ends, starts = self.buffers.sizes[regions], self.buffers.starts[regions]
         if (outside := (offsets < 0) | (offsets > ends - size)).any():
             address = int(addresses[index := int(outside.argmax())])
             what = f"byte {address:,} of LDS, and the kernel has {self.lds_bytes:,}"
+            if request.memory == "scratch":
+                what = f"byte {address:,} of scratch, and a lane has {self.scratch_bytes:,}"
             if request.memory == "global":
                 what = f"address {address % (1 << 64):#x}, {self.buffers.outside(address)}"
             raise self._fault(request, index, f"reaches {what}")

@@ -49,6 +49,9 @@ class Emulator:
         elif op.row.lanes:
             for wave in np.flatnonzero(waves.active):
                 self._assign(Values(waves.only(int(wave)), action))
+        elif "atomic" in op.tags:
+            for turn in Values(waves, action).turns():
+                self._assign(Values(turn, action))
         else:
             self._assign(values := Values(waves, action))
         if self._pending and not op.instruction.with_next:  # a dual issue reads first

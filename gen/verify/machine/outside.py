@@ -37,9 +37,14 @@ class Request(Record):
         every = self.first_wave + np.arange(self.where.shape[-1])
         return np.asarray(np.broadcast_to(every, self.where.shape)[self.where])
 
+    @cached_property
+    def lanes(self) -> Numbers:
+        every = np.arange(self.where.shape[-2])[:, None]
+        return np.asarray(np.broadcast_to(every, self.where.shape)[self.where])
+
     def lane(self, index: int) -> int | None:
         is_by_lane = self.where.shape[-2] > 1 and not self.action.op.row.lanes
-        return int(np.argwhere(self.where)[index][-2]) if is_by_lane else None
+        return int(self.lanes[index]) if is_by_lane else None
 
 
 class Memory(Protocol):

@@ -1,6 +1,6 @@
 """The values of one instruction's formulas: from registers and memory, and back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +12,7 @@ from gen import limits
 from gen.errors import Problem, Refused
 from gen.expand import Listing
 from gen.lang import Expr
+from gen.model.reading import ZERO
 from gen.verify.machine import numbers
 from gen.verify.machine.actions import Access, Action
 from gen.verify.machine.descriptors import Descriptors
@@ -196,6 +197,22 @@ class Values(dict[str, Any]):
         bits = numbers.encode(output.spread.format, result)
         request = self._request(output, bits.shape)
         self.waves.memory.store(request, np.broadcast_to(bits, request.where.shape)[request.where])
+
+    def turns(self) -> Iterator[Waves]:
+        """For an atomic: sets of lanes that share no address. Lower waves and lanes go first."""
+        stored = next(access for access in self.action.writes if not access.operand)
+        addresses = np.asarray(self.of(stored.value.address or ZERO), np.int64)
+        shape = len(self.waves.lane), self.waves.state.waves
+        every = np.broadcast_to(addresses, np.broadcast_shapes(addresses.shape, shape))
+        wave, lane = np.nonzero(np.broadcast_to(self._where is None or self._where, shape).T)
+        first = every.reshape(-1, *shape)[0][lane, wave]
+        order = np.argsort(first, kind="stable")
+        rank = np.arange(len(order)) - np.searchsorted(first[order], first[order])
+        for turn in range(rank.max(initial=-1) + 1):
+            waves, chosen = copy(self.waves), order[rank == turn]
+            waves.in_lanes = np.zeros(shape, bool)
+            waves.in_lanes[lane[chosen], wave[chosen]] = True
+            yield waves
 
 
 def _with_sign(values: Numbers, absolute: bool, negated: bool, is_number: bool) -> Numbers:
