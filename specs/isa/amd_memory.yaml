@@ -20,6 +20,7 @@ tables:
   lds_stores: [write, store]
   lds_pairs: {read2: 1, read2st64: 64, load_2addr: 1, load_2addr_stride64: 64}   # the unit of their offsets, in accesses
   lds_pair_stores: {write2: 1, write2st64: 64, store_2addr: 1, store_2addr_stride64: 64}
+  device_scopes: [SCOPE_DEV, SCOPE_SYS]
   offset_type: u32   # of a VGPR that is added to a scalar base
 
   # A row sets these for the hazards.
@@ -66,7 +67,16 @@ instructions:
   vmem:
     like: access
     modifiers: &cache {offset: 0, glc: false, slc: false, dlc: false, scc: false, sc0: false, sc1: false, nt: false, th: "", scope: "", nv: false}
-    tags: {memory: true, vmem: true, store: stores, wide_store: stores and size > 8}
+    tags:
+      memory: true
+      vmem: true
+      store: stores
+      wide_store: stores and size > 8
+      coherent: >
+        true if stores and not has('split_l2')
+        else scope in device_scopes if target.generation >= 12
+        else sc1 if has('split_l2')
+        else glc and (dlc or target.generation != 10)
     joins: {queue: "{{ 'store' if stores and target.generation > 9 else 'load' }}"}
   global:
     like: vmem
@@ -157,26 +167,35 @@ instructions:
     joins: {index: ('store')}
     formula: m = l
 
-  # Caches are not modelled.
-  cache:              {like: control, modifiers: *cache}
+  # Caches hold no data here. The tags say what orders workgroups, as in LLVM's memory model at agent scope.
+  cache:
+    like: control
+    operands: [Flag]   # with no operand before it, the first flag reads as one
+    optional: 1
+    modifiers: *cache
+    let: {is_wide: "sc1 or Flag.text == 'sc1' or scope in device_scopes"}
   buffer_gl0_inv:     {like: cache}
-  buffer_gl1_inv:     {like: cache}
-  buffer_inv:         {like: cache}
-  buffer_wbl2:        {like: cache}
-  buffer_wbinvl1_vol: {like: cache}
-  global_inv:         {like: cache}
-  global_wb:          {like: cache}
-  global_prefetch_b8: {like: cache, operands: [Address, Base], reads: [Address, Base]}
+  buffer_gl1_inv:     {like: cache, tags: {invalidates: true}}
+  buffer_wbinvl1:     {like: buffer_gl1_inv}
+  buffer_wbinvl1_vol: {like: buffer_gl1_inv}
+  buffer_invl2:       {like: cache}   # it leaves the nearer cache as it is
+  buffer_inv:         {like: cache, tags: {invalidates: is_wide}}
+  global_inv:         {like: buffer_inv, joins: {queue: load}}
+  buffer_wbl2:        {like: cache, let: {stores: true}, tags: {writes_back: is_wide or not has('split_l2')}, joins: {queue: load}}
+  global_wb:          {like: buffer_wbl2, tags: {writes_back: is_wide}, joins: {queue: store}}
+  global_wbinv:       {like: global_wb, tags: {invalidates: is_wide}}
+  global_prefetch_b8: {like: control, operands: [Address, Base], modifiers: *cache, reads: [Address, Base]}
+  flat_prefetch_b8:   {like: global_prefetch_b8, optional: 1}
 
   # LDS
   lds:
-    tags: {memory: true, lds: true}
+    tags: &in_lds {memory: true, lds: true, coherent: true}
     modifiers: {offset: 0, offset0: 0, offset1: 0}
     joins: {queue: lds}
   ds_{load:lds_loads}_{width:widths}:
     like: access
     operands: [D, Address]
-    tags: {memory: true, lds: true}
+    tags: *in_lds
     modifiers: {offset: 0}
     joins: {queue: lds}
     with: {start: address + offset & 0xffffffff}

@@ -6,4 +6,4 @@ extends: cdna
 cpu: gfx942
 isa: {matrix: amd_cdna3}
 tables: {hidden_sgprs: 6}
-features: {packed_hazard: true, scratch_by_hardware: true, lshl_add_u64: true}
+features: {packed_hazard: true, scratch_by_hardware: true, lshl_add_u64: true, split_l2: true}

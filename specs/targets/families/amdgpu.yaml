@@ -97,6 +97,7 @@ features:
   packed_thread_ids: false  # a kernel starts with all three in v0
   scratch_by_hardware: false  # a kernel needs no registers to find its scratch memory
   sram_ecc: false           # a load of 16 bits clears the other half
+  split_l2: false           # the device has several L2 caches, which hold stores until they are written back
   waits_at_barriers: false  # no access may be in flight at one
 
 # `-t gfx942:xnack+` chooses one, as in ROCm.
