@@ -200,6 +200,9 @@ class Scoreboard:
         if last and kind.most and key in op.joins and queue.count - queue.complete >= kind.most:
             reason = f"one more {{}} would make over {kind.most} in flight"
             yield MissingWait(key, kind.most - 1, last.op, reason)
+        if last and key in op.joins and (tags := op.tags.intersection(kind.empty_before)):
+            reason = f"this {min(tags)} must not follow an unfinished {{}}"
+            yield MissingWait(key, 0, last.op, reason)
         arrives = "arrive" in op.row.barrier
         if last and arrives and kind.before_barrier.holds(op.scope):
             yield MissingWait(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")

@@ -35,6 +35,7 @@ queues:
     counted: true
     holds_sources: true
     holds_results: false
+    empty_before: [atomic]   # a replay of an earlier access would repeat it
     fix_up: s_wait_xcnt {{ min(leave, 62) }}
 
 # A change between scalar and vector accesses waits by itself, and so does a finished load.

@@ -55,7 +55,7 @@ hazards:
     before: a run of loads goes on with a store, or overwrites one of its inputs, if XNACK is on
     first: {is: [vmem], uses: [write]}
     then: {is: [vmem]}
-    when: then.stores or rewrites(then, 'vmem')
+    when: then.stores or 'atomic' in then.mnemonic or rewrites(then, 'vmem')
     any_registers: true
     wait: 0 if target.xnack == 'off' else 1
     assumed: target.xnack == 'any'

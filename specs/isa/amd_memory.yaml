@@ -20,6 +20,25 @@ tables:
   lds_stores: [write, store]
   lds_pairs: {read2: 1, read2st64: 64, load_2addr: 1, load_2addr_stride64: 64}   # the unit of their offsets, in accesses
   lds_pair_stores: {write2: 1, write2st64: 64, store_2addr: 1, store_2addr_stride64: 64}
+  # What an atomic does, and to which type: as gfx9 and gfx10 spell them, and then as later chips do.
+  atomics:
+    {swap: [swap, u32], cmpswap: [cmpswap, u32], add: [add, u32], sub: [sub, u32], inc: [inc, u32], dec: [dec, u32],
+     smin: [min, i32], umin: [min, u32], smax: [max, i32], umax: [max, u32], and: [and, u32], or: [or, u32], xor: [xor, u32],
+     swap_x2: [swap, u64], cmpswap_x2: [cmpswap, u64], add_x2: [add, u64], sub_x2: [sub, u64], inc_x2: [inc, u64], dec_x2: [dec, u64],
+     smin_x2: [min, i64], umin_x2: [min, u64], smax_x2: [max, i64], umax_x2: [max, u64], and_x2: [and, u64], or_x2: [or, u64], xor_x2: [xor, u64],
+     fcmpswap: [cmpswap, f32], fmin: [min, f32], fmax: [max, f32], fcmpswap_x2: [cmpswap, f64], fmin_x2: [min, f64], fmax_x2: [max, f64],
+     csub: [sub_clamp, u32],
+     swap_b32: [swap, u32], cmpswap_b32: [cmpswap, u32], add_u32: [add, u32], sub_u32: [sub, u32], inc_u32: [inc, u32], dec_u32: [dec, u32],
+     swap_b64: [swap, u64], cmpswap_b64: [cmpswap, u64], add_u64: [add, u64], sub_u64: [sub, u64], inc_u64: [inc, u64], dec_u64: [dec, u64],
+     min_i32: [min, i32], min_u32: [min, u32], max_i32: [max, i32], max_u32: [max, u32], and_b32: [and, u32], or_b32: [or, u32], xor_b32: [xor, u32],
+     min_i64: [min, i64], min_u64: [min, u64], max_i64: [max, i64], max_u64: [max, u64], and_b64: [and, u64], or_b64: [or, u64], xor_b64: [xor, u64],
+     add_f32: [add, f32], min_f32: [min, f32], max_f32: [max, f32], min_num_f32: [min, f32], max_num_f32: [max, f32], cmpswap_f32: [cmpswap, f32],
+     add_f64: [add, f64], min_f64: [min, f64], max_f64: [max, f64], min_num_f64: [min, f64], max_num_f64: [max, f64],
+     pk_add_f16: [add, f16], pk_add_bf16: [add, bf16], csub_u32: [sub_clamp, u32], sub_clamp_u32: [sub_clamp, u32], cond_sub_u32: [cond_sub, u32]}
+  lds_atomics:
+    {add: add, pk_add: add, sub: sub, rsub: rsub, inc: inc, dec: dec, min: min, max: max, min_num: min, max_num: max,
+     and: and, or: or, xor: xor, wrxchg: swap, storexchg: swap, sub_clamp: sub_clamp, cond_sub: cond_sub}
+  lds_atomics_of_two: {cmpst: cmpst, cmpstore: cmpswap, mskor: mskor, wrap: wrap}
   device_scopes: [SCOPE_DEV, SCOPE_SYS]
   offset_type: u32   # of a VGPR that is added to a scalar base
 
@@ -48,7 +67,7 @@ instructions:
     for: {n: count}
     formula: d = m
     values:
-      m: {memory: global, type: "{{ element }}", address: start + 4 * n}
+      m: {memory: global, type: "{{ element }}", address: "start + bytes[element] * n"}
       d: {type: "{{ 'u16' if is_half else 'u32' }}", slot: n + part, clears: is_half and has('sram_ecc')}
       data: {type: "{{ element }}", slot: "n + part * 2 // bytes[element]"}
 
@@ -82,17 +101,14 @@ instructions:
     like: vmem
     modifiers: {scale_offset: false}
     with: {start: base + address * (size if scale_offset else 1) + offset}
-    values: {base: {type: u64}, address: {type: "{{ 'u64' if Base.file == 'off' else offset_type }}"}}
+    values: {base: {type: u64}, address: {type: "{{ 'u64' if Base.file in ['off', none] else offset_type }}"}}
   global_load_{width:widths}:  {like: global, operands: [D, Address, Base]}
   global_store_{width:widths}: {like: global, operands: [Address, Data, Base], let: {stores: true}, formula: m = data}
 
-  # Flat addresses are taken as global ones.
-  flat_load_{width:widths}:
-    like: global_load_{width:widths}
-    operands: [D, Address]
-    implicit: &no_base {Base: "off"}
-    joins: &both {ordered: target.generation > 9, lds: {queue: lds, ordered: target.generation > 9}}
-  flat_store_{width:widths}: {like: "global_store_{width:widths}", operands: [Address, Data], implicit: *no_base, joins: *both}
+  # Flat addresses are taken as global ones. Only gfx1250 can give them a base.
+  flat: {optional: 1, joins: {ordered: target.generation > 9, lds: {queue: lds, ordered: target.generation > 9}}}
+  flat_load_{width:widths}:  {like: ["global_load_{width:widths}", flat]}
+  flat_store_{width:widths}: {like: ["global_store_{width:widths}", flat]}
 
   # Buffers. Each dword past num_records reads as 0, and is not written. The rules follow AMD's
   # rocjitsu emulator: shared/addr_calc_buffer.h, and for gfx1250 cdna5/addr_calc.cpp.
@@ -110,7 +126,7 @@ instructions:
       by_stride: 0 if target.generation == 9 else r.oob_select == (target.generation == 125)
       by_bytes: is_raw and (r.oob_select == 3 if 10 <= target.generation <= 12 else 1)
       # The bytes from the end of this dword to num_records: before SOffset is added, and after.
-      room: r.num_records - (within + 4 * n + bytes[element])
+      room: r.num_records - (within + bytes[element] * (n + 1))
       left: room - soffset
     values: {m: {valid: room >= 0 if by_bytes else r.num_records != 0}}
     expects:
@@ -130,7 +146,7 @@ instructions:
           only its scalar offset takes this access past num_records, and sources disagree on whether the range
           check counts that; add it to the vector offset, or to the resource's base instead
       # rocjitsu drops that dword, as seen on the chip, and says that AMD's manual keeps it.
-      - that: not (by_bytes and left >= 0 and left < 4 and n < count - 1) if target.generation == 125 else 1
+      - that: not (by_bytes and left >= 0 and left < bytes[element] and n < count - 1) if target.generation == 125 else 1
         message: >
           this access lies across num_records, and sources disagree on whether {{ target.name }} keeps its last dword
           in range; use narrower accesses at the edge
@@ -221,6 +237,56 @@ instructions:
     tags: {needs_m0: true}
     with: {start: (m0 & 0xffff) + offset + 4 * lane}
   ds_{store:lds_stores}_addtid_{width:widths}: {like: "ds_{load:lds_loads}_addtid_{width:widths}", operands: [Data], formula: m = data}
+
+  # Atomics. D takes what was in memory. Those of 16-bit floats work on two.
+  atomic:
+    let: {count: "2 if bits[element] == 16 else 1", is_half: false, part: 0}
+    tags: {atomic: true, coherent: true}
+    with:
+      is_less: ult(m, data) if element == 'u64' else m < data
+      new: >
+        m + data if op == 'add' else m - data if op == 'sub' else data - m if op == 'rsub'
+        else m & data if op == 'and' else m | data if op == 'or' else m ^ data if op == 'xor'
+        else (m if is_less else data) if op == 'min' and element == 'u64' else min(m, data) if op == 'min'
+        else (data if is_less else m) if op == 'max' and element == 'u64' else max(m, data) if op == 'max'
+        else (m + 1 if is_less else 0) if op == 'inc'
+        else (data if m == 0 or ult(data, m) else m - 1) if op == 'dec'
+        else (0 if is_less else m - data) if op == 'sub_clamp'
+        else (m if is_less else m - data) if op == 'cond_sub'
+        else (m + more if is_less else m - data) if op == 'wrap'
+        else (data if m == more else m) if op == 'cmpswap'
+        else (more if m == data else m) if op == 'cmpst'
+        else m & ~data | more if op == 'mskor'
+        else data
+    formula: m = new
+    values:
+      d: {type: "{{ element }}"}
+      more: {type: "{{ element }}", at: Data}
+  # What a swap compares with follows its data. One that returns nothing counts as a store.
+  vmem_atomic:
+    like: atomic
+    when: not (glc or sc0 or 'RETURN' in join(th))
+    let: {element: "atomics[name][1]", op: "atomics[name][0]", stores: true}
+    tags: {wide_store: op == 'cmpswap' and size == 8}
+    values: {more: {slot: 1 if op == 'cmpswap' else 0}}
+  returning: {when: glc or sc0 or 'RETURN' in join(th), let: {stores: false}, formula: &returns d = m; m = new}
+  global_atomic_{name:atomics}:           {like: [global, vmem_atomic], operands: [Address, Data, Base]}
+  global_atomic_{name:atomics} returning: {like: [global, vmem_atomic, returning], operands: [D, Address, Data, Base]}
+  flat_atomic_{name:atomics}:             {like: ["global_atomic_{name:atomics}", flat]}
+  flat_atomic_{name:atomics} returning:   {like: ["global_atomic_{name:atomics} returning", flat]}
+  buffer_atomic_{name:atomics}:           {like: [buffer, vmem_atomic], operands: [Data, Address, Resource, SOffset]}
+  buffer_atomic_{name:atomics} returning: {like: ["buffer_atomic_{name:atomics}", returning], values: {d: {at: Data}}}
+  ds_{name:lds_atomics}_{kind}:
+    like: ["ds_{load:lds_loads}_{width:widths}", atomic]
+    operands: [Address, Data]
+    let: {element: "'u32' if kind == 'b32' else 'u64' if kind == 'b64' else kind", op: "lds_atomics[name]"}
+  ds_{name:lds_atomics}_rtn_{kind}: {like: "ds_{name:lds_atomics}_{kind}", operands: [D, Address, Data], formula: *returns}
+  ds_{name:lds_atomics_of_two}_{kind}:
+    like: ds_{name:lds_atomics}_{kind}
+    operands: [Address, Data, More]
+    let: {op: "lds_atomics_of_two[name]"}
+    values: {more: {at: More}}
+  ds_{name:lds_atomics_of_two}_rtn_{kind}: {like: "ds_{name:lds_atomics_of_two}_{kind}", operands: [D, Address, Data, More], formula: *returns}
 
   # For a user's rows to be `like`: they say what is used, and not where it goes.
   ds_read_{width}:   {like: lds, operands: [D, Address], reads: [Address], writes: [D]}
