@@ -2,12 +2,13 @@
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from gen.errors import SpecError, SpecWarning
 from gen.expand import Selection
-from gen.model import Spec, load_spec, load_target
+from gen.model import Block, Spec, load_spec, load_target
 from gen.passes import expand
 from gen.render import Renderer
 from gen.source import Library, Ref
@@ -15,6 +16,7 @@ from gen.verify.report import Report
 
 if TYPE_CHECKING:
     from gen.gpu import Rival, RunReport
+    from gen.verify.jobs import Job
 
 
 def load(spec: str | Path, *, strict: bool = False) -> Spec:
@@ -70,11 +72,40 @@ def check(
 
     library, spec, selection = _open(spec, **choices)
     part = (from_label, to_label) if from_label or to_label else None
-    job = Job(spec, selection, Path(asm) if asm else None, part)
+    report = _report(Job(spec, selection, Path(asm) if asm else None, part), library, strict)
+    report.allow_partial = allow_partial
+    return report
+
+
+def emulate(
+    spec: Spec | str | Path,
+    *,
+    arrays: Mapping[str, Any],
+    asm: str | Path | None = None,
+    strict: bool = False,
+    **choices: Unpack[Choices],
+) -> Report:
+    """Run a kernel on the emulator with these numpy arrays, which stay as they are.
+
+    The report's `arrays` are all of the kernel's, afterwards. Its `ok` covers bounds, races and
+    waits, and not the results. A number that is an extent of an array is taken from there.
+    """
+    from gen.verify.jobs import Job  # numpy is slow to import
+    from gen.verify.kernel.given import sizes_of
+    from gen.verify.pipeline import Probe
+
+    library, spec, selection = _open(spec, **choices)
+    if not isinstance(spec, Block) or not (kernel := spec.body.kernel):
+        raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
+    selection = replace(selection, params=sizes_of(kernel, arrays) | dict(selection.params))
+    job = Job(spec, selection, Path(asm) if asm else None, probe=Probe(arrays=arrays))
+    return _report(job, library, strict)
+
+
+def _report(job: "Job", library: Library, strict: bool) -> Report:
     report = job.run(library, Renderer(library))
     assert report
-    report.warnings = list(library.warnings.values())
-    report.strict, report.allow_partial = strict, allow_partial
+    report.warnings, report.strict = list(library.warnings.values()), strict
     return report
 
 

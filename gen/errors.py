@@ -55,6 +55,8 @@ class Loc:
         return f"{short_path(self.source.path)}:{self.line}:{self.column}"
 
     def excerpt(self) -> list[str]:
+        if not self.source.lines:  # a file that is only named, and not read
+            return []
         start = max(0, self.column - SHOWN_WIDTH)
         shown = self.text[start : start + SHOWN_WIDTH + 40]
         printable = "".join(c if c.isprintable() else " " for c in shown)

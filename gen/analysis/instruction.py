@@ -6,7 +6,9 @@ from typing import Any, Self
 
 from gen.errors import Loc, Problem
 from gen.expand import Line, Packed, calls_to, loop_values, marked
+from gen.expand.listing import way_to
 from gen.lang import Value, show
+from gen.model import Mark
 from gen.record import Record
 
 
@@ -15,6 +17,7 @@ class Origin(Record):
 
     loc: Loc
     line: Line | None = None  # None in hand-written assembly
+    source: Loc | None = None  # what a compiler made it from
 
     @classmethod
     def of(cls, line: Line) -> Self:
@@ -25,6 +28,13 @@ class Origin(Record):
         return next(iter(marked(self.line.point, "pack")), None) if self.line else None
 
     @property
+    def as_written(self) -> Loc:
+        """For a line that the target wrote, the step that asked for it."""
+        way = way_to(self.line.point if self.line else None)
+        marks = (it for it, _ in way if isinstance(it, Mark) and it.kind in ("launch", "pack"))
+        return next((mark.loc for mark in marks), self.loc)
+
+    @property
     def touches(self) -> str | None:
         """The part of memory that its step names."""
         parts = marked(self.line.point, "touches") if self.line else []
@@ -33,6 +43,7 @@ class Origin(Record):
     def problem(self, message: str, *related: tuple[str, Self]) -> Problem:
         point = self.line.point if self.line else None
         notes = [("called here", loc) for loc in calls_to(point)]
+        notes += [("compiled from here", self.source)] if self.source else []
         notes += [(note, origin.loc) for note, origin in related]
         return Problem(message, self.loc, loop_values(point), tuple(notes))
 
@@ -107,6 +118,7 @@ class Assembly:
     labels: dict[str, int] = field(default_factory=dict)  # the instruction that each stands before
     definitions: list[tuple[str, int]] = field(default_factory=list)  # the same, with repeats
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings
+    metadata: dict[str, dict[str, Any]] = field(default_factory=dict)  # and what their notes say
     caveats: list[str] = field(default_factory=list)
     unassembled: list[Loc] = field(default_factory=list)  # unreleased instructions
     too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet

@@ -6,10 +6,8 @@ from gen.analysis.cfg import ControlFlowGraph
 from gen.analysis.instruction import Origin
 from gen.analysis.ops import Op
 from gen.analysis.syntax import syntax_of
-from gen.errors import Loc, Problem
+from gen.errors import Problem
 from gen.expand import Array, Listing, marked
-from gen.expand.listing import way_to
-from gen.model import Mark
 
 
 def taken_registers(listing: Listing, temporaries: list[Array]) -> Iterator[Problem]:
@@ -57,15 +55,8 @@ def lost_launch_registers(listing: Listing, cfg: ControlFlowGraph) -> Iterator[P
 def _lost(op: Op, text: str, reader: Op, count: int, file: str) -> Problem:
     message = f"this overwrites {text}, which the launch set and a later line still needs"
     fix = f"keep other arrays off it with `Launch: {{file: {file}, base: 0, size: {count}}}`"
-    writes, reads = (_as_used(it) for it in (op, reader))
+    writes, reads = (it.instruction.origin.as_written for it in (op, reader))
     return Problem(f"{message}; {fix}", writes, related=(("it is needed here", reads),))
-
-
-def _as_used(op: Op) -> Loc:
-    """For a line of the target's, the step that uses it."""
-    line = op.instruction.origin.line
-    marks = (it for it, _ in way_to(line.point if line else None) if isinstance(it, Mark))
-    return next((mark.loc for mark in marks if mark.kind == "launch"), op.instruction.origin.loc)
 
 
 def _live_flag(cfg: ControlFlowGraph, flag: str) -> Iterator[Problem]:

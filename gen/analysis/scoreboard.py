@@ -6,6 +6,7 @@ queue, and a *wait* leaves at most so many of that queue in flight.
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 from gen import work
@@ -13,11 +14,12 @@ from gen.analysis.cfg import OUT, ControlFlowGraph
 from gen.analysis.in_flight import ACCESS, ANY, SORT, UNORDERED, Cell, Entry, InFlight, carried
 from gen.analysis.instruction import Operand
 from gen.analysis.ops import Key, Op, Use, Wait
-from gen.errors import Problem
+from gen.errors import Loc, Problem
 from gen.model import Queue
 from gen.record import Record
 
 Touch = tuple[str, str, Any]  # a memory, a role, and the part that a step names, if it does
+NO_WAIT = 63  # a count from here on waits for nothing on purpose
 SHARED = "lds"  # the memory whose accesses are taken to overlap even within a wave
 
 
@@ -67,6 +69,7 @@ class Scoreboard:
         self.on = {name: self._on(kind) for name, kind in in_use.items() if kind.on_after}
         self.assumes_armed = not is_whole
         self.needs: dict[int, list[MissingWait]] = {}
+        self._is_idle: dict[int, bool] = {}  # of each wait: nothing that it concerns is in flight
         self._beyond: dict[int, set[Touch]] = {}
 
     def _on(self, kind: Queue) -> set[int]:
@@ -96,12 +99,34 @@ class Scoreboard:
         for at, needs in sorted(self.needs.items()):
             yield from ((need.problem(self.cfg.ops[at]), not need.is_sure) for need in needs)
 
+    def needless(self) -> list[Loc]:
+        """The waits for memory that have nothing to wait for. What precedes a block is unknown."""
+        found = []
+        for at in (at for at, is_idle in sorted(self._is_idle.items()) if is_idle):
+            op = self.cfg.ops[at]
+            queues = {wait.queue for wait in op.waits if wait.leave < NO_WAIT}
+            if queues and all(self.is_whole or at not in self._from_outside(it) for it in queues):
+                found.append(op.instruction.origin.loc)
+        return [] if self.cfg.unknown else found
+
+    @cache  # noqa: B019
+    def _from_outside(self, queue: str) -> set[int]:
+        def drains(op: Op) -> bool:
+            return any(wait.queue == queue and not wait.leave for wait in op.waits)
+
+        entry = self.cfg.entry
+        return {entry} | self.cfg.reached_from(
+            [] if drains(self.cfg.ops[entry]) else [entry], drains
+        )
+
     def through(self, block: list[int], board: Board) -> Board:
         queues = {key: carried(self.kinds[key[0]].most, q) for key, q in board.queues.items()}
         armed = set(board.armed)
         work.spend(10 * len(block))
         for at in block:
             op = self.cfg.ops[at]
+            if "wait" in op.tags:
+                self._is_idle[at] = all(self._has_none(wait, queues) for wait in op.waits)
             apply(queues, [wait for wait in op.waits if not wait.clause.afterwards])
             for key, queue in queues.items() if self.can_finish else ():
                 if self._finishes(op, key[0], queue, armed):
@@ -116,6 +141,13 @@ class Scoreboard:
         live = {key: queue for key, queue in queues.items() if queue.complete < queue.count}
         queues = {key: carried(self.kinds[key[0]].most, queue) for key, queue in live.items()}
         return Board(queues, frozenset(armed))
+
+    def _has_none(self, wait: Wait, queues: dict[Key, InFlight]) -> bool:
+        kind, own = self.kinds[wait.queue], (it for key, it in queues.items() if wait.concerns(key))
+        is_of_memory = not (kind.files or kind.armed_by or kind.on_after)
+        return wait.leave >= NO_WAIT or (
+            is_of_memory and all(it.complete >= it.count for it in own)
+        )
 
     def meet_needs(self, at: int, queues: dict[Key, InFlight]) -> None:
         self.needs[at] = []

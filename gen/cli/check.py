@@ -19,7 +19,9 @@ from gen.render import Renderer
 from gen.source import Library
 from gen.verify.assemblers.tools import OptionalToolMissing
 from gen.verify.jobs import Job, every_job
+from gen.verify.pipeline import Probe
 from gen.verify.report import VERDICTS, Report, problem_json
+from gen.verify.tracing import Trace
 
 JOBS_A_BATCH = 3
 
@@ -47,12 +49,14 @@ def run(args: Namespace, library: Library) -> int:
     load_whole(library.scout, found.take_parts())
     sweep = read_sweep(args, library)
     part = (args.first, args.last) if args.first or args.last or not args.specs else None
-    if (args.asm or part) and len(found.specs) * sweep.size > 1:
-        raise SpecError(f"{'--asm' if args.asm else 'a part'} takes one spec and one variant of it")
-    if is_selection := bool(sweep.selects or args.asm or part):
+    probe = Probe(_trace(args))
+    if (args.asm or part or probe.trace) and len(found.specs) * sweep.size > 1:
+        what = "--asm" if args.asm else "a part" if part else "--trace"
+        raise SpecError(f"{what} takes one spec and one variant of it")
+    if is_selection := bool(sweep.selects or args.asm or part or probe.trace):
         asm, variants = args.asm and Path(args.asm), map(sweep.variant, range(sweep.size))
         selections = [selection for selection, _ in variants]
-        jobs = [Job(spec, selection, asm, part) for spec in found.specs for selection in selections]
+        jobs = [Job(spec, it, asm, part, probe=probe) for spec in found.specs for it in selections]
     else:
         jobs = [job for spec in found.specs for job in every_job(library, spec)]
     results = _run_all(jobs, library, found, sweep)
@@ -71,6 +75,17 @@ def run(args: Namespace, library: Library) -> int:
     if results.verdict == "partial" and not passed:
         say("a partial check is no pass; --allow-partial accepts it")
     return 0 if passed else 1
+
+
+def _trace(args: Namespace) -> Trace | None:
+    if not (lane := re.fullmatch(r"(?:(\d{1,9})[:,])?(\d{1,9})", args.lane or "0")):
+        raise SpecError(
+            "--lane takes a thread's number, after its workgroup's if not 0, as in 2:65"
+        )
+    names = [name for text in args.trace for name in re.findall(r"(?:[^,\[]|\[[^]]*\]?)+", text)]
+    if args.lane and not names:
+        raise SpecError("--lane goes with --trace")
+    return Trace(list(map(str.strip, names)), int(lane[2]), int(lane[1] or 0)) if names else None
 
 
 def _run_all(jobs: list[Job], library: Library, found: Found, sweep: Sweep) -> Results:
@@ -129,6 +144,7 @@ def _print_text(results: Results, jobs: int, is_selection: bool) -> None:
     groups: dict[str, list[Report]] = {}
     for report in sound:
         title = " ".join(filter(None, (report.verdict, report.spec, report.pattern)))
+        title += f", where {report.sample}" * bool(report.sample)
         groups.setdefault(f"{title} ({', '.join(report.checked)})", []).append(report)
     for title, group in groups.items():
         own = dict.fromkeys(report.chips for report in group if report.target)
@@ -153,7 +169,9 @@ def _print_text(results: Results, jobs: int, is_selection: bool) -> None:
 
 def print_report(report: Report, seen: set[object]) -> None:
     """Print one report. A failure that an earlier one has shown in full takes one line."""
-    tell(f"{report.verdict} {report.title}")
+    for line in report.trace:
+        tell(line)
+    tell(f"{report.verdict} {report.title}" + f", where {report.sample}" * bool(report.sample))
     settings = ({"cpu": report.cpu} if report.is_own_target else {}) | report.params
     if report.problems and settings:
         tell(f"  {assignments(settings)}")

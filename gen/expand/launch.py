@@ -9,13 +9,14 @@ from gen.expand.memory import KernelMemory, MemoryArray, dimensions
 from gen.lang import Scope, as_integer, new_scope
 from gen.model import MemoryDecl, TensorMap
 from gen.record import Record
+from gen.source.data import FLOAT
 
 
 class Launch(Record):
     """A kernel with its numbers chosen."""
 
     scope: Scope  # in which each argument is its number, or its array
-    numbers: dict[str, int]
+    numbers: dict[str, float]
     arrays: dict[str, MemoryArray]
     grid: list[int]
     tensor_maps: dict[str, dict[str, Any]]  # each one's array, bounds, strides, box and swizzle
@@ -73,8 +74,10 @@ def _tensor_map(
     return facts
 
 
-def _fitting(memory: KernelMemory, decl: MemoryDecl, value: Any) -> int:
+def _fitting(memory: KernelMemory, decl: MemoryDecl, value: Any) -> float:
     form = memory.format(decl)
+    if form.dtype and (isinstance(value, float) or FLOAT.fullmatch(str(value))):
+        return float(value)
     least = -1 << form.bits - 1 if form.signed else 0
     with located(decl.loc):
         if as_integer(value, decl.name, least) >= least + (1 << form.bits):

@@ -12,11 +12,11 @@ from gen.expand import Array, Listing
 from gen.gpu.driver import Gpu, Start
 from gen.model import WORD
 from gen.verify.block.contract import BlockContract
-from gen.verify.contract import differ
+from gen.verify.contract import Expected
 from gen.verify.machine import Numbers, Program, State, random_state, words_per_register
 from gen.verify.machine.numbers import spelled
 from gen.verify.report import Report
-from gen.verify.strength import empty
+from gen.verify.strength import Tally
 from gen.verify.trials import Trials
 
 WAVES = 4  # in a workgroup
@@ -59,10 +59,12 @@ class BlockOnGpu:
         if not (contract := self.contract):
             return
         got = self.results()
-        how = f"exactly, in {plural(got.waves, 'trial')} across {self.listing.target.lanes} lanes"
-        wanted = contract.expected(self.state)
+        wanted, tally = contract.expected(self.state), Tally()
+        tally.add(contract, self.state, got, wanted)
+        trials, lanes = plural(got.waves, "trial"), self.listing.target.lanes
+        how = f"{tally.how}, in {trials} across {lanes} lanes"
         wrong = [*_wrong_elements(contract, got, wanted)]
-        wrong += [*empty(contract, self.state, wanted), *contract.gaps(self.state)]
+        wrong += [*tally.problems(), *contract.gaps(self.state)]
         report.step("results", f"{contract.meaning.text}, {how}", wrong)
 
     def to_time(self) -> tuple[Start, int]:
@@ -100,10 +102,10 @@ def _words(state: State, array: Array) -> Numbers:
     return words.reshape(array.span, scale, *words.shape[1:]).transpose(0, 3, 2, 1)
 
 
-def _wrong_elements(contract: BlockContract, got: State, wanted: State) -> Iterator[Problem]:
+def _wrong_elements(contract: BlockContract, got: State, wanted: Expected) -> Iterator[Problem]:
     for name, formula in contract.outputs.items():
         have, want = (state.read(contract.places[name]) for state in (got, wanted))
-        for first in map(tuple, np.argwhere(differ(have, want))[:1].tolist()):
+        for first in map(tuple, np.argwhere(contract.wrong(name, have, wanted))[:1].tolist()):
             label = contract.label(name, first[:-2], 0).removesuffix(".re")
             message = f"{label} is {spelled(have[first])}, wanted {spelled(want[first])}"
             yield Problem(message, formula.loc)

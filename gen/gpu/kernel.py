@@ -1,7 +1,6 @@
 """A kernel on the GPU: its arrays, its arguments, and which of its results are compared."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import prod
 from typing import Any
 
@@ -11,13 +10,13 @@ from gen import limits
 from gen.errors import Problem, SpecError, plural
 from gen.expand import Listing, MemoryArray
 from gen.gpu.driver import Gpu, Start
-from gen.lang import Expr, loop_items
+from gen.lang import loop_items
 from gen.model import Meaning
 from gen.render.kernel import launch
 from gen.verify.kernel.contract import KernelContract
 from gen.verify.machine import SEED, Numbers, State, numbers
 from gen.verify.report import Report
-from gen.verify.strength import empty
+from gen.verify.strength import Tally
 from gen.verify.trials import Trials
 
 MARGIN = 4096  # bytes on each side of an array, where a stray store shows
@@ -57,24 +56,25 @@ class KernelOnGpu:
     def compare(self, report: Report) -> None:
         if not (contract := self.contract):
             return
-        trials = Trials(contract, plain=1)
+        trials, tally = Trials(contract, plain=1), Tally()
         for number in range(len(trials)):
             before = {name: data.copy() for name, data in self.usual.items()}
             trials.fill(start := State.of_bytes(before, MARGIN), number)
             wanted = contract.expected(start)
-            report.problems += () if number else empty(contract, start, wanted)
             self._upload(before)
             self.gpu.seconds(self.start)
             after = {n: self.gpu.read(self.addresses[n] - MARGIN, d) for n, d in before.items()}
             got = State.of_bytes(after, MARGIN)
+            tally.add(contract, start, got, wanted)
             for formula, wrong in contract.wrong_elements(start, got, wanted):
                 report.problems.append(Problem(str(wrong), formula.loc))
             report.problems += self._stray_stores(contract, before, after)
             if report.problems:
                 return
+        report.problems += tally.problems()
         compared = sum(contract.places[name].bit.size for name in contract.outputs)
         which = f"{'a sample of' if self.is_sample else 'all'} {plural(compared, 'element')}"
-        how = f"exactly, at {which}, in {plural(len(trials), 'trial')}"
+        how = f"{tally.how}, at {which}, in {plural(len(trials), 'trial')}"
         report.step("results", f"{contract.meaning.text}, {how}")
         of_sample = "inputs, and the bytes round each array, stay"
         report.step("memory", of_sample if self.is_sample else "only outputs change")
@@ -122,19 +122,17 @@ def _sampled(listing: Listing, meaning: Meaning) -> tuple[KernelContract, int]:
     scope = listing.launch.scope
     axes = {name: over.converted(scope, loop_items) for name, over in meaning.loops.items()}
     counts = {name: len(items) for name, items in axes.items()}
-    points, outputs = prod(counts.values()), list(map(meaning.output, meaning.formulas))
-    free = [name for name in axes if all(name in output.names for output in outputs)]
+    points, free = prod(counts.values()), meaning.free
     while prod(counts.values()) > limits.POINTS or prod(counts[n] for n in free) > MOST_COMPARED:
         largest = max(free, key=counts.__getitem__, default="")
         if counts.get(largest, 0) <= 2:
             break
         counts[largest] = counts[largest] * 9 // 10
-    random, loops, samples = np.random.default_rng(SEED), dict(meaning.loops), {}
+    random, samples = np.random.default_rng(SEED), {}
     for name in (name for name in free if counts[name] < len(axes[name])):
         # One from each of equal parts, so that every block of a tiling has some; and both ends.
         edges = np.linspace(0, len(axes[name]), counts[name] + 1).astype(int)
         chosen = random.integers(edges[:-1], edges[1:])
         chosen[[0, -1]] = 0, len(axes[name]) - 1
-        samples[f"sample_of_{name}"] = [axes[name][n] for n in chosen.tolist()]
-        loops[name] = Expr(f"sample_of_{name}", loops[name].loc)
-    return KernelContract(listing, replace(meaning, loops=loops), samples), points
+        samples[name] = [axes[name][n] for n in chosen.tolist()]
+    return KernelContract(listing, meaning, samples), points

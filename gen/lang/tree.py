@@ -24,7 +24,8 @@ SCOPE_FUNCTIONS = ("callee", "given", "has", "overlap", "parts", "rewrites", "wo
 # These exist only in `set` and its recipes.
 SET_FUNCTIONS = ("ballot", "compare", "first_lane", "high", "low", "mul_hi", "pair", "signed")
 # These exist only in formulas, which work on arrays.
-FORMULA_FUNCTIONS = {"conj", "exp2", "floor", "ln", "round", "sqrt"}
+FORMULA_FUNCTIONS = {"conj", "erf", "exp", "exp2", "floor", "ln", "log", "round", "rsqrt", "sqrt"}
+FORMULA_FUNCTIONS |= {"sum", "tanh"}
 FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "udiv", "ult"}
 
 _OPERATORS: dict[type, str] = {
@@ -39,9 +40,10 @@ _HINTS = [
     (r"\|\|", "write 'or' for '||'"),
     (r"!(?!=)", "write 'not' for '!'"),
     (r"\?", "write 'x if c else y' for 'c ? x : y'"),
-    (r"(?<![=!<>])=(?!=)", "write '==' to compare"),
+    (r"(?<![=!<>])(?<!over)=(?!=)", "write '==' to compare"),
     (r"\b0\d", "drop the leading zero"),
-    (r"\*\*", "for a power of two write '1 << n'"),
+    (r"\*\*", "for a power of two write '1 << n', and for a square 'x * x'"),
+    (r"\bover *=", "in a formula, write 'sum(x, over=j)' or 'max(x, over=[j, k])'"),
     (r"\d\.\d", "there are no floats"),
     (r"\d\.\.", "write 'range(first, last + 1)'"),
 ]
@@ -53,6 +55,8 @@ class Node(NamedTuple):
     `op` is an operator as it is written, or a function's name, or one of: "constant" and "name",
     with their `value`; "if" (test, then, else); "list"; "." with the member's name as `value`;
     "[]"; "[,]" for several indices; and ":". A call's `value` names its keyword arguments.
+    Only a formula has "fraction", with its `value`; and "over", whose `value` is a function's name
+    and then the indices that it reduces.
     """
 
     op: str
@@ -84,7 +88,7 @@ def split_off_fixed(tree: Node, varying: Collection[str]) -> Node:
     return fold(tree, apply)
 
 
-def parse(source: str, loc: Loc) -> Node:
+def parse(source: str, loc: Loc, is_formula: bool = False) -> Node:
     """The tree of an expression that is written at `loc`."""
     if len(source) > limits.TEXT:
         raise SpecError(f"an expression is limited to {limits.TEXT:,} characters", loc)
@@ -96,15 +100,16 @@ def parse(source: str, loc: Loc) -> Node:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise _refusal(source.strip(), "is not an expression", loc) from None
     with located(loc):
-        return _whitelisted(python, loc, limits.NESTING)
+        return _whitelisted(python, loc, limits.NESTING, is_formula)
 
 
-def _whitelisted(python: ast.expr, loc: Loc, levels: int) -> Node:
+def _whitelisted(python: ast.expr, loc: Loc, levels: int, is_formula: bool) -> Node:
     if levels < 0:
         raise SpecError(f"an expression is limited to {limits.NESTING} levels")
 
     def node(op: str, *parts: ast.expr, value: Any = None) -> Node:
-        return Node(op, tuple([_whitelisted(part, loc, levels - 1) for part in parts]), value)
+        args = [_whitelisted(part, loc, levels - 1, is_formula) for part in parts]
+        return Node(op, tuple(args), value)
 
     match python:
         case ast.Name(name) if name in CONSTANTS:
@@ -115,6 +120,13 @@ def _whitelisted(python: ast.expr, loc: Loc, levels: int) -> Node:
             return node("constant", value=value)
         case ast.Constant(int(value)):
             return node("constant", value=+integer(hex(value)))
+        case ast.Constant(float(value)) if is_formula:
+            return node("fraction", value=value)
+        case ast.Call(ast.Name("sum" | "max" | "min" as name), [x], [ast.keyword("over", over)]):
+            indices = over.elts if isinstance(over, ast.List) else [over]
+            names = [it.id for it in indices if isinstance(it, ast.Name)]
+            if is_formula and 0 < len({*names}) == len(indices):
+                return node("over", x, value=(name, *names))
         case ast.BinOp(left, op, right) if type(op) in _OPERATORS:
             return node(_OPERATORS[type(op)], left, right)
         case ast.UnaryOp(op, operand):

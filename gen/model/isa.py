@@ -136,6 +136,7 @@ class Launching(Record):
     require: list[Requirement]
     registers: dict[str, Preset]
     hidden: list[Expr]  # the words that the runtime puts after the arguments
+    unprinted: dict[str, Expr]  # the settings that a disassembler leaves out, from `words`
     scratch_bytes: Expr = ZERO  # of each lane
 
 

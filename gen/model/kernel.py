@@ -1,5 +1,7 @@
 """A spec's `kernel`: its arguments, how it is launched, and its shared memory."""
 
+from typing import Any
+
 from gen.errors import Loc, SpecError, unknown
 from gen.lang import Expr, Text
 from gen.model.params import Requirement
@@ -35,7 +37,7 @@ class MemoryDecl(Record):
     shape: dict[str, Expr]
     type: Text | None = None  # None for a tensor map
     doc: str = ""
-    default: int | None = None
+    default: Any = None
     auto: Expr | None = None
     clobbered: Expr = FALSE
     align: Expr | None = None

@@ -4,11 +4,13 @@ At every point of `for`, apply `formula` to the `values`.
 """
 
 import re
-from dataclasses import field
+from collections.abc import Collection, Iterator
+from dataclasses import field, replace
 from functools import cached_property
 
-from gen.errors import Loc, SpecError, require_known
-from gen.lang import Expr, Text, expressions
+from gen import limits
+from gen.errors import Loc, SpecError, require_known, unknown
+from gen.lang import Expr, Node, Text, expressions, fold, parse
 from gen.model.reading import FALSE, ZERO, exprs_in, key, read
 from gen.record import Record
 from gen.source import Map
@@ -24,6 +26,14 @@ class Formula(Record):
     expr: Expr
 
 
+class Tolerance(Record):
+    """An element is right within `absolute + relative * abs(reference)`."""
+
+    loc: Loc
+    relative: Expr = ZERO
+    absolute: Expr = ZERO
+
+
 class ValueDecl(Record):
     """An entry of `values`: the type of a name in a formula, and where it lies."""
 
@@ -37,6 +47,8 @@ class ValueDecl(Record):
     start: Expr | None = key("from", None)
     negate: Expr | None = None
     clears: Expr = FALSE
+    tolerance: Tolerance | None = None  # of a contract's output
+    bounds: Expr | None = key("range", None)  # of its input
     # The rest are formulas, for a row.
     through: Expr | None = None  # changes its register's bits, `x`, on their way in or out
     index: Expr | None = None  # it lies this many registers further on
@@ -49,23 +61,45 @@ class ValueDecl(Record):
         """What its place depends on."""
         return {name for expr in (self.at, self.slot, self.lane) if expr for name in expr.names}
 
+    @property
+    def limits(self) -> str:
+        """Its range and its tolerance, as they are written."""
+        text = f", in {self.bounds.source}" if self.bounds else ""
+        if within := self.tolerance:
+            text += f", within {within.absolute.source} + {within.relative.source} of its size"
+        return text
+
 
 class Meaning(Record):
     """Formulas, the indices that they hold for, and where their values lie."""
 
     loops: dict[str, Expr]
     values: dict[str, ValueDecl]
-    formulas: tuple[Formula, ...]
+    formulas: tuple[Formula, ...]  # with their temporaries written out
+    text: str
     names: dict[str, Expr] = field(default_factory=dict)  # a row's `with`
     others: tuple[Expr, ...] = ()  # its further formulas, such as a branch's condition
-
-    @property
-    def text(self) -> str:
-        return "; ".join(formula.text for formula in self.formulas)
 
     @cached_property
     def inputs(self) -> list[str]:
         return [name for name in self.values if name in self.names_read]
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        return [node for formula in self.formulas for node in formula.expr.nodes]
+
+    @cached_property
+    def reduced(self) -> set[str]:
+        """The indices that some `over` names."""
+        return {name for node in self.nodes if node.op == "over" for name in node.value[1:]}
+
+    @cached_property
+    def free(self) -> list[str]:
+        """The indices for which any one value can be checked without the others."""
+        outputs = list(map(self.output, self.formulas))
+        return [
+            n for n in self.loops if n not in self.reduced and all(n in o.names for o in outputs)
+        ]
 
     @cached_property
     def names_read(self) -> set[str]:
@@ -91,10 +125,17 @@ def read_meaning(data: Map, owner: str, others: tuple[Expr, ...] = ()) -> Meanin
     """The model of a `computes`, or of a row's formulas. `owner` is for messages."""
     texts = [] if others and "formula" not in data else data.need("formula", owner).split(";")
     section = data.section("values")
+    loops = expressions(data.section("for"))
+    written = [_read_formula(text.strip(), data.locs["formula"]) for text in texts]
+    for formula in written:
+        for node in (node for node in formula.expr.nodes if node.op == "over"):
+            for name in node.value[1:]:
+                require_known("index", name, loops, formula.loc)
     return Meaning(
-        loops=expressions(data.section("for")),
+        loops=loops,
         values={name: read(ValueDecl, value, name, name=name) for name, value in section.items()},
-        formulas=tuple(_read_formula(text.strip(), data.locs["formula"]) for text in texts),
+        formulas=tuple(_without_temporaries(written, section)),
+        text="; ".join(formula.text for formula in written),
         names=expressions(data.section("with")),
         others=others,
     )
@@ -103,4 +144,39 @@ def read_meaning(data: Map, owner: str, others: tuple[Expr, ...] = ()) -> Meanin
 def _read_formula(text: str, loc: Loc) -> Formula:
     if not (parts := re.fullmatch(r"(\w+)\s*(\+?)=(?!=)(.+)", text, re.DOTALL)):
         raise SpecError("a formula has the form 'c += …' or 'c = …'", loc)
-    return Formula(text, loc, parts[1], bool(parts[2]), Expr(parts[3], loc))
+    return Formula(
+        text, loc, parts[1], bool(parts[2]), Expr(parts[3], loc, parse(parts[3], loc, True))
+    )
+
+
+def _without_temporaries(formulas: list[Formula], values: Collection[str]) -> Iterator[Formula]:
+    """A name that is assigned and is no value stands for its expression."""
+    meant: dict[str, Node] = {}
+
+    def apply(node: Node, *args: Node) -> Node:
+        return meant.get(node.value, node) if node.op == "name" else node._replace(args=args)
+
+    for n, formula in enumerate(formulas):
+        name, loc, tree = formula.output, formula.loc, fold(formula.expr.tree, apply)
+        expr = Expr(formula.expr.source, loc, tree) if meant else formula.expr
+        later = {other for each in formulas[n + 1 :] for other in each.expr.names}
+        if len(expr.nodes) > limits.TEXT:
+            raise SpecError(
+                f"with its temporaries, a formula is limited to {limits.TEXT:,} terms", loc
+            )
+        if name in values:
+            for stale in (
+                t for t in meant.keys() & later if Node("name", (), name) in meant[t].nodes()
+            ):
+                raise SpecError(f"'{stale}' reads '{name}', which changes before it is used", loc)
+            yield replace(formula, expr=expr)
+        elif name not in later:
+            raise SpecError(
+                f"nothing reads it, so it is no temporary: {unknown('value', name, values)}", loc
+            )
+        elif formula.accumulates:
+            raise SpecError(
+                f"the temporary '{name}' takes '='; to add up, write sum(…, over=k)", loc
+            )
+        else:
+            meant[name] = tree

@@ -6,7 +6,7 @@ from functools import lru_cache
 from gen.expand import Argument, Listing
 from gen.lang import Expr, Scope, loop_items, show
 from gen.model import Meaning, ValueDecl
-from gen.model.reading import ZERO
+from gen.model.reading import ZERO, exprs_in
 
 
 def contract_lines(listing: Listing) -> list[str]:
@@ -42,6 +42,8 @@ def _fixed_text(meaning: Meaning) -> tuple[str, list[str], list[str]]:
     """The formulas, where each value lies, and the names in both: alike in every variant."""
     names = {name for formula in meaning.formulas for name in formula.expr.names}
     names.update(*(value.names | value.copy.names for value in meaning.values.values()))
+    limits = exprs_in([(value.bounds, value.tolerance) for value in meaning.values.values()])
+    names.update(*(expr.names for expr in limits))
     names -= {*meaning.loops, *meaning.values}
     return " ".join(meaning.text.split()), list(map(_place, meaning.values.values())), sorted(names)
 
@@ -50,4 +52,7 @@ def _place(value: ValueDecl) -> str:
     keys = {" at": value.at, ", slot": value.slot, ", lane": value.lane, ", copy": value.copy}
     keys[", from"] = value.start
     given = {word: expr.source for word, expr in keys.items() if expr and expr is not ZERO}
-    return "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())
+    return (
+        "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())
+        + value.limits
+    )

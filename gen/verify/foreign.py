@@ -13,19 +13,24 @@ from gen.expand.rooms import TEMPORARIES
 from gen.model import Block, Pack, Set, Spec, Step, walk
 from gen.model.step import Local
 from gen.passes import expand
-from gen.source import Library
+from gen.render import printable
+from gen.source import Library, stamp
 from gen.verify.assemblers import assemble, llvm_mc
-from gen.verify.pipeline import Part, check_assembly
+from gen.verify.assemblers.code_object import disassemble, is_code_object
+from gen.verify.pipeline import Part, Probe, check_assembly
 from gen.verify.report import Report
 
 PLAIN_MACRO = re.compile(
     r"^[ \t]*\.macro[ \t]+(\S+)[ \t]*(?:(?://|;).*)?$((?s:.*?))^[ \t]*\.endm\b", re.MULTILINE
 )
+FILE = re.compile(r'\s*\.file\s+(\d+)\s+(?:"[^"]*"\s+(?="))?"([^"]*)"')
+LOC = re.compile(r"\s*\.loc\s+(\d+)\s+(\d{1,9})(?:\s+(\d{1,9}))?")
+DEBUGGING = re.compile(r"^[ \t]*\.(loc|file)[ \t]+\d.*", re.MULTILINE)
 FINAL = "tilegen_final_"
 
 
 def check_foreign(
-    library: Library, spec: Spec, selection: Selection, path: Path, part: Part | None
+    library: Library, spec: Spec, selection: Selection, path: Path, part: Part | None, probe: Probe
 ) -> Report:
     """Check a file against the spec's contract, with a pattern's additions only if one is named.
 
@@ -42,8 +47,7 @@ def check_foreign(
         listing = expand(library, spec, selection)  # the file must leave the same descriptors
     elif not (part or listing.memory) and (pattern or len(spec.patterns) == 1):
         listing.arrays.extend(_temporaries(listing, spec))
-    source = library.read(path.absolute(), limits.ASSEMBLY_BYTES)
-    assembly = _assemble(listing, source, source.text)
+    source, assembly = _read(listing, path.absolute())
     if assembly.instructions == [] and (macros := PLAIN_MACRO.findall(source.text)):
         if len(macros) == 1:  # the block is a macro's body, as Tensile's are: take it as it stands
             assembly = _assemble(listing, source, PLAIN_MACRO.sub(r"\2", source.text))
@@ -54,7 +58,21 @@ def check_foreign(
         raise SpecError(f"{path} has no instruction to check")
     if not (assembly.problems or part):
         assembly.problems += _move_arrays(listing, assembly.symbols, source)
-    return check_assembly(listing, assembly, part)
+    return check_assembly(listing, assembly, part, probe)
+
+
+def _read(listing: Listing, path: Path) -> tuple[Source, Assembly]:
+    if not is_code_object(path):
+        source = listing.library.read(path, limits.ASSEMBLY_BYTES)
+        return source, _assemble(listing, source, source.text)
+    listing.library.files.setdefault(path, stamp(path))
+    kernel, rules = listing.body.kernel, listing.isa.launching
+    found = disassemble(
+        path, listing.target, kernel.name if kernel else "", rules.unprinted if rules else {}
+    )
+    assembly = _assemble(listing, found.source, found.source.text)
+    assembly.kernels, assembly.metadata = found.kernels, found.metadata
+    return found.source, assembly
 
 
 def _temporaries(listing: Listing, block: Block) -> list[Array]:
@@ -77,6 +95,7 @@ def _has(block: Block, *kinds: type[Step]) -> bool:
 def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
     prologue, epilogue = [], []
     if listing.target.assembler == "llvm-mc":  # the others have no symbols
+        text = DEBUGGING.sub("", text)  # or the assembler would give the source's lines
         symbols = listing.symbols
         defined = llvm_mc.defined_among(list(symbols), text, listing.target)
         # Symbols that the file does not set keep the spec's places.
@@ -90,8 +109,25 @@ def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
 
 def origins_in(source: Source, lines_before: int = 0) -> Origins:
     """For an assembly file, which was assembled after so many lines of ours."""
-    last = len(source.lines)
-    return lambda line: Origin(Loc(source, min(max(1, line - lines_before), last)).first_word())
+    files, compiled_from, now = dict[str, Source](), list[Loc | None](), None
+    for text in source.lines:
+        if file := FILE.match(text):
+            files[file[1]] = Source(Path(printable(file[2])), [])
+        elif loc := LOC.match(text):
+            now = (
+                Loc(files[loc[1]], int(loc[2]), int(loc[3] or 1) or 1)
+                if loc[1] in files and int(loc[2])
+                else None
+            )
+        compiled_from.append(now)
+
+    def origin(line: int) -> Origin:
+        line = min(max(1, line - lines_before), len(source.lines))
+        return Origin(
+            Loc(source, line).first_word(), source=next(iter(compiled_from[line - 1 : line]), None)
+        )
+
+    return origin
 
 
 def _where_set(symbol: str, source: Source) -> Loc | None:

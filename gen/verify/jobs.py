@@ -13,7 +13,7 @@ from gen.render import Renderer
 from gen.render.contract import contract_lines
 from gen.source import Library, is_shipped
 from gen.verify.foreign import check_foreign
-from gen.verify.pipeline import Part, check_listing
+from gen.verify.pipeline import Part, Probe, check_listing
 from gen.verify.report import Report
 from gen.verify.words import check_words
 
@@ -26,6 +26,7 @@ class Job(Record):
     asm: Path | None = None  # hand-written code, to check in place of the spec's own
     part: Part | None = None
     stands_for: tuple[str, ...] = ()
+    probe: Probe = Probe()
 
     def run(self, library: Library, render: Renderer) -> Report | None:
         """None for a case that is left out."""
@@ -38,11 +39,13 @@ class Job(Record):
     def _check(self, library: Library, render: Renderer) -> Report | None:
         spec, variant = self.spec, self.variant
         if self.asm and isinstance(variant, Selection):
-            return check_foreign(library, spec, variant, self.asm, self.part)
+            return check_foreign(library, spec, variant, self.asm, self.part, self.probe)
         report = None
         if makes_code(spec, variant):
             if isinstance(variant, Selection):
-                report = check_listing(expand(library, spec, variant), render, self.part)
+                report = check_listing(
+                    expand(library, spec, variant), render, self.part, self.probe
+                )
             elif listing := expand_case(library, spec, variant):
                 report = check_listing(listing, render)
             else:

@@ -1,7 +1,9 @@
 """The steps of a check, in order: assemble, find each instruction's row, run, look for hazards."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,19 +11,32 @@ from gen import work
 from gen.analysis import Assembly, Binder, ControlFlowGraph, Hazards, Scoreboard, build_cfg
 from gen.analysis.instruction import Origin, Origins
 from gen.analysis.syntax import read_listing, syntax_of
-from gen.errors import Problem, SpecError, once_a_line, require_known
+from gen.errors import Problem, SpecError, once_a_line, plural, require_known
 from gen.expand import Listing
 from gen.model import WORD
 from gen.render import Renderer
 from gen.source import is_shipped
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
-from gen.verify.kernel import check_kernel, find_kernel
+from gen.verify.kernel import Dispatch, KernelCheck, find_kernel
+from gen.verify.kernel.given import run_on
+from gen.verify.kernel.metadata import fewer_threads
 from gen.verify.machine import Fault, Program, Unmodelled
 from gen.verify.report import Report
 from gen.verify.strength import narrowed
+from gen.verify.tracing import Trace, Tracer
 
 Part = tuple[str | None, str | None]  # the labels where it starts and ends
+
+
+class Probe(NamedTuple):
+    """What a caller adds to a check: registers to trace, or its own arrays for a kernel."""
+
+    trace: Trace | None = None
+    arrays: Mapping[str, Any] | None = None
+
+
+PLAIN = Probe()
 
 
 def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
@@ -37,16 +52,20 @@ def rendered(listing: Listing, render: Renderer) -> tuple[str, Origins]:
     return text, origins
 
 
-def check_listing(listing: Listing, render: Renderer, part: Part | None = None) -> Report:
+def check_listing(
+    listing: Listing, render: Renderer, part: Part | None = None, probe: Probe = PLAIN
+) -> Report:
     """Check a spec's own code, as the assembler reads the file that it makes."""
     text, origins = rendered(listing, render)
     assembly = assemble(text, listing, origins)
     if listing.target.assembler == "ptxas" and not (assembly.problems or listing.memory):
         assembly = replace(read_listing(listing, syntax_of(listing)), summary=assembly.summary)
-    return check_assembly(listing, assembly, part)
+    return check_assembly(listing, assembly, part, probe)
 
 
-def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = None) -> Report:
+def check_assembly(
+    listing: Listing, assembly: Assembly, part: Part | None = None, probe: Probe = PLAIN
+) -> Report:
     """Check code that has been assembled. Of a `part`, only the waits can be checked."""
     pattern = listing.pattern.name if listing.pattern else None
     report = Report(listing.spec.name, listing.target.name, pattern, listing.params)
@@ -69,6 +88,7 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     assembly.entry = assembly.labels.get(name, 0)
     cfg = build_cfg(Binder(listing), assembly, _span(assembly, part) if part else None)
     has_contract = bool(listing.body.computes or listing.packs) and not part
+    has_contract &= probe.arrays is None
     rowless = [cfg.unknown[at] for at in sorted(cfg.unknown)]
     if rowless and not assembly.is_read_back:  # few of its instructions have rows
         report.stopped("results and registers", rowless)
@@ -77,29 +97,46 @@ def check_assembly(listing: Listing, assembly: Assembly, part: Part | None = Non
     report.caveats += dict.fromkeys(op.row.caveat for op in cfg.ops.values() if op.row.caveat)
     if not has_contract:
         reason = "only the waits were checked" if part else "the spec has no 'computes'"
+        reason = reason if probe.arrays is None else "they are the caller's to compare"
         report.caveats.append(f"results: {reason}")
     if report.problems:
         return report
     report.stopped("registers and hazards, from here on", rowless)
     if not (part or (is_kernel and rowless)):
-        _emulate(Program(listing, cfg), assembly.kernels.get(name), report)
+        program = Program(listing, cfg)
+        dispatch = (
+            Dispatch(program, assembly.kernels[name], assembly.metadata.get(name)) if name else None
+        )
+        _emulate(program, dispatch, probe, report)
     with work.metered("the search for hazards", "check a part of the code, with --from and --to"):
         _check_waits(cfg, is_kernel, report)
     return report
 
 
-def _emulate(program: Program, descriptor: dict[str, int] | None, report: Report) -> None:
+def _emulate(program: Program, dispatch: Dispatch | None, probe: Probe, report: Report) -> None:
+    tracer = Tracer(probe.trace, program.listing, report.trace) if probe.trace else None
     try:
         with np.errstate(all="ignore"):  # random bits make infinities and NaNs
-            if descriptor is None:
-                check_block(program, report)
+            if not dispatch:
+                check_block(program, report, tracer)
+                return
+            watches = [partial(tracer.in_kernel, dispatch)] if tracer else []
+            if probe.arrays is None:
+                KernelCheck(dispatch, report, *watches).run()
             else:
-                check_kernel(program, descriptor, report)
+                run_on(dispatch, probe.arrays, report, *watches)
     except Unmodelled as stop:
-        steps = "results and registers" if descriptor is None else "results, memory and races"
+        steps = "results, memory and races" if dispatch else "results and registers"
         report.stopped(f"{steps}, from here on", [stop.problem])
     except Fault as fault:
         report.problems.append(fault.problem)
+    if (
+        dispatch
+        and report.problems
+        and (remark := fewer_threads(dispatch.declared, dispatch.metadata))
+    ):
+        note, first = (remark, dispatch.declared.kernel.threads.loc), report.problems[0]
+        report.problems[0] = replace(first, related=(note, *first.related))
 
 
 def _has_whole_words(listing: Listing) -> bool:
@@ -134,6 +171,11 @@ def _check_waits(cfg: ControlFlowGraph, is_kernel: bool, report: Report) -> None
     where = "along every path" if is_kernel else "inside the block"
     missing = [problem for problem, is_assumed in found if is_spec or not is_assumed]
     report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
+    if needless := scoreboard.needless():
+        places = ", ".join(dict.fromkeys(f"{loc.source.path.name}:{loc.line}" for loc in needless))
+        report.counts.append(
+            f"{plural(len(needless), 'needless wait')}, with nothing to wait for: {places}"
+        )
     if not (report.partial or is_kernel):
         report.afterwards = [*map(str, hazards.owed()), *unfinished]
 

@@ -28,6 +28,9 @@ class Report:
     afterwards: list[str] = field(default_factory=list)  # what the code after the block must do
     counts: list[str] = field(default_factory=list)  # a kernel's busiest loop, and its conflicts
     bank_uses: dict[int, Any] = field(default_factory=dict, repr=False)  # by instruction
+    sample: str = ""  # how many of a kernel's workgroups ran, if not all
+    trace: list[str] = field(default_factory=list)
+    arrays: dict[str, Any] = field(default_factory=dict, repr=False)  # as `emulate` leaves them
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
     strict: bool = False  # a warning is not ok
@@ -88,7 +91,7 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         plain = "spec target cpu stands_for pattern params case checked not_checked afterwards"
-        plain += " counts ok verdict"
+        plain += " counts sample trace ok verdict"
         lists = {"problems": self.problems, "partial": self.partial, "warnings": self.warnings}
         located = {name: list(map(problem_json, items)) for name, items in lists.items()}
         return {name: getattr(self, name) for name in plain.split()} | located

@@ -1,11 +1,11 @@
 """Plans the inputs that a contract is tried on. docs/check.md gives the reason for each kind.
 
-In every trial, right code rounds at most once, so its results can be compared exactly.
+Without a tolerance, right code rounds at most once in each, so its results can be compared exactly.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice, product
-from math import ceil, frexp, log2, prod
+from math import ceil, floor, frexp, log2, prod
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,8 @@ BLIND_SPOTS = "rounding order, NaNs, denormals and timing"
 FRACTION_BITS = 2  # of a plain input
 EXPONENT_BITS = 5  # of one that exp2 may take: more would overflow, and hide everything
 TESTS = ("<", "<=", ">", ">=", "==", "!=", "if", "not", "min", "max", "abs", "log2")
+SPREADS = ("even", "small", "high", "low")  # how the trials of a tolerance draw from a range
+USUAL, LARGE = 4, 128  # the ends of a range that is not given; e ** LARGE overflows f32
 Extent = tuple[int, int]  # a number is at most 2 ** first, and a multiple of 2 ** -second
 
 
@@ -28,6 +30,7 @@ class Special(NamedTuple):
     constants: dict[str, complex]
     lengths: Mapping[str, tuple[int, ...]]  # each element takes one of these
     apart: int = 0  # if not 0, a second term is up to so many bits smaller, and the sum must round
+    spread: str = ""  # or else all are drawn from their ranges
     shrunk: tuple[str, ...] = ()  # these are often zero, and as integers of any length
 
 
@@ -38,7 +41,10 @@ class Trials:
         self.contract, self.random = contract, np.random.default_rng(SEED + 1)
         self.kinds: list[Special | None] = [None] * plain
         self.widths = _exact_widths(contract) if contract else {}
-        if contract:
+        if contract and contract.tolerances:
+            repeats = plain * 4 if plain > 2 else 1
+            self.kinds = [Special({}, {}, spread=spread) for spread in SPREADS * repeats]
+        elif contract and not contract.ranges:
             self.kinds += list(_specials(contract, self.widths)) * ceil(plain / 4)
             self.kinds += list(_near_zero(contract)) * plain
             self.kinds += _extremes(contract) if plain > 1 else ()
@@ -51,18 +57,50 @@ class Trials:
         if not (contract := self.contract):
             return
         for name, place in contract.places.items():
-            if name in self.widths:
-                shape, form = state.read_bits(place).shape, place.format
-                parts = [self._plain(form, self.widths[name], shape) for _ in form.parts]
-                state.write(place, parts[0] + 1j * parts[1] if form.complex else parts[0])
+            if name in self.widths or name in contract.ranges:
+                state.write(place, self.draw(name, state.read_bits(place).shape))
             elif place.copies:
                 state.write(place, state.read(place))
         for wave, special in enumerate(self.kinds[first : first + state.waves]):
             if special:
                 self._special(contract, state.trial(wave), special)
 
-    def _plain(self, form: Format, width: int, shape: tuple[int, ...]) -> Numbers:
-        """Never zero, and up to 2 ** width of their smallest step."""
+    def draw(self, name: str, shape: tuple[int, ...], spread: str = SPREADS[0]) -> Numbers:
+        """Values for a float input, or for one with a range."""
+        assert self.contract
+        form, ends = self.contract.places[name].format, self.contract.ranges.get(name)
+        if not form.dtype:
+            assert ends
+            return np.asarray(self.random.uniform(ceil(ends[0]), floor(ends[1]) + 1, shape) // 1)
+        if self.contract.tolerances:
+            ends = ends or _usual_range(self.contract, name)
+            parts = [self._spread(ends, shape, spread) for _ in form.parts]
+        else:
+            parts = [self._plain(form, self.widths[name], shape, ends) for _ in form.parts]
+        return parts[0] + 1j * parts[1] if form.complex else parts[0]
+
+    def _spread(self, ends: list[float], shape: tuple[int, ...], spread: str) -> Numbers:
+        (least, most), random = ends, self.random
+        middle, nearest_zero = (least + most) / 2, min(max(0, least), most)
+        low, high = (middle if spread == "high" else least), (middle if spread == "low" else most)
+        values = random.uniform(low, high, shape)
+        if spread == "small":  # each of twelve powers of two is as likely
+            return np.asarray(
+                nearest_zero + (values - nearest_zero) / 2 ** random.uniform(0, 12, shape)
+            )
+        return np.where(random.random(shape) < 1 / 32, random.choice([low, high], shape), values)
+
+    def _plain(
+        self, form: Format, width: int, shape: tuple[int, ...], ends: list[float] | None
+    ) -> Numbers:
+        """Never zero, and up to 2 ** width of their smallest step. A range comes before that."""
+        if ends:
+            step = 1 / (1 << FRACTION_BITS) if form.bits > 8 else 1
+            least, most = ceil(ends[0] / step), floor(ends[1] / step)
+            nearest = min(max(0, least), most)
+            least, most = max(least, nearest - (1 << width)), min(most, nearest + (1 << width))
+            steps = np.floor(self.random.uniform(min(least, most), most + 1, shape))
+            return np.asarray(np.clip(steps * step, ends[0], ends[1]))
         if form.bits > 8:
             steps = self.random.integers(1, 1 << width, shape, endpoint=True)
             return np.asarray(steps * self.random.choice([1, -1], shape) / (1 << FRACTION_BITS))
@@ -72,6 +110,9 @@ class Trials:
 
     def _special(self, contract: Contract, state: State, special: Special) -> None:
         random, summed = self.random, _summed_axes(contract)
+        for name in self.widths if special.spread else ():
+            place = contract.places[name]
+            state.write(place, self.draw(name, state.read_bits(place).shape, special.spread))
         for name, value in special.constants.items():
             state.write(contract.places[name], np.full((1, 1), value))
         for place in map(contract.places.__getitem__, special.shrunk):
@@ -94,6 +135,15 @@ class Trials:
             state.write(place, terms * random.choice(np.array(turns), shape))
 
 
+def _usual_range(contract: Contract, name: str) -> list[float]:
+    """Large, if it alone feeds a function that can overflow; and within what its type holds."""
+    growing = [n for n in contract.meaning.nodes if n.op in ("exp", "exp2", "tanh", "erf")]
+    fed = [{it.value for it in n.nodes() if it.op == "name"} & {*contract.inputs} for n in growing]
+    form, most = contract.places[name].format, LARGE if {name} in fed else USUAL
+    most = min(most, USUAL) if form.bits <= 8 else most
+    return [-most if form.signed else 1 / most, most]
+
+
 def _extremes(contract: Contract) -> list[Special]:
     """The most negative integers, and then all ones, with floats of −1 and then 1."""
     forms = {name: contract.places[name].format for name in contract.inputs}
@@ -105,7 +155,7 @@ def _extremes(contract: Contract) -> list[Special]:
 
 def _near_zero(contract: Contract) -> Iterator[Special]:
     """A test or a clamp turns on values that random bits hardly ever give. No divisor gets them."""
-    nodes = [node for formula in contract.meaning.formulas for node in formula.expr.nodes]
+    nodes = contract.meaning.nodes
     divisors = [node.args[1] for node in nodes if node.op in ("/", "//", "%")]
     kept = {node.value for divisor in divisors for node in divisor.nodes()}
     kept |= {n for n, it in contract.places.items() if it.format.dtype and it.format.bits <= 8}
@@ -119,13 +169,17 @@ def _specials(contract: Contract, floats: Iterable[str]) -> Iterator[Special]:
     outputs = [places[name].format for name in contract.outputs if places[name].format.dtype]
     kept = min(map(mantissa, outputs), default=64)
     widest = max((mantissa(it.format) for it in places.values() if it.format.dtype), default=0)
-    nodes = [node for formula in formulas for node in formula.expr.nodes]
+    nodes = contract.meaning.nodes
     adds = len(formulas) > 1 or any(node.op in ("+", "-") for node in nodes)
     passing: dict[str, dict[str, complex]] = {}  # those used once, whose digits reach an output
     for name in floats:
         uses, bits = nodes.count(Node("name", (), name)), mantissa(places[name].format)
         sums = [f.output for f in formulas if f.accumulates and name in f.expr.names]
-        if not uses or any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n]):
+        if (
+            not uses
+            or contract.meaning.reduced
+            or any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n])
+        ):
             continue  # it cannot leave out all the terms of a sum but one
         if (others := _letting_through(contract, name, 1)) is not None and uses == 1:
             passing[name] = others
@@ -168,7 +222,7 @@ def _letting_through(contract: Contract, name: str, power: int) -> dict[str, com
 def _exact_widths(contract: Contract) -> dict[str, int]:
     """For each float input, as many bits as leave every partial result exact."""
     widths = {name: 0 for name in contract.inputs if contract.places[name].format.dtype}
-    has_exp = any(node.op == "exp2" for f in contract.meaning.formulas for node in f.expr.nodes)
+    has_exp = any(node.op == "exp2" for node in contract.meaning.nodes)
     for width, name in product(range(1, EXPONENT_BITS + 1 if has_exp else 54), widths):
         fits = widths[name] == width - 1 and width <= _precision(contract.places[name].format)
         if fits and _is_exact(contract, widths | {name: width}):
@@ -193,9 +247,15 @@ def _is_exact(contract: Contract, widths: dict[str, int]) -> bool:
             return extents.get(node.value)
         if node.op in ("name", "constant") and isinstance(value, int):
             return (abs(value) - 1).bit_length(), 0
+        if isinstance(value, float):
+            numerator, denominator = value.as_integer_ratio()
+            return numerator.bit_length() - (low := denominator.bit_length() - 1), low
         if not (known := [arg for arg in args if arg]):
             return None
         highs, lows = zip(*known, strict=True)
+        if node.op == "over" and node.value[0] == "sum":
+            terms = prod(len(contract.grid.axes[name]) for name in node.value[1:])
+            return highs[0] + ceil(log2(terms)), lows[0]
         if node.op == "/":
             return highs[0], lows[0] + highs[-1]
         high, low = (sum(highs), sum(lows)) if node.op == "*" else (max(highs), max(lows))

@@ -11,6 +11,7 @@ launch:
   lds_bytes: group_segment_fixed_size
   scratch_bytes: private_segment_fixed_size
   arg_bytes: kernarg_size
+  unprinted: {user_sgpr_count: "words[13] >> 1 & (63 if target.generation == 125 else 31)"}
   counts:
     v: min(accum_offset or next_free_vgpr, next_free_vgpr)
     a: next_free_vgpr - accum_offset

@@ -16,6 +16,7 @@ from gen.errors import Problem, SpecError, unknown
 from gen.model import Target
 from gen.source import is_shipped
 from gen.verify.assemblers import tools
+from gen.verify.assemblers.metadata import read_metadata
 
 NEEDED_VERSION = 22  # for all that is shipped
 LISTED = re.compile(r"^\s+(\S+)\s+- ", re.MULTILINE)
@@ -238,12 +239,16 @@ def _diagnostics(stderr: str) -> list[tuple[str, int, str]]:
     return reports
 
 
+def descriptors_in(printed: str) -> dict[str, dict[str, int]]:
+    """The settings of each kernel."""
+    found = DESCRIPTOR.findall(printed)
+    return {name: {key: int(n) for key, n in SETTING.findall(settings)} for name, settings in found}
+
+
 def _read_back(output: str, assembly: Assembly, origins: Origins, target: Target) -> None:
     assembly.symbols = {name: int(value, 0) for name, value in ASSIGNMENT.findall(output)}
-    assembly.kernels = {
-        name: {key: int(value) for key, value in SETTING.findall(settings)}
-        for name, settings in DESCRIPTOR.findall(output)
-    }
+    assembly.kernels = descriptors_in(output)
+    assembly.metadata = read_metadata(output)
     labels = set(re.findall(r"^([\w.$]+):", output, re.MULTILINE))
     instructions = assembly.instructions = []
     origin, in_code, address = origins(1), True, 0

@@ -10,7 +10,7 @@ from gen.analysis import Origin
 from gen.errors import Loc, Problem, plural
 from gen.record import Record
 from gen.verify.block.contract import BlockContract
-from gen.verify.contract import differ
+from gen.verify.contract import Expected, differ
 from gen.verify.machine import Fault, Place, Program, Runner, State, operand_words, words_of
 from gen.verify.machine.numbers import spelled
 
@@ -29,7 +29,7 @@ Term = tuple[Element, Element]
 
 
 def wrong_results(
-    contract: BlockContract, code: Program, got: State, wanted: State
+    contract: BlockContract, code: Program, got: State, wanted: Expected
 ) -> Iterator[Problem]:
     """For each output, its first wrong element, at the lines that write it."""
     for name in contract.outputs:
@@ -37,11 +37,12 @@ def wrong_results(
         have, want = got.read(place), wanted.read(place)
         parts = [np.real, np.imag][: len(place.format.parts)]
         wrong = np.stack([differ(part(have), part(want)) for part in parts], axis=-3)
-        if not wrong.any():
+        if not (wrong := wrong & contract.wrong(name, have, wanted)[..., None, :, :]).any():
             continue
         *point, part, lane, trial = map(int, np.argwhere(wrong)[0])
         element = _element(contract, name, tuple(point), part)
         values = [spelled(parts[part](side)[(*point, lane, trial)]) for side in (have, want)]
+        values[1] += contract.advice(name, wanted, (*point, lane, trial))
         fault = _isolate(contract, code, name, tuple(point), element, got)
         message = f"{element.label}: {fault or f'is {values[0]}, wanted {values[1]}'}"
         if (count := int(wrong.any(axis=(-2, -1)).sum())) > 1:
@@ -77,7 +78,7 @@ def _isolate(
 ) -> str | None:
     """Zero everything, then set one element of each factor to ±1: one trial for each term."""
     factors = [n for n in contract.inputs if n != name][:2]
-    if len(factors) < 2 or not contract.outputs[name].accumulates:
+    if len(factors) < 2 or not contract.outputs[name].accumulates or contract.tolerances:
         return None
     room = PROBE_WORDS // sum(words[..., 0].size for words in like.words.values())
     terms = list(islice(_terms(contract, name, point, factors), min(room // 3, 1000)))

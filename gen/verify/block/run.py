@@ -4,22 +4,28 @@ from collections.abc import Iterator
 
 from gen.analysis import ControlFlowGraph
 from gen.errors import Problem, plural
-from gen.verify import strength
 from gen.verify.block import dataflow, packs
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.results import wrong_results
-from gen.verify.machine import Program, State, random_state
+from gen.verify.contract import Expected
+from gen.verify.machine import Program, Runner, State, random_state
 from gen.verify.report import Report
+from gen.verify.strength import Tally
+from gen.verify.tracing import Tracer
 from gen.verify.trials import BLIND_SPOTS, Trials
 
 TRIALS = 32
 TRIALS_ACROSS_LANES = 2  # one such trial already fills hundreds of elements
 
 
-def check_block(program: Program, report: Report) -> None:
+def check_block(program: Program, report: Report, tracer: Tracer | None = None) -> None:
     """Add the steps `results` and `registers` to a report."""
     listing = program.listing
     report.problems += _dead_code(program.cfg)
+    if tracer:
+        runner = Runner(program, state := prepared(program)[1])
+        tracer.watch(runner, range(state.waves), 1)
+        runner.run()
     if listing.body.computes or listing.packs:
         _run(program, report)
         return
@@ -71,13 +77,14 @@ def prepared(program: Program) -> tuple[BlockContract | None, State]:
 def _run(program: Program, report: Report) -> None:
     listing, actions, (contract, state) = program.listing, program.in_order(), prepared(program)
     start = state.copy()
-    wanted = contract.expected(start) if contract else start
+    wanted, tally = contract.expected(start) if contract else Expected(start.words, {}), Tally()
     runner = packs.PackRunner(program, state)
     runner.run()
     faults, kept = runner.problems, []
     if contract:
         faults += wrong_results(contract, program, state, wanted)
-        faults += [*strength.empty(contract, start, wanted), *contract.gaps(start)]
+        tally.add(contract, start, state, wanted)
+        faults += [*tally.problems(), *contract.gaps(start)]
         kept.append(contract.meaning.text)
         report.caveats.append(BLIND_SPOTS)
     if listing.packs and not any(action.op.instruction.origin.line for action in actions):
@@ -93,7 +100,7 @@ def _run(program: Program, report: Report) -> None:
         if not contract and any(not action.op.instruction.origin.pack for action in actions):
             report.caveats.append("results outside `pack`: the spec has no 'computes'")
     lanes = max(words.shape[1] for words in state.words.values())
-    how = f"exactly, in {plural(state.waves, 'trial')} on the emulator"
+    how = f"{tally.how}, in {plural(state.waves, 'trial')} on the emulator"
     how += f", across {lanes} lanes" if lanes > 1 else ""
     report.step("results", f"{' and '.join(kept)}, {how}", faults)
     report.not_seen(program.never_ran(runner.times), "never ran")

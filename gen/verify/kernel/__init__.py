@@ -1,4 +1,4 @@
-"""Checks a whole kernel: its memory, its waves and their races. Start at `run`."""
+"""Checks a whole kernel: its results, its memory and its races. Start at `run`."""
 
-from gen.verify.kernel.launch import find_kernel
-from gen.verify.kernel.run import check_kernel
+from gen.verify.kernel.launch import Dispatch, find_kernel
+from gen.verify.kernel.run import KernelCheck

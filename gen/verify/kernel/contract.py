@@ -1,7 +1,7 @@
 """A kernel's `computes`. Each argument is a file of the state, with one lane."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -9,12 +9,12 @@ import numpy as np
 
 from gen.errors import SpecError, plural
 from gen.expand import Listing, MemoryArray
-from gen.lang import Scope, Value, describe
+from gen.lang import Expr, Value, describe
 from gen.model import Formula, Meaning, ValueDecl
 from gen.model.reading import ZERO
 from gen.record import Record
-from gen.verify.contract import Contract, differ
-from gen.verify.machine import Numbers, Place, State, compiled, indices
+from gen.verify.contract import Contract, Expected
+from gen.verify.machine import WORD, Numbers, Place, State, compiled, indices
 from gen.verify.machine.numbers import spelled
 
 SAMPLES = 16  # wrong elements that a term must explain
@@ -40,6 +40,7 @@ class Wrong(Record):
     byte: int
     how: str
     others: str  # how many more there are
+    point: tuple[int, ...]
 
     def __str__(self) -> str:
         return f"{self.array.element_at(self.byte)} {self.how}{self.others}"
@@ -48,9 +49,36 @@ class Wrong(Record):
 class KernelContract(Contract):
     """A contract whose values lie in a kernel's arguments."""
 
-    def __init__(self, listing: Listing, meaning: Meaning, more: Scope | None = None) -> None:
-        self.arrays = listing.launch.arrays
-        super().__init__(listing, meaning, listing.launch.scope | (more or {}))
+    def __init__(
+        self,
+        listing: Listing,
+        meaning: Meaning,
+        part: Mapping[str, Sequence[int]] | None = None,
+        is_compact: bool = False,
+    ) -> None:
+        """`part` narrows some indices. If it `is_compact`, a file has only the words it names."""
+        self.arrays, loops, scope = (
+            listing.launch.arrays,
+            dict(meaning.loops),
+            dict(listing.launch.scope),
+        )
+        for name, items in (part or {}).items():
+            scope[f"part_of_{name}"], loops[name] = items, Expr(f"part_of_{name}", loops[name].loc)
+        super().__init__(listing, replace(meaning, loops=loops) if part else meaning, scope)
+        self.whole_places = dict(self.places)
+        self.offsets: dict[
+            str, Numbers
+        ] = {}  # by array, the byte that each of its file's stands for
+        for file in {place.file for place in self.places.values()} if is_compact else ():
+            own = {name: place for name, place in self.places.items() if place.file == file}
+            ends = [
+                it.bit.ravel() + n for it in own.values() for n in _reach(it.format.width, WORD)
+            ]
+            words = np.unique(np.concatenate(ends) // WORD)
+            self.offsets[file] = (4 * words[:, None] + np.arange(4)).ravel()
+            for name, place in own.items():
+                bit = np.searchsorted(words, place.word) * WORD + place.bit % WORD
+                self.places[name] = replace(place, bit=np.asarray(bit))
 
     def place(self, value: ValueDecl) -> Place:
         assert value.at
@@ -79,27 +107,60 @@ class KernelContract(Contract):
         return Place(form, array.name, position[..., 0, 0] * form.width)
 
     def output_bytes(self) -> Iterator[tuple[str, Numbers]]:
-        for place in map(self.places.__getitem__, self.outputs):
-            bits = [*range(0, place.format.width, 8), place.format.width - 1]
-            yield place.file, (place.bit.reshape(-1, 1) + bits) // 8
+        for place in map(self.whole_places.__getitem__, self.outputs):
+            yield place.file, (place.bit.reshape(-1, 1) + _reach(place.format.width, 8)) // 8
+
+    def inputs_of(self, wrong: Wrong) -> dict[str, Numbers]:
+        """By array, the first byte of each element that an output's element depends on."""
+        key = [
+            slice(None) if n not in self.meaning.free else at
+            for n, at in zip(self.grid.axes, wrong.point, strict=True)
+        ]
+        needed: dict[str, Numbers] = {}
+        for place in map(
+            self.whole_places.__getitem__, self.inputs if len(self.outputs) == 1 else ()
+        ):
+            own = [
+                0 if n == 1 and at != slice(None) else at
+                for at, n in zip(key, place.shape, strict=True)
+            ]
+            needed[place.file] = np.union1d(
+                needed.get(place.file, []), place.bit[tuple(own)] // 8
+            ).astype(int)
+        return needed
 
     def wrong_elements(
-        self, start: State, got: State, wanted: State
+        self,
+        start: State,
+        got: State,
+        wanted: Expected,
+        counts: Callable[[str, Numbers], Numbers] | None = None,
     ) -> Iterator[tuple[Formula, Wrong]]:
+        """For each output, the first. `counts` says which bytes of an array to look at."""
         for name, formula in self.outputs.items():
-            place = self.places[name]
-            have, want = got.read(place)[..., 0, 0], wanted.read(place)[..., 0, 0]
-            if count := int((wrong := differ(have, want)).sum()):
-                first = np.unravel_index(np.where(wrong, place.bit, np.inf).argmin(), wrong.shape)
+            place, bits = self.places[name], self.whole_places[name].bit
+            have, want = got.read(place), wanted.read(place)[..., 0, 0]
+            wrong, have = self.wrong(name, have, wanted)[..., 0, 0], have[..., 0, 0]
+            wrong = wrong & counts(place.file, bits // 8) if counts else wrong
+            if count := int(wrong.sum()):
+                at = np.where(wrong, bits, np.inf).argmin()
+                first = tuple(map(int, np.unravel_index(at, wrong.shape)))
                 how = f"is {spelled(have[first])}, wanted {spelled(want[first])}"
-                how += f": {term}" if (term := self._explain(name, start, have - want)) else ""
+                how += self.advice(name, wanted, (*first, 0, 0))
+                how += (
+                    f": {term}"
+                    if (term := self._explain(name, start, (have - want) * wrong))
+                    else ""
+                )
                 others = f" ({plural(count - 1, 'more element')} wrong)" * (count > 1)
-                byte = int(place.bit[first]) // 8
-                yield formula, Wrong(self.arrays[place.file], byte, how, others)
+                array, byte = self.arrays[place.file], int(bits[first]) // 8
+                yield formula, Wrong(array, byte, how, others, first)
 
     def _explain(self, name: str, start: State, errors: Numbers) -> str | None:
         """The terms of a sum that, left out or added twice, give just these errors."""
         if len(summed := self.summed[name]) != 1 or len(self.meaning.formulas) > 1:
+            return None
+        if self.tolerances or self.meaning.reduced:
             return None
         points = np.argwhere(errors != 0)
         points = points[np.linspace(0, len(points) - 1, min(SAMPLES, len(points))).astype(int)]
@@ -124,3 +185,8 @@ class KernelContract(Contract):
             at[axis] = slice(None)
             own[key] = scope[key][tuple(at)]
         return np.broadcast_to(np.ravel(formula(scope | own)), self.grid.shape[axis])
+
+
+def _reach(width: int, step: int) -> list[int]:
+    """Bits of a value, one in each unit of `step` bits that it can touch."""
+    return [*range(0, width, step), width - 1]

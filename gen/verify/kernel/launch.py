@@ -1,26 +1,26 @@
 """How a kernel starts, as its descriptor says: its arguments, its waves and their registers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import prod
+from typing import Any
 
 import numpy as np
 
 from gen import limits
 from gen.analysis import Assembly
+from gen.analysis.loops import Loop, loop_at
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
 from gen.render.kernel import symbol, three
+from gen.verify.kernel.metadata import first_hidden, unlike_metadata
 from gen.verify.machine import WORD, Numbers, Program, State, compiled, numbers, random_state
 
 ARGUMENTS_END = 64  # their memory ends at a multiple of this, and compilers read up to there
-APART = 34  # arrays lie 2 ** 34 bytes apart, so that a wild address is near its own
+APART = 34  # arrays lie at least 2 ** 34 bytes apart, so that a wild address is near its own
+MOST_LOOPS = 64  # that are watched for waves which never leave them
+MOST_LDS = 16 << 20  # or scratch, where a target does not say
 BELOW = 16  # each starts this far below a multiple of 4 GiB, so that a lost carry shows
-
-
-def address_of(region: int) -> int:
-    """Where a region of global memory starts. Region 0 has the arguments; the arrays follow."""
-    return (region + 1 << APART) - BELOW * bool(region)
 
 
 def find_kernel(listing: Listing, assembly: Assembly) -> str:
@@ -40,7 +40,7 @@ def find_kernel(listing: Listing, assembly: Assembly) -> str:
 class Dispatch:
     """One launch of a kernel on the emulator. `settings` are those of its descriptor."""
 
-    def __init__(self, program: Program, settings: dict[str, int]) -> None:
+    def __init__(self, program: Program, settings: dict[str, int], metadata: Any = None) -> None:
         listing, target = program.listing, program.listing.target
         assert listing.memory
         if not (rules := listing.isa.launching):
@@ -53,15 +53,37 @@ class Dispatch:
         sizes = {"threads": self.threads, "grid": self.grid, "dimensions": len(self.launch.grid)}
         self.scope = target.scope | rules.defaults | settings | sizes
         self.scope["target"] = listing.scope["target"]
-        stated = rules.lds_bytes.integer(self.scope, "'lds_bytes'")
-        self.lds_bytes = stated or self.declared.lds_bytes
+        self.stated_lds = rules.lds_bytes.integer(self.scope, "'lds_bytes'")
+        self.lds_bytes = self.stated_lds or self.declared.lds_bytes
         self.scratch_bytes = rules.scratch_bytes.integer(self.scope, "'scratch_bytes'")
         self.arg_bytes = rules.arg_bytes.integer(self.scope, "'arg_bytes'")
-        total, waves = sum(a.bytes for a in self.launch.arrays.values()), self.groups * self.slots
-        if total > limits.KERNEL_BYTES or waves > limits.WAVES:
-            limit = f"{limits.KERNEL_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
-            message = f"a check is limited to {limit}, and this has {total:,} bytes and {waves:,}"
+        self.metadata: dict[str, Any] = metadata or {}
+        self.is_foreign = not any(it.origin.line for it in program.cfg.instructions)
+        self.chosen: Sequence[int] = range(self.groups)  # the workgroups to run, in order
+        largest = max((array.bytes for array in self.launch.arrays.values()), default=0)
+        self.apart = max(APART, largest.bit_length() + 2)
+        if largest > limits.ARRAY_BYTES:
+            message = (
+                f"an array is limited to {limits.ARRAY_BYTES >> 30} GiB, not {largest:,} bytes"
+            )
             raise SpecError(f"{message}; choose smaller sizes with -D", self.declared.kernel.loc)
+
+    def address_of(self, region: int) -> int:
+        """Where a region of global memory starts. Region 0 has the arguments; the arrays follow."""
+        return (region + 1 << self.apart) - BELOW * bool(region)
+
+    @cached_property
+    def loops(self) -> dict[int, Loop]:
+        """By the position of each branch that goes back."""
+        cfg, is_shared = self.program.cfg, self.program.listing.target.is_shared
+        back = [
+            at for at, following in cfg.successors.items() if any(0 <= to <= at for to in following)
+        ]
+        return {at: loop_at(cfg, at, is_shared) for at in back[:MOST_LOOPS]}
+
+    @cached_property
+    def polls(self) -> set[int]:
+        return {at for loop in self.loops.values() for at in loop.polls}
 
     def problems(self) -> Iterator[Problem]:
         """Where the descriptor disagrees with the contract, or with the code."""
@@ -76,7 +98,12 @@ class Dispatch:
         if 0 < self.arg_bytes < (size := self.declared.arg_bytes):
             message = f"these take {size} bytes, and the kernel's arguments {self.arg_bytes}"
             yield Problem(message, self.declared.kernel.loc)
-        if self.lds_bytes > (most := target.facts.get("lds_bytes") or limits.KERNEL_BYTES):
+        yield from unlike_metadata(self.declared, self.metadata)
+        if (size := self.scratch_bytes * self.slots * self.lanes) > MOST_LDS:
+            yield entry.problem(
+                f"a workgroup's scratch is limited to {MOST_LDS:,} bytes, not {size:,}"
+            )
+        if self.lds_bytes > (most := target.facts.get("lds_bytes") or MOST_LDS):
             message = f"the kernel has {self.lds_bytes:,} bytes of LDS"
             yield entry.problem(f"{message}, and {target.name} only {most:,}")
         uses = [(op.instruction.origin, use.operand) for op in ops.values() for use in op.uses]
@@ -95,22 +122,23 @@ class Dispatch:
         slots, data = self.declared.slots, b""
         for name, decl in self.declared.kernel.args.items():
             if decl.shape:
-                value = address_of(list(self.launch.arrays).index(name) + 1)
+                value = self.address_of(list(self.launch.arrays).index(name) + 1)
             else:
                 value = int(numbers.encode(self.declared.format(decl), self.launch.numbers[name]))
             data = data.ljust(slots[name].offset, b"\0") + value.to_bytes(
                 slots[name].size, "little"
             )
         data += bytes(-len(data) % 8)
+        data = data.ljust(min(first_hidden(self.metadata) or 0, MOST_LDS), b"\0")
         if self.arg_bytes > len(data):
             hidden = [word.integer(self.scope, "a hidden argument") for word in self.rules.hidden]
             data += np.array(hidden, "<u4").tobytes()
-            data = data.ljust(min(self.arg_bytes, limits.KERNEL_BYTES), b"\0")
+            data = data.ljust(min(self.arg_bytes, MOST_LDS), b"\0")
         return data + bytes(-len(data) % ARGUMENTS_END)
 
     def describe(self, wave: int, lane: int | None = None) -> str:
         group, slot = divmod(wave, self.slots)
-        ids = np.unravel_index(group, self.grid, order="F")[: len(self.launch.grid)]
+        ids = np.unravel_index(self.chosen[group], self.grid, order="F")[: len(self.launch.grid)]
         place = ", ".join(map(str, ids))
         text = f"workgroup {f'({place})' if len(ids) > 1 else place}, wave {slot}"
         return text if lane is None else f"{text}, lane {lane}"
@@ -122,9 +150,11 @@ class Dispatch:
         lane = np.arange(self.lanes)[:, None]
         thread = waves % self.slots * self.lanes + lane
         names = {"wave": waves % self.slots} | _ids("thread", thread, self.threads)
-        names |= _ids("group", waves // self.slots, self.grid)
+        names |= _ids(
+            "group", np.repeat(self.chosen[groups.start : groups.stop], self.slots)[None], self.grid
+        )
         words = np.frombuffer(self.arguments, "<u4").tolist()
-        scope = self.scope | names | {"arguments": address_of(0), "argument_words": words}
+        scope = self.scope | names | {"arguments": self.address_of(0), "argument_words": words}
         ends = dict[str, int]()
         for preset in filter(lambda it: it.when.holds(scope), self.rules.registers.values()):
             first = preset.at.integer(scope, "'at'") if preset.at else ends.get(preset.file, 0)

@@ -1,31 +1,61 @@
-"""Runs a batch of workgroups, whose waves meet at barriers."""
+"""Runs a batch of workgroups, whose waves meet at barriers and may wait for one another."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from gen.analysis import OUT
+from gen.analysis.loops import Loop
 from gen.verify.kernel.memory import Memory
-from gen.verify.machine import Action, Fault, Numbers, Program, Runner, State, Values
+from gen.verify.kernel.origins import address_notes, deciding_notes
+from gen.verify.machine import Action, Fault, Numbers, Program, Runner, State, Unmodelled, Values
+
+
+class Deadlock(Fault):
+    """A wave waits for a store that none of those which are running will make."""
+
+
+class Passes:
+    """What each wave brought to a loop's branch, kept at each power of two (Brent's method)."""
+
+    def __init__(self, now: Numbers) -> None:
+        self.seen, (self.count, self.changes) = now, np.zeros((2, now.shape[1]), np.int64)
+
+    def repeats(self, now: Numbers, changes: int, looping: Numbers) -> Numbers:
+        is_recent = (self.count > 0) & (self.changes == changes)
+        same = looping & is_recent & (now == self.seen).all(axis=0)
+        self.count += looping
+        renews = looping & (~is_recent | (self.count & self.count - 1 == 0))
+        self.seen, self.changes[renews] = np.where(renews, now, self.seen), changes
+        return np.asarray(same)
 
 
 class Workgroups(Runner):
-    """A runner that holds each wave at a barrier until its whole workgroup has arrived."""
+    """A runner that holds a wave at a barrier, or in a loop that only another wave can end."""
 
     def __init__(self, program: Program, state: State, memory: Memory) -> None:
         super().__init__(program, state, memory)
         self.memory, self.order = memory, memory.races.order
-        self.barrier = np.full(state.waves, OUT)  # the last that each came to
+        self.stop = np.full(state.waves, OUT)  # the last barrier or spin that each came to
         self.waiting = np.zeros(state.waves, bool)
+        self.asleep = np.full(state.waves, -1)  # until the memory has had more changes than this
+        self.spins = np.zeros(state.waves, np.int64)
+        self.passes: dict[int, Passes] = {}
 
     def ready(self) -> Numbers:
+        """A wave that has spun lets those go first that have spun less."""
         if self.waiting.any():
             self.waiting &= ~self.order.release(self.waiting)
-        return np.asarray(super().ready() & ~self.waiting)
+        ready = super().ready() & ~self.waiting & (self.asleep < self.memory.changes)
+        return np.asarray(ready & (self.spins == self.spins[ready].min(initial=1 << 62)))
 
     def step(self, action: Action) -> Values | None:
         op, order, active = action.op, self.order, self.waves.active
         order.issue(op, active)
+        if (flags := self.memory.races.flags) and op.tags & {"writes_back", "invalidates"}:
+            flags.control_cache(op, active)
         if op.row.barrier:
-            self.barrier[active] = action.position
+            self.stop[active] = action.position
             if "arrive" in op.row.barrier:
                 if (twice := active & (order.arrivals > order.passes)).any():
                     what = "arrives at a barrier again, before it has waited at the last"
@@ -35,19 +65,55 @@ class Workgroups(Runner):
         if not op.row.branch and self.cfg.successors[action.position] == [OUT]:
             what = "runs past the last instruction: nothing ends the kernel"
             raise self._fault(action, active, what)
-        return super().step(action)
+        try:
+            return super().step(action)
+        except Fault as fault:
+            if op.memory and not isinstance(fault, Unmodelled):
+                notes = address_notes(self.program, [action.position, *fault.accesses], self.times)
+                fault.problem = replace(fault.problem, related=(*fault.problem.related, *notes))
+            raise
+
+    def went_back(self, action: Action, looping: Numbers) -> None:
+        if loop := self.memory.dispatch.loops.get(at := action.position):
+            self.spins += looping & bool(loop.polls)
+            if (same := self._repeating(at, loop, looping)).any() and not loop.loads:
+                what = "never leaves this loop: nothing that decides it changes"
+                raise self._fault(action, same, what, is_loop=True)
+            self.asleep[same], self.stop[same] = self.memory.changes, at
+        super().went_back(action, looping)
+
+    def _repeating(self, at: int, loop: Loop, looping: Numbers) -> Numbers:
+        words = self.waves.state.words
+        rows = [words[file][n] for file, n in loop.deciding if n < len(words.get(file, ()))]
+        now = np.concatenate([np.zeros((1, len(looping)), np.uint32), *rows])
+        passes = self.passes.get(at) or self.passes.setdefault(at, Passes(now))
+        same = passes.repeats(now, self.memory.changes if loop.loads else 0, looping)
+        if loop.loads and loop.has_barrier:  # the others need it there
+            return np.asarray(
+                same.reshape(-1, self.order.slots).all(axis=1).repeat(self.order.slots)
+            )
+        return same
 
     def run(self) -> None:
         super().run()
+        if (spinning := (self.position != OUT) & ~self.waiting).any():
+            what = (
+                "waits in this loop for ever, a deadlock: no wave is left to change what it reads"
+            )
+            loop = self.program[int(self.stop[spinning.argmax()])]
+            raise Deadlock(self._fault(loop, spinning, what, is_loop=True).problem)
         if self.waiting.any():
             wave, order = int(self.waiting.argmax()), self.order
             mates = order.arrivals.reshape(-1, order.slots)[wave // order.slots]
             absent = int(mates.argmin())
             is_itself = absent == wave % order.slots
             why = "it has not signalled" if is_itself else f"wave {absent} never reaches it"
-            barrier = self.program[int(self.barrier[wave])]
+            barrier = self.program[int(self.stop[wave])]
             raise self._fault(barrier, self.waiting, f"waits at this barrier for ever: {why}")
 
-    def _fault(self, action: Action, waves: Numbers, what: str) -> Fault:
-        who = self.memory.races.who(int(waves.argmax()))
-        return Fault(action.op.instruction.origin.problem(f"{who} {what}"))
+    def _fault(self, action: Action, waves: Numbers, what: str, is_loop: bool = False) -> Fault:
+        problem = action.op.instruction.origin.problem(
+            f"{self.memory.races.who(int(waves.argmax()))} {what}"
+        )
+        notes = deciding_notes(self.program, action.position, self.times) if is_loop else []
+        return Fault(replace(problem, related=(*problem.related, *notes)))

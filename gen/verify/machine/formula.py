@@ -34,7 +34,9 @@ class ArrayFormula:
     ) -> None:
         self.text, self.loc, self.fused = text or expr.source, expr.loc, fused
         self.arrays, self.unsigned = arrays, unsigned
-        tree = split_off_fixed(expr.tree, arrays.union(FORMULA_FUNCTIONS))
+        tree = split_off_fixed(
+            expr.tree, arrays.union(FORMULA_FUNCTIONS, ("/", "fraction", "over"))
+        )
         self.factors = [fold(factor, self._compile) for factor in _factors(tree)]
 
     def _compile(self, node: Node, *args: Compiled) -> Compiled:
@@ -46,6 +48,13 @@ class ArrayFormula:
                 return Expr(self.text, self.loc, node.value)
             case Node("name"):
                 return operator.itemgetter(node.value)
+            case Node("fraction"):
+                return lambda _: node.value
+            case Node("over"):
+                factors = _factors(node.args[0]) if node.value[0] == "sum" else node.args
+                return _reduction(node.value, [fold(factor, self._compile) for factor in factors])
+            case Node("sum"):
+                raise SpecError("sum() needs an index, as in sum(x, over=j)", self.loc)
             case Node("if"):
                 return _choice(*args)
             case Node("."):
@@ -90,6 +99,20 @@ def _choice(test: Compiled, body: Compiled, otherwise: Compiled) -> Compiled:
         return body(scope) if holds else otherwise(scope)
 
     return choose
+
+
+def _reduction(how: tuple[str, ...], factors: list[Compiled]) -> Compiled:
+    """It keeps each index as an axis of length 1."""
+
+    def reduced(scope: Scope) -> Any:
+        shape = np.broadcast_shapes(*(scope[name].shape for name in how[1:]))
+        axes = tuple(axis for axis, extent in enumerate(shape) if extent > 1)
+        values = [np.array(factor(scope), copy=None, ndmin=len(shape)) for factor in factors]
+        if how[0] == "sum":
+            return _summed(values, shape[:-2], axes)
+        return getattr(values[0], how[0])(axis=axes, keepdims=True)
+
+    return reduced
 
 
 def _factors(node: Node) -> list[Node]:

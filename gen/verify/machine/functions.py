@@ -1,5 +1,6 @@
 """What a formula can apply to arrays. Integers have 64 bits; the last axes are lane and wave."""
 
+import math
 import operator
 from collections.abc import Callable
 from functools import reduce
@@ -16,6 +17,12 @@ def _unsigned(x: Any) -> Numbers:
 
 def _lsr(x: Any, count: Any) -> Numbers:
     return np.asarray(_unsigned(x) >> _unsigned(count)).view(np.int64)
+
+
+def _divide(a: Any, b: Any) -> Any:
+    """Two plain integers that divide exactly give one, as in any other expression."""
+    is_whole = isinstance(a, int) and isinstance(b, int) and b and a % b == 0
+    return a // b if is_whole else np.true_divide(a, b)
 
 
 def _without_sign(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
@@ -85,13 +92,14 @@ _TESTS: dict[str, Callable[..., Any]] = {
     "and": lambda *xs: reduce(np.logical_and, xs), "or": lambda *xs: reduce(np.logical_or, xs),
 }  # fmt: skip
 OPERATORS: dict[str, Callable[..., Any]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": np.true_divide,
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": _divide,
     "//": operator.floordiv, "%": operator.mod, "<<": np.left_shift, ">>": operator.rshift,
     "&": operator.and_, "|": operator.or_, "^": operator.xor, "~": operator.invert,
     "negate": operator.neg, "plus": operator.pos,
     "[]": _subscript, "[,]": lambda array, *key: array[key],
     "abs": np.abs, "conj": np.conj, "floor": np.floor, "round": np.rint, "sqrt": np.sqrt,
-    "ln": np.log, "log2": _log2,
+    "ln": np.log, "log": np.log, "log2": _log2, "exp": np.exp, "tanh": np.tanh,
+    "rsqrt": lambda x: 1 / np.sqrt(x), "erf": np.vectorize(math.erf, otypes=[float]),
     "count_bits": lambda x: np.bitwise_count(_unsigned(x)).astype(np.int64),
     "min": np.fmin, "max": np.fmax, "lsr": _lsr, "at_lane": _at_lane,
     "udiv": _without_sign(operator.floordiv), "ceil_div": lambda a, b: a // b + (a % b != 0),

@@ -18,7 +18,8 @@ def mask(form: Format) -> np.uint64:
 
 
 @cache
-def _dtype(name: str) -> Any:
+def dtype_of(name: str) -> Any:
+    """A type of numpy's, or of ml_dtypes'."""
     if hasattr(np, name):
         return np.dtype(name)
     import ml_dtypes  # slow to import, and only the small floats need it
@@ -38,7 +39,7 @@ def decode(form: Format, bits: Numbers) -> Numbers:
     if not form.dtype:
         spare = 64 - form.bits if form.signed else 0
         return bits.view(np.int64) << spare >> spare
-    dtype = _dtype(form.dtype)
+    dtype = dtype_of(form.dtype)
     wide = bits >> np.uint64(form.ignored) << np.uint64(form.ignored + form.shift)
     values: Numbers = wide.astype(f"u{dtype.itemsize}").view(dtype)
     return values.astype(np.float64)
@@ -48,7 +49,7 @@ def encode(form: Format, values: Any) -> Numbers:
     """The bits of some values. A float rounds to nearest even, and an integer wraps."""
     if not form.dtype:
         return np.asarray(values).astype(np.int64).view(np.uint64) & mask(form)
-    dtype = _dtype(form.dtype)
+    dtype = dtype_of(form.dtype)
     bits = np.asarray(values).astype(dtype).view(f"u{dtype.itemsize}").astype(np.uint64)
     if form.shift:  # round to nearest, ties to even
         shift = np.uint64(form.shift)

@@ -12,10 +12,10 @@ from gen.verify.machine.numbers import Numbers
 
 
 class Fault(Exception):
-    """The run cannot go on."""
+    """The run cannot go on. `accesses` are the positions of others that have a part in that."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem = problem
+    def __init__(self, problem: Problem, *accesses: int) -> None:
+        self.problem, self.accesses = problem, accesses
 
 
 class Unmodelled(Fault):

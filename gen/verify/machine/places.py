@@ -8,6 +8,7 @@ import numpy as np
 
 from gen.errors import SpecError
 from gen.expand import Grid, Spread, Table
+from gen.lang import Node, fold
 from gen.model import WORD, Format, Formula, Meaning
 from gen.record import Record
 from gen.verify.machine.numbers import Numbers
@@ -93,9 +94,13 @@ def indices(grid: Grid) -> dict[str, Numbers]:
 def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -> tuple[int, ...]:
     """The axes that a formula sums over: those that its output does not depend on."""
     summed = tuple(a for a, n in enumerate(grid.shape) if n > output.shape[a])
+    if meaning.reduced:  # an index that an `over` has used up is not summed again
+        spent = meaning.reduced - _depends_on(formula.expr.tree, meaning)
+        summed = tuple(axis for axis in summed if list(grid.axes)[axis] not in spent)
     if summed and not formula.accumulates:
         index = list(grid.axes)[summed[0]]
         message = f"'{formula.output}' does not depend on {index}: to sum over it, write +="
+        message += f", or sum(…, over={index})" * bool(meaning.reduced)
         raise SpecError(message, formula.loc)
     lanes = 0 if output.lane is None else output.lane
     if (np.diff(np.sort(output.bit * 1024 + lanes, axis=None)) == 0).any():
@@ -103,3 +108,14 @@ def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -
         message = f"two points put '{formula.output}' in one place; {fix}"
         raise SpecError(message, meaning.output(formula).loc)
     return summed
+
+
+def _depends_on(tree: Node, meaning: Meaning) -> set[str]:
+    def apply(node: Node, *args: set[str]) -> set[str]:
+        if node.op == "name":
+            return (
+                meaning.values[node.value].names if node.value in meaning.values else {node.value}
+            )
+        return set().union(*args) - set(node.value[1:] if node.op == "over" else ())
+
+    return fold(tree, apply)

@@ -1,6 +1,7 @@
 """Takes waves through a program. Those at one instruction run it together."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from gen.verify.machine.emulator import Emulator
 from gen.verify.machine.numbers import Numbers
 from gen.verify.machine.outside import Fault, Memory, Unmodelled
 from gen.verify.machine.state import State
-from gen.verify.machine.values import Values
+from gen.verify.machine.values import Values, Waves
 
 
 class Runner(Emulator):
@@ -24,6 +25,7 @@ class Runner(Emulator):
         self.position = np.full(state.waves, self.cfg.entry if self.cfg.ops else OUT)
         self.done = np.zeros(state.waves, np.int64)  # instructions, by wave
         self.times = Counter[int]()  # by position, in all the waves
+        self.watchers: list[Callable[[Action, Waves], None]] = []  # called after each instruction
 
     def ready(self) -> Numbers:
         return np.asarray(self.position != OUT)
@@ -44,6 +46,8 @@ class Runner(Emulator):
         while True:
             values, row = self.step(action := self.program[at]), action.op.row
             self.times[at] += count
+            for watcher in self.watchers:
+                watcher(action, self.waves)
             following = self.cfg.successors[at]
             if row.branch or row.barrier or following[0] == OUT or at + 1 in meetings:
                 break
@@ -51,8 +55,12 @@ class Runner(Emulator):
         self.done[active] += at + 1 - start
         destination = self._destination(action, row.branch, values) if row.branch else following[0]
         self.position = np.where(active, destination, self.position)
-        loops = active & (self.position <= at) & (self.position != OUT)
-        if loops.any() and (done := self.done.max()) > limits.RUN:
+        if (looping := active & (self.position <= at) & (self.position != OUT)).any():
+            self.went_back(action, looping)
+
+    def went_back(self, action: Action, looping: Numbers) -> None:
+        """Some waves have taken a branch to an earlier instruction."""
+        if (done := self.done.max()) > limits.RUN:
             limit = f"a check is limited to {limits.RUN:,} instructions in one wave"
             fix = "choose smaller sizes with -D, if it does end"
             message = f"{limit}, and this loop goes on after {done:,}; {fix}"

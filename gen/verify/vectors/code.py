@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gen import limits
 from gen.analysis import Binder, build_cfg
 from gen.errors import Refused, SpecError
 from gen.expand import Listing
@@ -13,9 +14,8 @@ from gen.verify.block.dataflow import words_of_pack, words_used
 from gen.verify.block.run import prepared
 from gen.verify.kernel import find_kernel
 from gen.verify.kernel.contract import KernelContract
-from gen.verify.kernel.launch import Dispatch, address_of
-from gen.verify.kernel.run import random_arrays
-from gen.verify.machine import Numbers, Program, Runner, State, words_per_register
+from gen.verify.kernel.launch import Dispatch
+from gen.verify.machine import SEED, Numbers, Program, Runner, State, words_per_register
 from gen.verify.pipeline import check_assembly, rendered
 from gen.verify.report import Report
 from gen.verify.trials import Trials
@@ -93,15 +93,29 @@ def _of_kernel(dispatch: Dispatch, files: Files) -> dict[str, Any]:
     listing = dispatch.program.listing
     if not listing.body.computes:
         raise SpecError("a kernel's vectors need its 'computes'", listing.spec.loc)
+    if (
+        sum(array.bytes for array in dispatch.launch.arrays.values()) > limits.DENSE_BYTES
+        or dispatch.groups * dispatch.slots > limits.WAVES
+    ):
+        limit = f"{limits.DENSE_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
+        raise SpecError(f"vectors are limited to {limit}; choose smaller sizes with -D")
     trials, befores = Trials(contract := KernelContract(listing, listing.body.computes), 1), []
     for number in range(len(trials)):
-        trials.fill(start := random_arrays(dispatch, number), number)
+        trials.fill(start := _random_arrays(dispatch, number), number)
         befores.append(start)
-    afters, memory = list(map(contract.expected, befores)), dict[str, dict[str, Any]]()
+    afters, memory = list[State](map(contract.expected, befores)), dict[str, dict[str, Any]]()
     for region, (name, array) in enumerate(dispatch.launch.arrays.items(), 1):
         count, is_free = -(-array.bytes // 4), array.decl.clobbered.holds(dispatch.launch.scope)
-        memory[name] = {"address": address_of(region), "bytes": array.bytes, "words": count}
-        for when, states in {"before": befores, "after": afters}.items():
+        memory[name] = {
+            "address": dispatch.address_of(region),
+            "bytes": array.bytes,
+            "words": count,
+        }
+        for within in (
+            it for n, it in contract.tolerances.items() if contract.places[n].file == name
+        ):
+            memory[name]["tolerance"] = {"relative": within[0], "absolute": within[1]}
+        for when, states in ("before", befores), ("after", afters):
             words = np.concatenate([state.words[name][:count] for state in states], axis=2)
             is_known = (
                 when == "before"
@@ -109,7 +123,7 @@ def _of_kernel(dispatch: Dispatch, files: Files) -> dict[str, Any]:
                 or name in [contract.places[o].file for o in contract.outputs]
             )
             memory[name][when] = files.put(f"memory.{region}.{when}", _flat(words, is_known))
-    arguments = {"address": address_of(0), "words": len(dispatch.arguments) // 4}
+    arguments = {"address": dispatch.address_of(0), "words": len(dispatch.arguments) // 4}
     launch = {"grid": dispatch.grid, "threads": dispatch.threads, "lds_bytes": dispatch.lds_bytes}
     return {
         "trials": len(trials),
@@ -118,6 +132,13 @@ def _of_kernel(dispatch: Dispatch, files: Files) -> dict[str, Any]:
         "memory": memory,
         "registers": _at_launch(dispatch, dispatch.start(range(dispatch.groups)), files),
     }
+
+
+def _random_arrays(dispatch: Dispatch, seed: int) -> State:
+    random, state = np.random.default_rng([SEED, seed]), State({})
+    for name, array in dispatch.launch.arrays.items():
+        state.words[name] = random.integers(0, 1 << 32, (array.bytes // 4 + 2, 1, 1), np.uint32)
+    return state
 
 
 def _at_launch(dispatch: Dispatch, state: State, files: Files) -> dict[str, Any]:

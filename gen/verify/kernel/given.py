@@ -1,0 +1,89 @@
+"""Runs a kernel on a caller's own arrays."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from gen import limits
+from gen.errors import SpecError, require_known
+from gen.expand import MemoryArray
+from gen.model import Format, Kernel
+from gen.verify.kernel.buffers import Buffers
+from gen.verify.kernel.launch import Dispatch
+from gen.verify.kernel.run import report_memory, report_run
+from gen.verify.kernel.trial import Trial, Watch
+from gen.verify.machine import Numbers, numbers
+from gen.verify.report import Report
+
+
+def sizes_of(kernel: Kernel, arrays: Mapping[str, Any]) -> dict[str, int]:
+    """The numbers that are an extent of one of the arrays. numpy has the fastest index last."""
+    sizes: dict[str, int] = {}
+    for name, values in arrays.items():
+        shapes = {n: list(arg.shape.values()) for n, arg in kernel.args.items() if arg.shape}
+        extents = shapes[require_known("array", name, shapes)]
+        if np.ndim(values) == len(extents):
+            pairs = zip(extents, reversed(np.shape(values)), strict=True)
+            sizes = {it.source: n for it, n in pairs if it.source in kernel.numbers} | sizes
+    return sizes
+
+
+def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watches: Watch) -> None:
+    """An array that is not given starts as zeros. Any of them may change."""
+    report.problems += dispatch.problems()
+    if report.problems:
+        return
+    arrays, formats = dispatch.launch.arrays, dispatch.program.listing.isa.format
+    types = {name: _dtype(formats(array.format.name)) for name, array in arrays.items()}
+    if (
+        sum(it.bytes for it in arrays.values()) > limits.DENSE_BYTES
+        or dispatch.groups * dispatch.slots > limits.WAVES
+    ):
+        limit = f"{limits.DENSE_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
+        raise SpecError(f"emulate is limited to {limit}; choose smaller sizes")
+    starts = {
+        n: _checked(it, given[n], types[n]) if n in given else _zeros(it, types[n])
+        for n, it in arrays.items()
+    }
+    buffers = Buffers(dispatch, 0, {n: it.reshape(-1).view(np.uint8) for n, it in starts.items()})
+    buffers.is_free[1:] = True
+    if not (trial := Trial(dispatch, buffers, *watches)).run():
+        raise SpecError(f"emulate is limited to {limits.RUN_IN_ALL:,} instructions in all waves")
+    for name, start in starts.items():
+        data = buffers.data[buffers.cells(name, np.arange(start.nbytes))]
+        report.arrays[name] = data.view(start.dtype).reshape(start.shape)
+    report_run(trial, report)
+    report_memory(trial, report, has_outputs=False)
+
+
+def _dtype(form: Format) -> Any:
+    """Its own in numpy or ml_dtypes; or else bytes."""
+    if form.complex or form.bits not in (8, 16, 32, 64):
+        return np.dtype(f"c{form.width // 8}" if form.complex and form.dtype else np.uint8)
+    if not form.dtype:
+        return np.dtype(f"{'i' if form.signed else 'u'}{form.bits // 8}")
+    if form.shift:  # only the high half of a float32 has a type of its own
+        return numbers.dtype_of("bfloat16" if form.bits == 16 else f"uint{form.bits}")
+    return numbers.dtype_of(form.dtype)
+
+
+def _zeros(array: MemoryArray, dtype: Any) -> Numbers:
+    is_whole = 8 * dtype.itemsize == array.format.width
+    return np.zeros(array.shape[::-1] if is_whole else array.bytes, dtype)
+
+
+def _checked(array: MemoryArray, given: Any, dtype: Any) -> Numbers:
+    """Unsigned integers of its width are taken as its bits."""
+    values = np.ascontiguousarray(given)
+    if values.dtype not in (dtype, np.dtype(f"u{min(dtype.itemsize, 8)}")):
+        raise SpecError(
+            f"{array.name} holds {array.format.name}, and the array given is {values.dtype}"
+        )
+    shape = tuple(array.shape[::-1])
+    is_shaped = values.ndim == len(shape) and 8 * values.itemsize == array.format.width
+    if values.nbytes != array.bytes or (is_shaped and values.shape != shape):
+        raise SpecError(
+            f"{array.name} has the shape {shape} in numpy, and the array given {values.shape}"
+        )
+    return values

@@ -1,0 +1,56 @@
+"""Holds a contract to what the kernel's own metadata says of its arguments and its threads."""
+
+from collections.abc import Iterator
+from math import prod
+from typing import Any
+
+from gen import limits
+from gen.errors import Problem, plural
+from gen.expand import KernelMemory
+from gen.render.kernel import three
+
+Metadata = dict[str, Any]
+
+
+def _explicit(metadata: Metadata) -> list[Metadata]:
+    return [arg for arg in metadata.get(".args", ()) if not arg[".value_kind"].startswith("hidden")]
+
+
+def first_hidden(metadata: Metadata) -> int | None:
+    """Where the arguments start that the runtime adds, if it says."""
+    ends = [arg[".offset"] + arg[".size"] for arg in _explicit(metadata)]
+    return -(-max(ends) // 8) * 8 if ends else None
+
+
+def unlike_metadata(declared: KernelMemory, metadata: Metadata) -> Iterator[Problem]:
+    """A contract may leave out pointers at the end, which compilers add for their own use."""
+    kernel, threads = declared.kernel, three(declared.threads)
+    if (required := metadata.get(".reqd_workgroup_size", threads)) != threads:
+        message = f"the kernel's metadata requires {required} threads, and this gives {threads}"
+        yield Problem(message, kernel.threads.loc)
+    elif prod(threads) > (most := metadata.get(".max_flat_workgroup_size", prod(threads))):
+        message = (
+            f"the kernel's metadata allows at most {most} threads, and this gives {prod(threads)}"
+        )
+        yield Problem(message, kernel.threads.loc)
+    args = _explicit(metadata)
+    for (name, slot), arg in zip(declared.slots.items(), args, strict=False):
+        is_pointer, decl = arg[".value_kind"] != "by_value", kernel.args[name]
+        if (is_pointer and not decl.shape) or (arg[".offset"], arg[".size"]) != slot[:2]:
+            if not is_pointer and arg[".size"] > 8:  # a structure, which a contract spells out
+                return
+            kind = "a pointer" if is_pointer else plural(arg[".size"], "byte")
+            own = "a pointer" if decl.shape else plural(slot.size, "byte")
+            message = f"{name} is {own} at offset {slot.offset}, and the kernel's metadata has"
+            yield Problem(f"{message} {kind} at {arg['.offset']}", decl.loc)
+            return
+    if left_out := [arg for arg in args[len(declared.slots) :] if arg[".value_kind"] == "by_value"]:
+        message = f"the kernel's metadata has another number, at offset {left_out[0]['.offset']}"
+        yield Problem(f"{message}; add it to 'args'", kernel.loc)
+
+
+def fewer_threads(declared: KernelMemory, metadata: Metadata) -> str | None:
+    """A remark for a check that failed. Code that is compiled for so many may count on them."""
+    most, threads = metadata.get(".max_flat_workgroup_size", 0), prod(declared.threads)
+    remark = f"the kernel is compiled for up to {most} threads, and this gives {threads}"
+    return remark if threads < most < limits.THREADS else None
