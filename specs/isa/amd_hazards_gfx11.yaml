@@ -2,6 +2,7 @@
 version: 2
 kind: isa
 doc: The hazards of gfx11.
+declares: {tags: [cache]}
 
 hazards:
   exec_to_permlane:
@@ -18,7 +19,7 @@ hazards:
     first: {is: [trans], uses: [write], files: [v]}
     then: {is: [valu, wmma], uses: [read, accumulate]}
     counts: [valu, wmma]
-    ends_after: {trans: 2, memory: 1, drains_valu: 1}
+    ends_after: {trans: 2, memory: 1, cache: 1, drains_valu: 1}
     wait: 6
     padding: &drain {insert: s_waitcnt_depctr depctr_va_vdst(0), gives: missing}
   transcendental_kept_by_dpp:
@@ -26,7 +27,7 @@ hazards:
     before: a DPP instruction may keep some lanes of a transcendental result
     then: {is: [dpp], uses: [write]}
 
-  # Such a pair loses the interlock on a result that is still on its way.
+  # Such a pair can lose the interlock on a result that is still on its way: LLVM's VOPDInterlockHazard.
   parity_of_first_sources:
     before: a dual issue whose two src0 are both even or both odd reads a new result
     first: &writes {is: [valu], uses: [write], files: [v]}
@@ -38,7 +39,9 @@ hazards:
     before: a dual issue whose two src1 are both even or both odd reads a new result
     first: *writes
     then: {is: [valu], operands: [B]}
-    when: then.partner and then.partner.mnemonic != 'v_dual_mov_b32' and (then.B.number + then.partner.B.number) % 2 == 0
+    when: >   # a move has no src1, and fmamk reads its B as src2
+      then.partner and then.mnemonic != 'v_dual_fmamk_f32' and then.partner.mnemonic not in ['v_dual_mov_b32', 'v_dual_fmamk_f32']
+      and (then.B.number + then.partner.B.number) % 2 == 0
     wait: 1
     padding: *drain
 
@@ -48,7 +51,7 @@ hazards:
     then: {is: [valu, wmma], uses: [read, accumulate]}
     earlier: {within: 3, via: {is: [salu], uses: [write], files: [exec]}}
     counts: [valu, wmma]
-    ends_after: {memory: 1, drains_valu: 1}
+    ends_after: {memory: 1, cache: 1, drains_valu: 1}
     wait: 5 if target.lanes == 64 else 0
     padding: *drain
 
@@ -84,6 +87,7 @@ queues:
     fix_up: s_waitcnt_depctr depctr_va_vcc(0)
 
 instructions:
+  cache: {tags: {cache: true}}   # it waits for vector results, as an access does
   salu:  {joins: {sgpr: {queue: salu_to_sgpr, when: &wave64 target.lanes == 64}, vcc: {queue: salu_to_vcc, when: *wave64}}}
   unary: {joins: {sgpr: {queue: valu_to_sgpr, when: *wave64}, vcc: {queue: valu_to_vcc, when: *wave64}}}
   s_wait_alu:
