@@ -67,4 +67,3 @@ instructions:
   buffer: {tags: {buffer: true}}
   lds:    *access
   ds_{load:lds_loads}_{width:widths}: *access
-  global_load_tr_{width}: *access

@@ -104,31 +104,54 @@ instructions:
     values: {base: {type: u64}, address: {type: "{{ 'u64' if Base.file in ['off', none] else offset_type }}"}}
   global_load_{width:widths}:  {like: global, operands: [D, Address, Base]}
   global_store_{width:widths}: {like: global, operands: [Address, Data, Base], let: {stores: true}, formula: m = data}
+  global_load_monitor_{width:widths}: {like: "global_load_{width:widths}"}
+  by_lane: {like: vmem, with: {start: base + offset + 4 * lane}, values: {base: {type: u64}}}
+  global_load_addtid_{width:widths}:  {like: by_lane, operands: [D, Base]}
+  global_store_addtid_{width:widths}: {like: by_lane, operands: [Data, Base], let: {stores: true}, formula: m = data}
+  global_load_{width:widths}_addtid:  {like: "global_load_addtid_{width:widths}"}
+  global_store_{width:widths}_addtid: {like: "global_store_addtid_{width:widths}"}
+
+  # Scratch: an offset into the lane's own memory, from a VGPR, an SGPR, both or neither.
+  scratch:
+    with: {start: base + address * (size if scale_offset else 1) + offset & 0xffffffff}
+    values: {m: {memory: scratch}, base: {type: u32}, address: {type: u32}}
+  scratch_load_{width:widths}:  {like: ["global_load_{width:widths}", scratch]}
+  scratch_store_{width:widths}: {like: ["global_store_{width:widths}", scratch]}
 
   # Flat addresses are taken as global ones. Only gfx1250 can give them a base.
   flat: {optional: 1, joins: {ordered: target.generation > 9, lds: {queue: lds, ordered: target.generation > 9}}}
   flat_load_{width:widths}:  {like: ["global_load_{width:widths}", flat]}
+  flat_load_monitor_{width:widths}: {like: "flat_load_{width:widths}"}
   flat_store_{width:widths}: {like: ["global_store_{width:widths}", flat]}
 
   # Buffers. Each dword past num_records reads as 0, and is not written. The rules follow AMD's
   # rocjitsu emulator: shared/addr_calc_buffer.h, and for gfx1250 cdna5/addr_calc.cpp.
   buffer:
     like: vmem
-    modifiers: {offen: false}
+    modifiers: {offen: false, idxen: false}
     let: {has_scalar_offset: "SOffset.file not in [none, 'null']"}
     descriptors: {r: {layout: buffer_resource, at: [Resource]}}
     with:
-      within: address + offset & 0xffffffff
-      start: r.base_address + soffset + within
+      within: (address if offen else 0) + offset & 0xffffffff
+      stride: r.stride * [1, 4, 8, 32][r.stride_scale] if target.generation == 125 else r.stride
+      skipped: record * stride if idxen else 0
+      start: r.base_address + soffset + skipped + within
       adds_lane: r.add_tid_enable if target.generation < 125 else 0
-      is_raw: not (r.stride or r.swizzle_enable or adds_lane)
-      # What oob_select holds the offset to. From gfx10 to gfx12, 1 and 2 ask only that num_records is not 0.
+      is_linear: not (r.swizzle_enable or adds_lane)
+      # What oob_select holds the offset to. From gfx10 to gfx12, 0 and 1 hold the index to num_records,
+      # and 2 asks only that num_records is not 0. gfx9 checks the index if it has one, and a stride.
       by_stride: 0 if target.generation == 9 else r.oob_select == (target.generation == 125)
-      by_bytes: is_raw and (r.oob_select == 3 if 10 <= target.generation <= 12 else 1)
+      by_bytes: is_linear and (not (idxen and stride) if target.generation == 9 else r.oob_select == 3 if target.generation < 125 else 1)
+      checked_index: (record if target.generation == 9 else record * (r.oob_select != 2)) if idxen else 0
+      end: within + bytes[element] * (n + 1)
+      fits_stride: end - bytes[element] < stride if target.generation == 10 else end + soffset * (target.generation == 125) <= stride
       # The bytes from the end of this dword to num_records: before SOffset is added, and after.
-      room: r.num_records - (within + bytes[element] * (n + 1))
+      room: r.num_records - (end + skipped if target.generation == 125 else end)
       left: room - soffset
-    values: {m: {valid: room >= 0 if by_bytes else r.num_records != 0}}
+    values:
+      m: {valid: (room >= 0 if by_bytes else checked_index < r.num_records) and (fits_stride if by_stride else 1)}
+      record: {at: Address}
+      address: {slot: 1 if idxen and offen else 0}
     expects:
       # With add_tid_enable, gfx9 takes these bits as part of the stride. From gfx11, the format has six bits.
       - that: >
@@ -136,7 +159,7 @@ instructions:
           else r.format & (127 if target.generation == 10 else 63) if target.generation < 125 else 1
         message: the format in word 3 of this buffer resource is 0, which is invalid, so loads give 0 and stores are dropped
       # gfx1030 alone may take a stride of 0 as asking for a check in bytes.
-      - that: not (is_raw and by_stride)
+      - that: not (is_linear and by_stride and not stride)
         message: >
           oob_select in word 3 of this buffer resource holds the offset to the stride, which is 0, so every access
           may be out of range; for a raw buffer, set it to {{ 0 if target.generation == 125 else 3 }}
@@ -146,11 +169,11 @@ instructions:
           only its scalar offset takes this access past num_records, and sources disagree on whether the range
           check counts that; add it to the vector offset, or to the resource's base instead
       # rocjitsu drops that dword, as seen on the chip, and says that AMD's manual keeps it.
-      - that: not (by_bytes and left >= 0 and left < bytes[element] and n < count - 1) if target.generation == 125 else 1
+      - that: not (by_bytes and left >= 0 and left < bytes[element] and n < count - 1) if target.generation == 125 and not idxen else 1
         message: >
           this access lies across num_records, and sources disagree on whether {{ target.name }} keeps its last dword
           in range; use narrower accesses at the edge
-    assumes: [{that: is_raw, message: "only a raw buffer is modelled, with no stride, no swizzle and no add_tid_enable"}]
+    assumes: [{that: is_linear, message: a buffer with swizzle_enable or add_tid_enable is not modelled}]
   buffer_load_{width:widths}:  {like: buffer, operands: [D, Address, Resource, SOffset]}
   buffer_store_{width:widths}: {like: buffer, operands: [Data, Address, Resource, SOffset], let: {stores: true}, formula: m = data}
 
@@ -288,6 +311,45 @@ instructions:
     values: {more: {at: More}}
   ds_{name:lds_atomics_of_two}_rtn_{kind}: {like: "ds_{name:lds_atomics_of_two}_{kind}", operands: [D, Address, Data, More], formula: *returns}
 
+  # Loads that transpose. A lane's nth element is number `column` of those at the address of the lane `source`.
+  # The maps follow rocjitsu's shared/ds_transpose.h.
+  transposing:
+    implicit: {EXEC: exec}
+    let: {element: ('u16'), count: 256 // target.lanes, is_half: false, part: 0}
+    with: {column: lane & 7, source: (lane & 24) + lane // 32 * 4 + n, row: "at_lane(start, source)"}
+    values:
+      m: {address: "row + column * bits[element] // 8"}
+      d: {type: "{{ element }}"}
+      exec: {type: "u{{ target.lanes }}"}
+    assumes: [{that: count_bits(exec) == target.lanes, message: a load that transposes is modelled only with every lane on}]
+  of_8_bits: {let: {element: ('u8')}}
+  of_4_bits:
+    let: {element: ('u4'), count: 16, size: 8}
+    with: {column: lane & 15, source: (lane & 32) + (lane & 16) // 2 + n // 8 * 16 + n % 8}
+    formula: d = m >> 4 * (column & 1)
+    values: {m: {type: u8}}
+    caveat: the lanes of this load that transposes are known only from AMD's rocjitsu emulator
+  of_6_bits:   # an element may lie across two bytes
+    like: of_4_bits
+    let: {element: ('u6'), size: 12}
+    with: {source: (lane & 32) + (lane & 16) // 4 + n // 4 * 8 + n % 4}
+    formula: d = (rest << 8 | m) >> column * 6 % 8
+    values: {rest: {memory: lds, type: u8, address: row + (column * 6 + 5) // 8}}
+  ds_load_tr16_b128:     {like: ["ds_{load:lds_loads}_{width:widths}", transposing]}
+  ds_load_tr8_b64:       {like: [ds_load_tr16_b128, of_8_bits], with: {source: (lane & 16) + (lane & 8) // 2 + n // 4 * 8 + n % 4}}
+  ds_load_tr6_b96:       {like: [ds_load_tr16_b128, of_6_bits]}
+  ds_load_tr4_b64:       {like: [ds_load_tr16_b128, of_4_bits]}
+  ds_read_b64_tr_b16:    {like: ds_load_tr16_b128, with: {column: lane & 3, source: (lane & 48) + lane // 4 % 4 + 4 * n}}
+  ds_read_b64_tr_b8:     {like: ds_load_tr8_b64, let: {count: 8}, with: {source: (lane & 48) + lane // 8 % 2 + 2 * n}}
+  ds_read_b96_tr_b6:     {like: ds_load_tr6_b96}
+  ds_read_b64_tr_b4:     {like: ds_load_tr4_b64, with: {source: (lane & 48) + n}, caveat: null}   # as Triton uses it; rocjitsu differs
+  global_load_tr16_b128: {like: ["global_load_{width:widths}", transposing]}
+  global_load_tr8_b64:   {like: [global_load_tr16_b128, of_8_bits]}
+  global_load_tr6_b96:   {like: [global_load_tr16_b128, of_6_bits], values: {rest: {memory: global}}}
+  global_load_tr4_b64:   {like: [global_load_tr16_b128, of_4_bits]}
+  global_load_tr_b128:   {like: global_load_tr16_b128}
+  global_load_tr_b64:    {like: global_load_tr8_b64}
+
   # For a user's rows to be `like`: they say what is used, and not where it goes.
   ds_read_{width}:   {like: lds, operands: [D, Address], reads: [Address], writes: [D]}
   ds_read2_{width}:  {like: "ds_read_{width}"}
@@ -295,12 +357,6 @@ instructions:
   ds_write_{width}:  {like: lds, operands: [Address, Data], reads: [Address, Data]}
   ds_write2_{width}: {like: lds, operands: [Address, Data, More], reads: [Address, Data, More]}
   ds_store_{width}:  {like: "ds_write_{width}"}
-
-  # Loads that transpose, of which only the waits are known
-  ds_read_{width}_tr_{element}:   {like: "ds_read_{width}"}
-  ds_load_{kind}_{width}:         {like: "ds_read_{width}"}
-  global_load_tr_{width}:         {operands: [D, Address, Base], modifiers: *cache, tags: {memory: true, vmem: true}, joins: {queue: load}, reads: [Address, Base], writes: [D]}
-  global_load_{kind}_{width}:     {like: "global_load_tr_{width}"}
 
   # The Tensor Data Mover takes two groups of its descriptor, or four. Here a lane is a byte of the tile.
   tensor_load_to_lds:
