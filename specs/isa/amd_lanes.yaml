@@ -74,6 +74,9 @@ instructions:
     let: {across: 0}
     formula: d = at_lane(a, (lane & ~15 ^ across) + ((c << 32 | b) >> 4 * (lane & 15) & 15))
   v_permlanex16_b32: {like: v_permlane16_b32, let: {across: 16}}
+  v_permlane16_var_b32:  {like: v_permlane16_b32, operands: [D, A, B], formula: "d = at_lane(a, (lane & ~15 ^ across) + (b & 15))"}
+  v_permlanex16_var_b32: {like: v_permlane16_var_b32, let: {across: 16}}
+  v_permlane64_b32: {like: unary, when: target.lanes == 64, tags: {permlane: true}, formula: "d = at_lane(a, lane ^ 32)"}
   v_permlane{n}_swap_b32:
     like: unary
     tags: {permlane: true}
@@ -88,6 +91,15 @@ instructions:
     with: {source: address + offset >> 2}
     formula: d = at_lane(a * exec, source)
     values: {exec: {type: mask}}
+  ds_bpermute_fi_b32: {like: ds_bpermute_b32, formula: "d = at_lane(a, source)"}
+  ds_permute_b32:   # each lane sends, and one to which none sends gets 0
+    like: ds_bpermute_b32
+    for: {n: target.lanes}
+    with: {goal: source % target.lanes if exec else -1}
+    implicit: {Zero: "off"}
+    formula: d += at_lane(a, n) * (at_lane(goal, n) == lane)
+    values: {d: {from: Zero}}
+    assumes: [{that: "n == lane or at_lane(goal, n) != goal", message: "two lanes send to one, and which of them wins is not modelled"}]
   ds_swizzle_b32:
     like: ds_bpermute_b32
     operands: [D, A]
@@ -97,3 +109,15 @@ instructions:
         (lane & ~3) + offset[2:6][lane & 3] if offset[1] == 'QUAD_PERM'
         else (lane & -offset[2]) + offset[3] if offset[1] == 'BROADCAST'
         else lane ^ offset[2] - (offset[1] == 'REVERSE')
+  ds_swizzle_b32 rotate:
+    like: ds_swizzle_b32
+    when: offset and offset[1] == 'ROTATE'
+    with: {source: "(lane & 32) + (lane + (-offset[3] if offset[2] else offset[3]) & 31)"}
+  ds_swizzle_b32 bitmask:   # from the highest of five bits: 0, 1, preserved or inverted
+    like: ds_swizzle_b32
+    when: offset and offset[1] == 'BITMASK_PERM'
+    let:
+      how: offset[2]
+      kept: 32 + 16 * (how[0] in 'pi') + 8 * (how[1] in 'pi') + 4 * (how[2] in 'pi') + 2 * (how[3] in 'pi') + (how[4] in 'pi')
+      flipped: 16 * (how[0] in '1i') + 8 * (how[1] in '1i') + 4 * (how[2] in '1i') + 2 * (how[3] in '1i') + (how[4] in '1i')
+    with: {source: lane & kept ^ flipped}

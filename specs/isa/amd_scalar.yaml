@@ -19,6 +19,7 @@ instructions:
   s_setprio:        {like: hint}
   s_sleep:          {like: hint}
   s_clause:         {like: hint}
+  s_denorm_mode:    {like: hint}   # denormals are always kept here
   s_inst_prefetch:  {like: hint}
   s_set_inst_prefetch_distance: {like: hint}
   s_delay_alu:      {like: hint, optional: 1, modifiers: {instid0: "", instskip: "", instid1: ""}}
@@ -59,6 +60,7 @@ instructions:
   s_sext_i32_i{n}: {like: s_mov_b32, values: {a: {type: "i{{ n }}"}}}
   s_cselect_b{n}: {like: salu, implicit: {SCC: scc}, type: "u{{ n }}", formula: d = a if scc else b, values: {scc: {type: u32}}}
   s_cmov_b{n}:    {like: "s_cselect_b{n}", operands: [D, A], formula: d = a if scc else d}
+  s_cmovk_i32:    {like: "s_cmov_b{n}", type: u32, values: {a: {type: i16}}}
   s_mul_i32:      {like: salu, formula: d = a * b}
   s_mulk_i32:     {like: s_movk_i32, formula: d = d * a}
   s_mul_hi_u32:   {like: salu, formula: d = a * b >> 32}
@@ -69,6 +71,9 @@ instructions:
   s_bfm_b{n}:     {like: salu, formula: d = (1 << (a & n - 1)) - 1 << (b & n - 1), values: {d: {type: "u{{ n }}"}}}
   s_bitset0_b32:  {like: s_mov_b32, formula: d = d & ~(1 << (a & 31))}
   s_bitset1_b32:  {like: s_mov_b32, formula: d = d | 1 << (a & 31)}
+  s_bitset0_b64:  {like: s_mov_b32, formula: d = d & ~(1 << (a & 63)), values: {d: {type: u64}}}
+  s_bitset1_b64:  {like: s_bitset0_b64, formula: d = d | 1 << (a & 63)}
+  s_brev_b64:     {like: s_mov_b64, for: {n: 64}, formula: d = a >> 63 - n, values: {d: {type: u1, slot: n}}}
   s_brev_b32:     {like: s_mov_b32, for: {n: 32}, formula: d = a >> 31 - n, values: {d: {type: u1, slot: n}}}
   s_ff1_i32_b32:  {like: s_mov_b32, formula: d = log2(a & -a)}
   s_ff1_i32_b64:  {like: s_ff1_i32_b32, values: {a: {type: u64}}}
@@ -76,18 +81,36 @@ instructions:
   s_ctz_i32_b64:  {like: s_ff1_i32_b64}
   s_flbit_i32_b{n}: {like: s_mov_b32, formula: d = n - 1 - log2(a) if a else -1, values: {a: {type: "u{{ n }}"}}}
   s_clz_i32_u{n}: {like: "s_flbit_i32_b{n}"}
+  s_ff0_i32_b{n}: {like: "s_flbit_i32_b{n}", formula: d = log2(~a & a + 1), values: {a: {type: "i{{ n }}"}}}
+  s_flbit_i32:    {like: s_mov_b32, type: i32, let: {top: 31}, with: {r: a ^ a >> 63}, formula: d = top - log2(r) if r else -1}
+  s_flbit_i32_i64: {like: s_flbit_i32, let: {top: 63}, values: {a: {type: i64}}}
+  s_cls_i32:      {like: s_flbit_i32}
+  s_cls_i32_i64:  {like: s_flbit_i32_i64}
   s_pack_ll_b32_b16: {like: salu, formula: d = a & 0xffff | b << 16}
   s_pack_lh_b32_b16: {like: salu, formula: d = a & 0xffff | b & 0xffff0000}
   s_pack_hl_b32_b16: {like: salu, formula: d = a >> 16 | b << 16}
   s_pack_hh_b32_b16: {like: salu, formula: d = a >> 16 | b & 0xffff0000}
 
-  s_add_f32:      {like: salu, type: f32, formula: d = a + b}
-  s_sub_f32:      {like: salu, type: f32, formula: d = a - b}
-  s_mul_f32:      {like: salu, type: f32, formula: d = a * b}
-  s_fmac_f32:     {like: salu, type: f32, formula: d += a * b}
-  s_fmamk_f32:    {like: s_mul_f32, operands: [D, A, B, C], formula: d = a * b + c}
+  scalar_float:   {like: salu, type: "f{{ n }}", values: {d: {clears: n == 16}}}
+  s_add_f{n}:     {like: scalar_float, formula: d = a + b}
+  s_sub_f{n}:     {like: scalar_float, formula: d = a - b}
+  s_mul_f{n}:     {like: scalar_float, formula: d = a * b}
+  s_fmac_f{n}:    {like: scalar_float, formula: d += a * b}
+  s_min_f{n}:     {like: scalar_float, formula: "d = min(a, b)"}
+  s_max_f{n}:     {like: scalar_float, formula: "d = max(a, b)"}
+  s_min_num_f{n}: {like: "s_min_f{n}"}
+  s_max_num_f{n}: {like: "s_max_f{n}"}
+  s_minimum_f{n}: {like: scalar_float, formula: "d = min(a, b) if a == a and b == b else a + b"}
+  s_maximum_f{n}: {like: scalar_float, formula: "d = max(a, b) if a == a and b == b else a + b"}
+  s_fmamk_f32:    {like: salu, type: f32, operands: [D, A, B, C], formula: d = a * b + c}
   s_fmaak_f32:    {like: s_fmamk_f32}
-  s_trunc_f32:    {like: s_mov_b32, type: f32, formula: d = floor(a) if a > 0 else -floor(-a)}
+  s_floor_f{n}:   {like: scalar_float, operands: [D, A], formula: d = floor(a)}
+  s_ceil_f{n}:    {like: "s_floor_f{n}", formula: d = -floor(-a)}
+  s_trunc_f{n}:   {like: "s_floor_f{n}", formula: d = floor(a) if a > 0 else -floor(-a)}
+  s_rndne_f{n}:   {like: "s_floor_f{n}", formula: d = round(a)}
+  s_cvt_f16_f32:  {like: s_mov_b32, type: f32, values: {d: {type: f16, clears: true}}}
+  s_cvt_hi_f32_f16: {like: s_mov_b32, type: f32, values: {a: {type: f16, slot: 1}}}
+  s_cvt_pk_rtz_f16_f32: {like: [salu, toward_zero], type: f32}
   s_cvt_f32_{kind}: {like: s_mov_b32, type: f32, values: {a: {type: "{{ kind }}"}}}
   s_cvt_u32_f32:  {like: s_mov_b32, formula: "d = min(max(a, 0), 0xffffffff)", values: {a: {type: f32}}}
   s_cvt_i32_f32:  {like: s_cvt_u32_f32, formula: "d = min(max(a, -0x80000000), 0x7fffffff) if a == a else 0"}
@@ -120,6 +143,7 @@ instructions:
   s_xor_b32:      {like: nonzero, with: {r: a ^ b}}
   s_not_b{n}:     {like: nonzero_of_n, operands: [D, A], with: {r: ~a}}
   s_abs_i32:      {like: nonzero, operands: [D, A], type: i32, with: {r: abs(a)}}
+  s_absdiff_i32:  {like: nonzero, with: {r: abs(a - b << 32 >> 32)}}
   s_lshl_b32:     {like: nonzero, with: {r: a << (b & top)}, values: {b: {type: u32}}}
   s_lshr_b32:     {like: s_lshl_b32, with: {r: a >> (b & top)}}
   s_ashr_i32:     {like: s_lshr_b32, type: i32}
@@ -127,6 +151,7 @@ instructions:
   s_lshr_b64:     {like: s_lshl_b64, with: {r: "lsr(a, b & 63)"}}
   s_ashr_i64:     {like: s_lshl_b64, with: {r: a >> (b & 63)}}
   s_bcnt1_i32_b{n}: {like: nonzero, operands: [D, A], with: {r: count_bits(a)}, values: {a: {type: "u{{ n }}"}}}
+  s_bcnt0_i32_b{n}: {like: "s_bcnt1_i32_b{n}", with: {r: n - count_bits(a)}}
   s_bfe_u32:      {like: s_lshl_b32, with: {ones: "(1 << min(b >> 16 & 127, top + 1)) - 1", r: "lsr(a, b & top) & ones"}}
   s_bfe_i32:      {like: s_bfe_u32, type: i32, with: {sign: "ones ^ lsr(ones, 1)", r: (a >> (b & top) & ones ^ sign) - sign}}
   s_bfe_u64:      {like: s_bfe_u32, type: u64, let: {top: 63}}
@@ -143,6 +168,7 @@ instructions:
     operands: [D, A]
     implicit: {B: exec}
     formula: d = b; b = r; scc = r << 63 - top != 0
+  s_{op:truths}_wrexec_b{n}: {like: "s_{op:truths}_saveexec_b{n}", formula: d = r; b = r; scc = r << 63 - top != 0}
 
   # Compares
   s_cmp_{test:tests}_{kind}:

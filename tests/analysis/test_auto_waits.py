@@ -242,7 +242,7 @@ def test_lines_as_people_write_them(given, wanted):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("v_sin_f32 v0, v1", "v_sin_f32 has no row"),
+        ("v_cvt_off_f32_i4 v0, v1", "v_cvt_off_f32_i4 has no row"),
         (".rept 2", ".rept has no row"),
         ("v_mov_b32 v[elsewhere], 0", r"'v\[elsewhere\]' is no register"),
         ("s_branch away", "must go to a label of this code"),
@@ -294,7 +294,7 @@ def test_an_instruction_with_no_row_is_drained():
 
 def test_an_instruction_with_no_row_may_not_feed_an_automatic_line():
     with pytest.raises(gen.SpecError, match=r"t\.yaml:4:.*its waits cannot be written.*no row"):
-        prefetching_with("ds_add_rtn_u32 {{ A[0, 0][0] }}, v101, v102")
+        prefetching_with("ds_append {{ A[0, 0][0] }}")
 
 
 def test_a_drain_of_loads_stores_and_lds_forgets_none():

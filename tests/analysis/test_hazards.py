@@ -302,7 +302,9 @@ def test_any_f64_fma_after_an_f64_mfma(target):
 
 
 def test_hazards_are_found_up_to_an_instruction_without_a_row():
-    assert not report_of("gfx942", "ds_read_b32 v0, v9", "v_mov_b32 v5, v0", "v_sin_f32 v1, v1").ok
+    assert not report_of(
+        "gfx942", "ds_read_b32 v0, v9", "v_mov_b32 v5, v0", "v_cvt_off_f32_i4 v1, v1"
+    ).ok
 
 
 @pytest.mark.parametrize(

@@ -289,7 +289,7 @@ def test_a_whole_row_replaces_a_shipped_one_of_its_name():
 
 def test_part_of_a_file(cli):
     loop = LOOP.replace("@", "").replace(";", "\n")
-    Path("k.s").write_text(f"v_sin_f32 v0, v0\n{loop}\ndone:\nv_sin_f32 v0, v0\n")
+    Path("k.s").write_text(f"v_cvt_off_f32_i4 v0, v0\n{loop}\ndone:\nv_cvt_off_f32_i4 v0, v0\n")
     words = ["check", "--asm", "k.s", "-t", "gfx942"]
     result = cli(*words, "--from", "top", "--to", "done")
     assert (result.status, "k.s:3:2: error: v1 is still in use" in result.out) == (1, True)

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+import test_float_rows as floats
 import test_row_models as models
 from emulating import emulate, flows_of, ops_of, program_of, words
 from support import ROOT
@@ -217,7 +218,7 @@ OTHERS = [
     ),
     (
         "gfx1100",
-        "s_set_inst_prefetch_distance 1\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
+        "s_set_inst_prefetch_distance 1\ns_denorm_mode 15\ns_sendmsg sendmsg(MSG_DEALLOC_VGPRS)",
         "",
         "",
         False,
@@ -291,6 +292,8 @@ def test_no_row_is_left_out():
         *models.SCALAR,
         *models.FLOATS,
         *models.LANES,
+        *floats.CASES,
+        *floats.CLASSES,
     ]
     tried = set()
     for target in {target for target, *_ in cases}:
