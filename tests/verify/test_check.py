@@ -81,7 +81,7 @@ def test_a_wrong_sign_names_its_term_and_lines(llvm):
         (".macro MAC\n\nv_fmac_f32 v0, v1, v1\n.endm", "hand.s:3:1: error: C[0,0]"),
         ("\n.set vgprValuC, 300\ns_nop 0", "hand.s:2:1: error: vgprValuC does not fit"),
         ("v_fma_f32 v0, v1, v2, v0 mul:2", "no meaning for 'mul'"),
-        ("v_fma_f32 v0, v1, v2, v0 mul:2", "no meaning for 'mul'"),
+        ("v_fmac_f32_e64 v0, v1, v2 clamp", "no meaning for 'clamp'"),
         ("s_branch over\nv_fmac_f32 v0, v1, v2\nover:", "the code after s_branch never runs"),
         ("\n\n  v_fmac_f32 v0, v1", "hand.s:3:3: error: llvm-mc: too few operands"),
         (".macro m\nv_fmac_f32 v0, v1\n.endm\n\nm", "hand.s:5:1: error: llvm-mc"),
