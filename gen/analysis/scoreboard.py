@@ -195,6 +195,7 @@ class Scoreboard:
         if kind.files and not entries:
             return
         cells = [ANY, *([] if op.joins[key] else [UNORDERED]), *((None, tag) for tag in op.tags)]
+        cells += [(None, f"not {tag}") for tag in kind.empty_before if tag not in op.tags]
         entries += [(cell, None, entry) for cell in cells]
         if kind.in_order_by:
             entries.append((SORT, op.tags.intersection(kind.in_order_by), entry))
@@ -232,9 +233,11 @@ class Scoreboard:
         if last and kind.most and key in op.joins and queue.count - queue.complete >= kind.most:
             reason = f"one more {{}} would make over {kind.most} in flight"
             yield MissingWait(key, kind.most - 1, last.op, reason)
-        if last and key in op.joins and (tags := op.tags.intersection(kind.empty_before)):
-            reason = f"this {min(tags)} must not follow an unfinished {{}}"
-            yield MissingWait(key, 0, last.op, reason)
+        for tag in op.tags.intersection(kind.empty_before) if key in op.joins else ():
+            for other in queue.using((None, f"not {tag}")):
+                yield MissingWait(
+                    key, 0, other.op, f"this {tag} must not follow an unfinished {{}}"
+                )
         arrives = "arrive" in op.row.barrier
         if last and arrives and kind.before_barrier.holds(op.scope):
             yield MissingWait(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")

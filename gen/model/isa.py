@@ -103,7 +103,7 @@ class Queue(Record):
     overtakes: Expr = FALSE  # two results for one register may arrive in either order
     most: int = 0  # in flight at once
     before_barrier: Expr = FALSE  # it must be empty there
-    empty_before: tuple[str, ...] = ()  # and before an instruction with such a tag joins it
+    empty_before: tuple[str, ...] = ()  # tags: one that has it may follow only its like
     shares_order: Expr = FALSE  # a workgroup's waves see its global accesses in the order of issue
     files: tuple[str, ...] = ()  # the only ones that it holds
     stops: Side | None = None  # the only uses that must wait

@@ -238,14 +238,14 @@ def test_an_atomic_counts_as_a_load_only_if_it_returns():
 
 
 def test_gfx1250_must_not_replay_an_atomic():
-    lines = ["global_load_b32 v3, v0, s[2:3]", "global_atomic_add_u32 v0, v1, s[0:1]"]
+    lines = ["global_load_b32 v3, v0, s[2:3]", *["global_atomic_add_u32 v0, v1, s[0:1]"] * 2]
     steps = "".join(f"- asm: '{line}'\n" for line in lines)
     head = """registers:
       V: {file: v, size: 4, base: 0, clobbered: true, input: true}
       S: {file: s, size: 4, base: 0, input: true}"""
     assert "`s_wait_xcnt 0`" in messages(gen.check(block(steps, head, target="gfx1250")))
     spec = block(steps, f"{head}\nwaits: auto", target="gfx1250")
-    assert code(gen.generate(spec, template="plain")) == [lines[0], "s_wait_xcnt 0", lines[1]]
+    assert code(gen.generate(spec, template="plain")) == [lines[0], "s_wait_xcnt 0", *lines[1:]]
 
 
 @pytest.mark.parametrize(
