@@ -97,7 +97,8 @@ def emulate(
     library, spec, selection = _open(spec, **choices)
     if not isinstance(spec, Block) or not (kernel := spec.body.kernel):
         raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
-    selection = replace(selection, params=sizes_of(kernel, arrays) | dict(selection.params))
+    given = {n: it.item() if hasattr(it, "item") else it for n, it in selection.params.items()}
+    selection = replace(selection, params=sizes_of(kernel, arrays) | given)
     job = Job(spec, selection, Path(asm) if asm else None, probe=Probe(arrays=arrays))
     return _report(job, library, strict)
 

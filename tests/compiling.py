@@ -9,11 +9,11 @@ TARGETS = ["gfx90a", "gfx942", "gfx950", "gfx1030", "gfx1100", "gfx1200", "gfx12
 
 
 @functools.cache
-def compiled(source, target, level=2):
+def compiled(source, target, level=2, *more):
     target, wave64, _ = target.partition(":wave64")
     options = ["-cl-std=CL2.0", "--target=amdgcn-amd-amdhsa", f"-mcpu={target}", "-nogpulib", "-w"]
     options += ["-mwavefrontsize64"] * bool(wave64)
-    options += [f"-O{level}", f"-I{KERNELS}", "-S", "-x", "cl", "-", "-o", "-"]
+    options += [*more, f"-O{level}", f"-I{KERNELS}", "-S", "-x", "cl", "-", "-o", "-"]
     return run(tool("clang"), *options, stdin=source)
 
 

@@ -34,8 +34,9 @@ class ControlFlowGraph:
     unknown: dict[int, Problem] = field(default_factory=dict)
 
     @cached_property
-    def has_loop(self) -> bool:
-        return any(OUT != to <= at for at, following in self.successors.items() for to in following)
+    def back_edges(self) -> list[int]:
+        """The branches that can go to an earlier instruction."""
+        return [at for at, to in self.successors.items() if any(OUT != it <= at for it in to)]
 
     def basic_block(self, start: int) -> list[int]:
         """The instructions from here up to the next fork or join."""

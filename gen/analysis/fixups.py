@@ -50,7 +50,7 @@ class WaitChooser(Scoreboard):
             end = super().solve()
             for at, earlier in self.earlier.items() if self.only_grows else ():
                 self.chosen[at] = list(dict.fromkeys(earlier + self.chosen.get(at, [])))
-            if self.chosen == self.earlier or not self.cfg.has_loop:
+            if self.chosen == self.earlier or not self.cfg.back_edges:
                 break
             self.earlier = self.chosen
         return end
@@ -132,7 +132,7 @@ def pad(hazards: Hazards, sites: Sites, waits: dict[int, list[FixUp]]) -> dict[i
 
     padding = {at: choose(at) for at in sites.groups}
     # Padding late in a loop may spare some that came before it, whose place a third may then need.
-    for _ in range(ROUNDS if hazards.cfg.has_loop else 0):
+    for _ in range(ROUNDS if hazards.cfg.back_edges else 0):
         before = dict(padding)
         padding |= {at: choose(at) for at in sites.groups if before[at]}
         if padding == before:

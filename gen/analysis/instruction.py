@@ -82,6 +82,12 @@ class Operand(Value):
     def is_register(self) -> bool:
         return self.file is not None and not self.is_zero
 
+    @property
+    def cells(self) -> list[tuple[str, int]]:
+        """The file and the number of each of its registers."""
+        numbers = self.listed or range(self.number, self.number + (self.size or 1))
+        return [(self.file or "", number) for number in numbers]
+
     def overlaps(self, other: Self) -> bool:
         if self.bits and other.bits and self.file == other.file:
             return self.bits.start < other.bits.stop and other.bits.start < self.bits.stop

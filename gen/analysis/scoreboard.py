@@ -101,23 +101,21 @@ class Scoreboard:
 
     def needless(self) -> list[Loc]:
         """The waits for memory that have nothing to wait for. What precedes a block is unknown."""
-        found = []
+        found, from_outside = [], cache(self._from_outside)
         for at in (at for at, is_idle in sorted(self._is_idle.items()) if is_idle):
             op = self.cfg.ops[at]
             queues = {wait.queue for wait in op.waits if wait.leave < NO_WAIT}
-            if queues and all(self.is_whole or at not in self._from_outside(it) for it in queues):
+            if queues and all(self.is_whole or at not in from_outside(it) for it in queues):
                 found.append(op.instruction.origin.loc)
         return [] if self.cfg.unknown else found
 
-    @cache  # noqa: B019
     def _from_outside(self, queue: str) -> set[int]:
         def drains(op: Op) -> bool:
             return any(wait.queue == queue and not wait.leave for wait in op.waits)
 
         entry = self.cfg.entry
-        return {entry} | self.cfg.reached_from(
-            [] if drains(self.cfg.ops[entry]) else [entry], drains
-        )
+        starts = [] if drains(self.cfg.ops[entry]) else [entry]
+        return {entry} | self.cfg.reached_from(starts, drains)
 
     def through(self, block: list[int], board: Board) -> Board:
         queues = {key: carried(self.kinds[key[0]].most, q) for key, q in board.queues.items()}
@@ -145,9 +143,8 @@ class Scoreboard:
     def _has_none(self, wait: Wait, queues: dict[Key, InFlight]) -> bool:
         kind, own = self.kinds[wait.queue], (it for key, it in queues.items() if wait.concerns(key))
         is_of_memory = not (kind.files or kind.armed_by or kind.on_after)
-        return wait.leave >= NO_WAIT or (
-            is_of_memory and all(it.complete >= it.count for it in own)
-        )
+        is_empty = is_of_memory and all(queue.complete >= queue.count for queue in own)
+        return is_empty or wait.leave >= NO_WAIT
 
     def meet_needs(self, at: int, queues: dict[Key, InFlight]) -> None:
         self.needs[at] = []
@@ -235,9 +232,8 @@ class Scoreboard:
             yield MissingWait(key, kind.most - 1, last.op, reason)
         for tag in op.tags.intersection(kind.empty_before) if key in op.joins else ():
             for other in queue.using((None, f"not {tag}")):
-                yield MissingWait(
-                    key, 0, other.op, f"this {tag} must not follow an unfinished {{}}"
-                )
+                reason = f"this {tag} must not follow an unfinished {{}}"
+                yield MissingWait(key, 0, other.op, reason)
         arrives = "arrive" in op.row.barrier
         if last and arrives and kind.before_barrier.holds(op.scope):
             yield MissingWait(key, 0, last.op, "on this chip, no {} may be in flight at a barrier")
@@ -256,6 +252,7 @@ class Scoreboard:
             assert isinstance(touch, tuple)
             memory, role, _ = touch
             is_ordered = memory != SHARED and (role != "write" or kind.shares_order.holds(op.scope))
+            is_ordered |= memory == "scratch"  # no other wave reaches it
             if queue.is_live(entry) and not is_ordered and any(_meet(touch, t) for t in later):
                 yield MissingWait(key, queue.behind(entry), entry.op, reason, is_sure=False)
 

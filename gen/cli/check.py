@@ -79,9 +79,7 @@ def run(args: Namespace, library: Library) -> int:
 
 def _trace(args: Namespace) -> Trace | None:
     if not (lane := re.fullmatch(r"(?:(\d{1,9})[:,])?(\d{1,9})", args.lane or "0")):
-        raise SpecError(
-            "--lane takes a thread's number, after its workgroup's if not 0, as in 2:65"
-        )
+        raise SpecError("--lane takes THREAD or WORKGROUP:THREAD, as in 2:65")
     names = [name for text in args.trace for name in re.findall(r"(?:[^,\[]|\[[^]]*\]?)+", text)]
     if args.lane and not names:
         raise SpecError("--lane goes with --trace")

@@ -82,13 +82,8 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
             add("--asm", metavar="FILE", help="check this against the spec; with none, its waits")
             add("--from", dest="first", metavar="LABEL", help="check only the waits, starting here")
             add("--to", dest="last", metavar="LABEL", help="check only the waits, up to here")
-            add(
-                "--trace",
-                action="append",
-                default=[],
-                metavar="REGISTERS",
-                help="print each write to these",
-            )
+            traced = "print each write to these registers"
+            add("--trace", action="append", default=[], metavar="REGISTERS", help=traced)
             add("--lane", metavar="[GROUP:]THREAD", help="whose registers to trace (default: 0:0)")
             add("--allow-partial", **FLAG, help="exit with 0 though some steps could not run")
         case "run":

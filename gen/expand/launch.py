@@ -9,7 +9,7 @@ from gen.expand.memory import KernelMemory, MemoryArray, dimensions
 from gen.lang import Scope, as_integer, new_scope
 from gen.model import MemoryDecl, TensorMap
 from gen.record import Record
-from gen.source.data import FLOAT
+from gen.source.data import REAL
 
 
 class Launch(Record):
@@ -76,7 +76,7 @@ def _tensor_map(
 
 def _fitting(memory: KernelMemory, decl: MemoryDecl, value: Any) -> float:
     form = memory.format(decl)
-    if form.dtype and (isinstance(value, float) or FLOAT.fullmatch(str(value))):
+    if form.dtype and (isinstance(value, float) or REAL.fullmatch(str(value))):
         return float(value)
     least = -1 << form.bits - 1 if form.signed else 0
     with located(decl.loc):

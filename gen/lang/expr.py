@@ -170,6 +170,8 @@ def expression(value: Any, loc: Loc) -> Expr:
         return Expr(values.show(value), loc, Node("list", items))
     if not isinstance(value, str) or isinstance(value, Fractional):
         return Expr(values.show(value), loc, Node("constant", (), value))
+    if re.match(r"[>|][-+]?\s*(#|$)", loc.text[loc.column - 1 :]):  # it starts on the next line
+        loc = Loc(loc.source, loc.line + 1).first_word()
     return Text(value, loc) if "{{" in value else Expr(value, loc)
 
 

@@ -121,6 +121,8 @@ def _whitelisted(python: ast.expr, loc: Loc, levels: int, is_formula: bool) -> N
         case ast.Constant(int(value)):
             return node("constant", value=+integer(hex(value)))
         case ast.Constant(float(value)) if is_formula:
+            if value == float("inf"):
+                raise SpecError("this number is too large; for a mask, write -1e30")
             return node("fraction", value=value)
         case ast.Call(ast.Name("sum" | "max" | "min" as name), [x], [ast.keyword("over", over)]):
             indices = over.elts if isinstance(over, ast.List) else [over]

@@ -97,9 +97,8 @@ class Meaning(Record):
     def free(self) -> list[str]:
         """The indices for which any one value can be checked without the others."""
         outputs = list(map(self.output, self.formulas))
-        return [
-            n for n in self.loops if n not in self.reduced and all(n in o.names for o in outputs)
-        ]
+        own = [name for name in self.loops if all(name in output.names for output in outputs)]
+        return [name for name in own if name not in self.reduced]
 
     @cached_property
     def names_read(self) -> set[str]:
@@ -144,9 +143,8 @@ def read_meaning(data: Map, owner: str, others: tuple[Expr, ...] = ()) -> Meanin
 def _read_formula(text: str, loc: Loc) -> Formula:
     if not (parts := re.fullmatch(r"(\w+)\s*(\+?)=(?!=)(.+)", text, re.DOTALL)):
         raise SpecError("a formula has the form 'c += …' or 'c = …'", loc)
-    return Formula(
-        text, loc, parts[1], bool(parts[2]), Expr(parts[3], loc, parse(parts[3], loc, True))
-    )
+    expr = Expr(parts[3], loc, parse(parts[3], loc, is_formula=True))
+    return Formula(text, loc, parts[1], bool(parts[2]), expr)
 
 
 def _without_temporaries(formulas: list[Formula], values: Collection[str]) -> Iterator[Formula]:
@@ -161,22 +159,18 @@ def _without_temporaries(formulas: list[Formula], values: Collection[str]) -> It
         expr = Expr(formula.expr.source, loc, tree) if meant else formula.expr
         later = {other for each in formulas[n + 1 :] for other in each.expr.names}
         if len(expr.nodes) > limits.TEXT:
-            raise SpecError(
-                f"with its temporaries, a formula is limited to {limits.TEXT:,} terms", loc
-            )
+            message = f"with its temporaries, a formula is limited to {limits.TEXT:,} terms"
+            raise SpecError(message, loc)
         if name in values:
-            for stale in (
-                t for t in meant.keys() & later if Node("name", (), name) in meant[t].nodes()
-            ):
-                raise SpecError(f"'{stale}' reads '{name}', which changes before it is used", loc)
+            for used in sorted(meant.keys() & later):
+                if Node("name", (), name) in meant[used].nodes():
+                    raise SpecError(f"'{used}' reads '{name}', which changes before its use", loc)
             yield replace(formula, expr=expr)
         elif name not in later:
-            raise SpecError(
-                f"nothing reads it, so it is no temporary: {unknown('value', name, values)}", loc
-            )
+            message = f"nothing reads it, so it is no temporary: {unknown('value', name, values)}"
+            raise SpecError(message, loc)
         elif formula.accumulates:
-            raise SpecError(
-                f"the temporary '{name}' takes '='; to add up, write sum(…, over=k)", loc
-            )
+            message = f"the temporary '{name}' takes '='; to add up, write sum(…, over=k)"
+            raise SpecError(message, loc)
         else:
             meant[name] = tree

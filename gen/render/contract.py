@@ -52,7 +52,5 @@ def _place(value: ValueDecl) -> str:
     keys = {" at": value.at, ", slot": value.slot, ", lane": value.lane, ", copy": value.copy}
     keys[", from"] = value.start
     given = {word: expr.source for word, expr in keys.items() if expr and expr is not ZERO}
-    return (
-        "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())
-        + value.limits
-    )
+    place = "".join(f"{word} {' '.join(source.split())}" for word, source in given.items())
+    return place + value.limits

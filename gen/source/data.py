@@ -11,6 +11,7 @@ from gen.errors import Loc, SpecError
 
 INTEGER = re.compile(r"[-+]?(0[xX][0-9a-fA-F_]+|0[bB][01_]+|0o[0-7_]+|[0-9][0-9_]*)")
 FLOAT = re.compile(r"[-+]?((\d+\.\d*|\.\d+)([eE][-+]?\d{1,3})?|\d+[eE][-+]\d{1,3})")
+REAL = re.compile(rf"{FLOAT.pattern}|[-+]?\d+[eE]\d{{1,3}}")  # elsewhere, 1e4 may be a name
 FLAGS = {"true": True, "false": False}
 
 
@@ -21,7 +22,7 @@ class Spelled(int):
 
 
 class Fractional(str):
-    """A number such as 1.5, as it was typed. Only a fixed-point field takes it for a number."""
+    """A number such as 1.5, as it was typed. Only a few keys take it for a number."""
 
 
 class Seq(list[Any]):

@@ -18,7 +18,7 @@ SECTIONS = {
 NOUNS = {"files": "register file", "isa": "key of 'isa':", "let": "mark", "rename": "mnemonic"}
 # The keys of rows and of their rules that name tags.
 NAMING_TAGS = {"tags", "units", "is", "is_not", "counts", "skips", "via", "ends_after", "unless"}
-NAMING_TAGS |= {"on_after", "off_after", "in_order_by"}
+NAMING_TAGS |= {"on_after", "off_after", "in_order_by", "empty_before"}
 
 
 class Name(NamedTuple):

@@ -17,9 +17,10 @@ from ruamel.yaml.reader import ReaderError
 from gen import limits
 from gen.errors import Loc, Problem, Source, SpecError, short_path
 from gen.source import pitfalls
-from gen.source.data import FLAGS, FLOAT, INTEGER, Fractional, Map, Seq, integer
+from gen.source.data import FLAGS, FLOAT, INTEGER, REAL, Fractional, Map, Seq, integer
 
 MAY_HOLD_FRACTIONS = {"fields", "cases", "set", "update"}  # the values of a layout's fields
+HOLD_REALS = {"tolerance", "range", "args"}
 
 
 def read_source(path: Path, max_bytes: int = limits.FILE_BYTES) -> Source:
@@ -165,6 +166,8 @@ class _Builder:
         if text.lower() in FLAGS:
             return FLAGS[text.lower()]
         if FLOAT.fullmatch(text) and MAY_HOLD_FRACTIONS.intersection(self.keys):
+            return Fractional(text)
+        if REAL.fullmatch(text) and HOLD_REALS.intersection(self.keys):
             return Fractional(text)
         try:
             if FLOAT.fullmatch(text):

@@ -11,6 +11,7 @@ from gen.expand import Grid, Listing
 from gen.lang import Expr, Scope, describe
 from gen.model import Formula, Meaning, ValueDecl
 from gen.source import Fractional
+from gen.source.data import REAL
 from gen.verify.machine import ArrayFormula, Numbers, Place, State, compiled, numbers
 from gen.verify.machine.places import indices, summed_axes
 
@@ -37,9 +38,8 @@ class Contract:
             read |= (formula.expr.names | own) - self.outputs.keys()
             self.outputs.setdefault(output.name, formula)
         self.inputs = [name for name in meaning.values if name in read]
-        self.fractions = {
-            n: float(v) for n in read if isinstance(v := scope.get(n), float | Fractional)
-        }
+        fractions = (name for name in read if isinstance(scope.get(name), float | Fractional))
+        self.fractions = {name: float(scope[name]) for name in fractions}
         self.scope, self.grid = scope | self.fractions, Grid(meaning.loops, scope)
         self.tolerances: dict[str, list[float]] = {}  # relative, and then absolute
         self.ranges: dict[str, list[float]] = {}
@@ -65,7 +65,8 @@ class Contract:
         if bounds := value.bounds:
             items = bounds.tree.args if bounds.tree.op == "list" else ()
             ends = [_real(Expr(bounds.source, bounds.loc, item), self.scope) for item in items]
-            if value.name not in self.inputs or len(ends) != 2 or ends[0] > ends[1]:
+            is_only_written = value.name in self.outputs and value.name not in self.inputs
+            if is_only_written or len(ends) != 2 or ends[0] > ends[1]:
                 message = "only an input has a 'range', which is [least, greatest]"
                 raise SpecError(message, bounds.loc)
             self.ranges[value.name] = ends
@@ -136,9 +137,9 @@ def differ(a: Numbers, b: Numbers) -> Numbers:
 
 def _real(expr: Expr, scope: Scope) -> float:
     def convert(value: Any) -> float:
-        if isinstance(value, bool) or not isinstance(value, int | float | Fractional):
+        if not (type(value) in (int, float) or REAL.fullmatch(str(value))):
             raise SpecError(f"expected a number, not {describe(value)}")
-        if not isfinite(number := float(str(+value if isinstance(value, int) else value))):
+        if not isfinite(number := float(str(value))):
             raise SpecError("this number is too large")
         return number
 

@@ -67,9 +67,8 @@ def _read(listing: Listing, path: Path) -> tuple[Source, Assembly]:
         return source, _assemble(listing, source, source.text)
     listing.library.files.setdefault(path, stamp(path))
     kernel, rules = listing.body.kernel, listing.isa.launching
-    found = disassemble(
-        path, listing.target, kernel.name if kernel else "", rules.unprinted if rules else {}
-    )
+    name, settings = kernel.name if kernel else "", rules.unprinted if rules else {}
+    found = disassemble(path, listing.target, name, settings)
     assembly = _assemble(listing, found.source, found.source.text)
     assembly.kernels, assembly.metadata = found.kernels, found.metadata
     return found.source, assembly
@@ -96,6 +95,7 @@ def _assemble(listing: Listing, source: Source, text: str) -> Assembly:
     prologue, epilogue = [], []
     if listing.target.assembler == "llvm-mc":  # the others have no symbols
         text = DEBUGGING.sub("", text)  # or the assembler would give the source's lines
+        text = text.replace(".Lline_table_start", ".Lits_table")  # a label that ours then needs
         symbols = listing.symbols
         defined = llvm_mc.defined_among(list(symbols), text, listing.target)
         # Symbols that the file does not set keep the spec's places.
@@ -114,18 +114,14 @@ def origins_in(source: Source, lines_before: int = 0) -> Origins:
         if file := FILE.match(text):
             files[file[1]] = Source(Path(printable(file[2])), [])
         elif loc := LOC.match(text):
-            now = (
-                Loc(files[loc[1]], int(loc[2]), int(loc[3] or 1) or 1)
-                if loc[1] in files and int(loc[2])
-                else None
-            )
+            is_known = loc[1] in files and int(loc[2])
+            now = Loc(files[loc[1]], int(loc[2]), int(loc[3] or 1) or 1) if is_known else None
         compiled_from.append(now)
 
     def origin(line: int) -> Origin:
         line = min(max(1, line - lines_before), len(source.lines))
-        return Origin(
-            Loc(source, line).first_word(), source=next(iter(compiled_from[line - 1 : line]), None)
-        )
+        compiled = compiled_from[line - 1] if compiled_from else None
+        return Origin(Loc(source, line).first_word(), source=compiled)
 
     return origin
 

@@ -43,9 +43,8 @@ class Job(Record):
         report = None
         if makes_code(spec, variant):
             if isinstance(variant, Selection):
-                report = check_listing(
-                    expand(library, spec, variant), render, self.part, self.probe
-                )
+                chosen = expand(library, spec, variant)
+                report = check_listing(chosen, render, self.part, self.probe)
             elif listing := expand_case(library, spec, variant):
                 report = check_listing(listing, render)
             else:

@@ -18,7 +18,7 @@ from gen.render import Renderer
 from gen.source import is_shipped
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
-from gen.verify.kernel import Dispatch, KernelCheck, find_kernel
+from gen.verify.kernel import Dispatch, check_kernel, find_kernel
 from gen.verify.kernel.given import run_on
 from gen.verify.kernel.metadata import fewer_threads
 from gen.verify.machine import Fault, Program, Unmodelled
@@ -104,9 +104,8 @@ def check_assembly(
     report.stopped("registers and hazards, from here on", rowless)
     if not (part or (is_kernel and rowless)):
         program = Program(listing, cfg)
-        dispatch = (
-            Dispatch(program, assembly.kernels[name], assembly.metadata.get(name)) if name else None
-        )
+        metadata = assembly.metadata.get(name)
+        dispatch = Dispatch(program, assembly.kernels[name], metadata) if name else None
         _emulate(program, dispatch, probe, report)
     with work.metered("the search for hazards", "check a part of the code, with --from and --to"):
         _check_waits(cfg, is_kernel, report)
@@ -122,7 +121,7 @@ def _emulate(program: Program, dispatch: Dispatch | None, probe: Probe, report: 
                 return
             watches = [partial(tracer.in_kernel, dispatch)] if tracer else []
             if probe.arrays is None:
-                KernelCheck(dispatch, report, *watches).run()
+                check_kernel(dispatch, report, *watches)
             else:
                 run_on(dispatch, probe.arrays, report, *watches)
     except Unmodelled as stop:
@@ -130,11 +129,8 @@ def _emulate(program: Program, dispatch: Dispatch | None, probe: Probe, report: 
         report.stopped(f"{steps}, from here on", [stop.problem])
     except Fault as fault:
         report.problems.append(fault.problem)
-    if (
-        dispatch
-        and report.problems
-        and (remark := fewer_threads(dispatch.declared, dispatch.metadata))
-    ):
+    remark = dispatch and report.problems and fewer_threads(dispatch.declared, dispatch.metadata)
+    if dispatch and remark:
         note, first = (remark, dispatch.declared.kernel.threads.loc), report.problems[0]
         report.problems[0] = replace(first, related=(note, *first.related))
 
@@ -173,9 +169,8 @@ def _check_waits(cfg: ControlFlowGraph, is_kernel: bool, report: Report) -> None
     report.step("hazards", f"{where}, no rule of specs/isa/ lacks its wait", missing)
     if needless := scoreboard.needless():
         places = ", ".join(dict.fromkeys(f"{loc.source.path.name}:{loc.line}" for loc in needless))
-        report.counts.append(
-            f"{plural(len(needless), 'needless wait')}, with nothing to wait for: {places}"
-        )
+        count = plural(len(needless), "needless wait")
+        report.counts.append(f"{count}, with nothing to wait for: {places}")
     if not (report.partial or is_kernel):
         report.afterwards = [*map(str, hazards.owed()), *unfinished]
 

@@ -27,11 +27,10 @@ class Tally:
             place = contract.places[name]
             lazy = {f"does nothing to '{name}'": start.read(place)}
             if name in contract.tolerances:
-                lazy[f"makes '{name}' 0"] = np.zeros(1)
-                for other in (
-                    n for n in contract.inputs if contract.places[n].shape == place.shape
-                ):
-                    if not _is_a_copy(contract, name, other):
+                lazy |= {f"makes '{name}' {it}": np.full(1, it) for it in (0, np.nan)}
+                for other in contract.inputs:
+                    is_alike = contract.places[other].shape == place.shape
+                    if is_alike and not _is_a_copy(contract, name, other):
                         lazy[f"leaves '{other}' as it is"] = start.read(contract.places[other])
                 error = np.nan_to_num(abs(got.read(place) - wanted.exact[name]), posinf=0)
                 share = np.nan_to_num(error / contract.allowed(name, wanted), posinf=0)

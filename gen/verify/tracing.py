@@ -52,11 +52,8 @@ class Tracer:
         for name, operand in self.operands.items() if waves.active[wave] else ():
             if any(map(operand.overlaps, written)) and len(self.lines) <= limits.TRACED:
                 file = waves.state.words[operand.file or ""]
-                words = np.take(
-                    file[:, lane % file.shape[1], wave],
-                    operand_words(self.target, operand),
-                    mode="clip",
-                )
+                own = file[:, lane % file.shape[1], wave]
+                words = np.take(own, operand_words(self.target, operand), mode="clip")
                 origin = action.op.instruction.origin
                 where = f"{short_path(origin.as_written.source.path)}:{origin.as_written.line}"
                 line = f"{where}: {action.op.label}: {name} = {_spelled(words)}"
@@ -73,10 +70,8 @@ def _spelled(words: Numbers) -> str:
 
 def _operand(text: str, listing: Listing) -> Operand:
     named = syntax_of(listing).operand(text)
-    if text not in listing.scope and (
-        named.file in listing.target.files
-        or named.file in (*listing.isa.flags, listing.isa.enables)
-    ):
+    files = *listing.target.files, *listing.isa.flags, listing.isa.enables
+    if text not in listing.scope and named.file in files:
         named.size = named.size or 1
         return named
     try:

@@ -21,6 +21,7 @@ EXPONENT_BITS = 5  # of one that exp2 may take: more would overflow, and hide ev
 TESTS = ("<", "<=", ">", ">=", "==", "!=", "if", "not", "min", "max", "abs", "log2")
 SPREADS = ("even", "small", "high", "low")  # how the trials of a tolerance draw from a range
 USUAL, LARGE = 4, 128  # the ends of a range that is not given; e ** LARGE overflows f32
+REACHED = 1 << 14  # it is widened to pass a clamp's bound of up to this, which f16 can
 Extent = tuple[int, int]  # a number is at most 2 ** first, and a multiple of 2 ** -second
 
 
@@ -31,6 +32,7 @@ class Special(NamedTuple):
     lengths: Mapping[str, tuple[int, ...]]  # each element takes one of these
     apart: int = 0  # if not 0, a second term is up to so many bits smaller, and the sum must round
     spread: str = ""  # or else all are drawn from their ranges
+    rises: int = 0  # if not 0, they are negative and rise along each reduction; or the reverse
     shrunk: tuple[str, ...] = ()  # these are often zero, and as integers of any length
 
 
@@ -44,10 +46,13 @@ class Trials:
         if contract and contract.tolerances:
             repeats = plain * 4 if plain > 2 else 1
             self.kinds = [Special({}, {}, spread=spread) for spread in SPREADS * repeats]
-        elif contract and not contract.ranges:
+        elif contract:
             self.kinds += list(_specials(contract, self.widths)) * ceil(plain / 4)
             self.kinds += list(_near_zero(contract)) * plain
             self.kinds += _extremes(contract) if plain > 1 else ()
+        nodes = contract.meaning.nodes if contract else ()
+        if any(node.op == "over" and node.value[0] != "sum" for node in nodes):
+            self.kinds += [Special({}, {}, rises=step) for step in (1, -1)]
 
     def __len__(self) -> int:
         return len(self.kinds)
@@ -63,7 +68,12 @@ class Trials:
                 state.write(place, state.read(place))
         for wave, special in enumerate(self.kinds[first : first + state.waves]):
             if special:
-                self._special(contract, state.trial(wave), special)
+                own = state.trial(wave)
+                plain = own.copy() if contract.ranges else None
+                self._special(contract, own, special)
+                if plain and not (special.spread or _into_ranges(contract, own)):
+                    for file, words in plain.words.items():
+                        own.words[file][:] = words
 
     def draw(self, name: str, shape: tuple[int, ...], spread: str = SPREADS[0]) -> Numbers:
         """Values for a float input, or for one with a range."""
@@ -71,23 +81,26 @@ class Trials:
         form, ends = self.contract.places[name].format, self.contract.ranges.get(name)
         if not form.dtype:
             assert ends
-            return np.asarray(self.random.uniform(ceil(ends[0]), floor(ends[1]) + 1, shape) // 1)
+            most = (1 << form.bits - form.signed) - 1
+            least, most = max(ceil(ends[0]), -(most + 1) * form.signed), min(floor(ends[1]), most)
+            dtype = np.int64 if form.signed else np.uint64
+            return np.asarray(self.random.integers(min(least, most), most, shape, dtype, True))
         if self.contract.tolerances:
             ends = ends or _usual_range(self.contract, name)
             parts = [self._spread(ends, shape, spread) for _ in form.parts]
         else:
-            parts = [self._plain(form, self.widths[name], shape, ends) for _ in form.parts]
+            parts = [self._plain(form, self.widths.get(name, 1), shape, ends) for _ in form.parts]
         return parts[0] + 1j * parts[1] if form.complex else parts[0]
 
     def _spread(self, ends: list[float], shape: tuple[int, ...], spread: str) -> Numbers:
         (least, most), random = ends, self.random
-        middle, nearest_zero = (least + most) / 2, min(max(0, least), most)
-        low, high = (middle if spread == "high" else least), (middle if spread == "low" else most)
+        quarter, nearest_zero = (most - least) / 4, min(max(0, least), most)
+        ranges = {"high": (most - quarter, most), "low": (least, least + quarter)}
+        low, high = ranges.get(spread, ends)
         values = random.uniform(low, high, shape)
         if spread == "small":  # each of twelve powers of two is as likely
-            return np.asarray(
-                nearest_zero + (values - nearest_zero) / 2 ** random.uniform(0, 12, shape)
-            )
+            scales = 2 ** random.uniform(0, 12, shape)
+            return np.asarray(nearest_zero + (values - nearest_zero) / scales)
         return np.where(random.random(shape) < 1 / 32, random.choice([low, high], shape), values)
 
     def _plain(
@@ -95,7 +108,7 @@ class Trials:
     ) -> Numbers:
         """Never zero, and up to 2 ** width of their smallest step. A range comes before that."""
         if ends:
-            step = 1 / (1 << FRACTION_BITS) if form.bits > 8 else 1
+            step = 1 / (1 << _fraction_bits(form, ends))
             least, most = ceil(ends[0] / step), floor(ends[1] / step)
             nearest = min(max(0, least), most)
             least, most = max(least, nearest - (1 << width)), min(most, nearest + (1 << width))
@@ -113,6 +126,9 @@ class Trials:
         for name in self.widths if special.spread else ():
             place = contract.places[name]
             state.write(place, self.draw(name, state.read_bits(place).shape, special.spread))
+        for name in contract.inputs if special.rises else ():
+            values = state.read(place := contract.places[name])
+            state.write(place, _sorted(contract, name, values, special.rises))
         for name, value in special.constants.items():
             state.write(contract.places[name], np.full((1, 1), value))
         for place in map(contract.places.__getitem__, special.shrunk):
@@ -135,11 +151,42 @@ class Trials:
             state.write(place, terms * random.choice(np.array(turns), shape))
 
 
+def _sorted(contract: Contract, name: str, values: Numbers, step: int) -> Numbers:
+    """So that the greatest and the least lie at the ends, and 0 is neither."""
+    if contract.places[name].format.signed and name not in contract.ranges:
+        values = -step * abs(values)
+    for axis in map(list(contract.grid.axes).index, sorted(contract.meaning.reduced)):
+        values = step * np.sort(step * values, axis)
+    return values
+
+
+def _into_ranges(contract: Contract, state: State) -> bool:
+    """Halve the floats that lie outside their range. False if some input still does."""
+    for name, (least, most) in contract.ranges.items():
+        values = state.read(place := contract.places[name])
+        if place.format.dtype and not place.format.complex and least <= 0 <= most and least < most:
+            values = values if least < 0 < most else abs(values) * np.sign(least + most)
+            excess = abs(values).max() / min(filter(None, (-least, most)))
+            state.write(place, values := values / 2 ** ceil(log2(max(excess, 1))))
+        if (values.real < least).any() or (values.real > most).any():
+            return False
+    return True
+
+
+def _fraction_bits(form: Format, ends: list[float] | None) -> int:
+    """Those of a plain input. A narrow range needs more, to hold several values."""
+    span = ends[1] - ends[0] if ends else 0
+    return max(FRACTION_BITS, ceil(log2(8 / span)) if span else 0) * (form.bits > 8)
+
+
 def _usual_range(contract: Contract, name: str) -> list[float]:
     """Large, if it alone feeds a function that can overflow; and within what its type holds."""
     growing = [n for n in contract.meaning.nodes if n.op in ("exp", "exp2", "tanh", "erf")]
     fed = [{it.value for it in n.nodes() if it.op == "name"} & {*contract.inputs} for n in growing]
     form, most = contract.places[name].format, LARGE if {name} in fed else USUAL
+    bounds = (it for n in contract.meaning.nodes if n.op in TESTS for it in n.args)
+    constants = [n.value for it in bounds for n in it.nodes() if n.op in ("constant", "fraction")]
+    most = max([most, *(2 * it for it in constants if it <= REACHED)])
     most = min(most, USUAL) if form.bits <= 8 else most
     return [-most if form.signed else 1 / most, most]
 
@@ -154,12 +201,13 @@ def _extremes(contract: Contract) -> list[Special]:
 
 
 def _near_zero(contract: Contract) -> Iterator[Special]:
-    """A test or a clamp turns on values that random bits hardly ever give. No divisor gets them."""
+    """A test, a clamp or an added constant shows best near zero. No divisor gets such values."""
     nodes = contract.meaning.nodes
     divisors = [node.args[1] for node in nodes if node.op in ("/", "//", "%")]
     kept = {node.value for divisor in divisors for node in divisor.nodes()}
     kept |= {n for n, it in contract.places.items() if it.format.dtype and it.format.bits <= 8}
-    if any(node.op in TESTS for node in nodes):
+    added = {term.op for node in nodes if node.op in ("+", "-") for term in node.args}
+    if any(node.op in TESTS for node in nodes) or added & {"constant", "fraction"}:
         yield Special({}, {}, shrunk=tuple(name for name in contract.inputs if name not in kept))
 
 
@@ -175,11 +223,8 @@ def _specials(contract: Contract, floats: Iterable[str]) -> Iterator[Special]:
     for name in floats:
         uses, bits = nodes.count(Node("name", (), name)), mantissa(places[name].format)
         sums = [f.output for f in formulas if f.accumulates and name in f.expr.names]
-        if (
-            not uses
-            or contract.meaning.reduced
-            or any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n])
-        ):
+        is_common = any(places[name].shape[a] == 1 for n in sums for a in contract.summed[n])
+        if not uses or contract.meaning.reduced or is_common:
             continue  # it cannot leave out all the terms of a sum but one
         if (others := _letting_through(contract, name, 1)) is not None and uses == 1:
             passing[name] = others
@@ -236,7 +281,8 @@ def _precision(form: Format) -> int:
 
 
 def _is_exact(contract: Contract, widths: dict[str, int]) -> bool:
-    fractions = {name: FRACTION_BITS * (contract.places[name].format.bits > 8) for name in widths}
+    places, ranges = contract.places, contract.ranges
+    fractions = {name: _fraction_bits(places[name].format, ranges.get(name)) for name in widths}
     extents = {name: (widths[name] - bits, bits) for name, bits in fractions.items()}
 
     def apply(node: Node, *args: Extent | None) -> Extent | None:

@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../../schema/isa.schema.json
 version: 2
 kind: isa
-declares: {queues: [replay]}
+declares: {queues: [replay], tags: [load]}
 doc: |
   The hazards of gfx1250. A memory instruction may be replayed until its address is translated,
   so its sources, and EXEC, must stay as they are until then.
@@ -38,11 +38,12 @@ queues:
     empty_before: [atomic]   # a replay of an earlier access would repeat it
     fix_up: s_wait_xcnt {{ min(leave, 62) }}
 
-# A change between scalar and vector accesses waits by itself, and so does a finished load.
+# A change between scalar and vector accesses waits by itself, and so does a finished load or store.
 instructions:
   vmem:
     implicit: {EXEC: exec}
     reads: [EXEC]
+    tags: {load: not stores or 'RETURN' in th}
     joins: {replay: {queue: replay, index: ('vector')}}
     waits: {replay: {queue: replay, index: ('scalar')}}
   s_load_{width:widths}:
@@ -56,6 +57,8 @@ instructions:
   s_wait_kmcnt:         {waits: {replay: {queue: replay, index: ('scalar'), leave: N.constant}}}
   s_wait_loadcnt:       {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant, unless: store}}}
   s_wait_loadcnt_dscnt: {waits: {replay: {queue: replay, index: ('vector'), leave: N.constant >> 8 & 63, unless: store}}}
+  s_wait_storecnt:      {waits: {replay: {queue: replay, index: ('vector'), when: not N.constant, unless: load}}}
+  s_wait_storecnt_dscnt: {waits: {replay: {queue: replay, index: ('vector'), when: not N.constant >> 8 & 63, unless: load}}}
 
   s_setreg_imm32_b32:
     require:

@@ -7,7 +7,7 @@ launch:
   defaults:   # for what a chip's descriptor lacks, or leaves to the linker
     {user_sgpr_private_segment_buffer: 0, user_sgpr_flat_scratch_init: 0, user_sgpr_kernarg_preload_length: 0,
      wavefront_size32: 0, accum_offset: 0, next_free_vgpr: 1024, next_free_sgpr: 1024, group_segment_fixed_size: 0,
-     private_segment_fixed_size: 0}
+     private_segment_fixed_size: 0, user_sgpr_kernarg_preload_offset: 0}
   lds_bytes: group_segment_fixed_size
   scratch_bytes: private_segment_fixed_size
   arg_bytes: kernarg_size

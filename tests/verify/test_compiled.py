@@ -166,6 +166,12 @@ def test_a_fault_in_the_source(name, right, wrong, finding, at, target):
 def test_a_loop_that_never_ends_is_no_pass(monkeypatch):
     monkeypatch.setattr(limits, "RUN", 2000)
     source = source_of("axpy").replace("i += 128", "i += 128 * (N > 2000)")
+    assert "never leaves" in messages(check("axpy", compiled(source, "gfx942"), "gfx942"))
+    source = (
+        source_of("axpy")
+        .replace("i += 128", "i += n++ > 5000")
+        .replace("for (", "int n = 0; for (")
+    )
     report = check("axpy", compiled(source, "gfx942"), "gfx942")
     assert (report.ok, report.verdict) == (False, "partial")
     assert "branch" in report.partial[0].loc.text

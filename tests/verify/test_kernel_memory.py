@@ -284,8 +284,6 @@ def test_a_kernel_must_end():
         ({"at": "N"}, "must be an element of an argument"),
         ({"params": {"N": -1}}, "N must be at least 0"),
         ({"params": {"M": 1}}, "unknown parameter 'M'"),
-        ({"params": {"N": 20_001}}, "limited to 16 MiB of arrays and 20,000 waves"),
-        ({"size": 5_000_000}, "limited to 16 MiB"),
         ({"waves": 17}, "limited to 1,024 threads"),
     ],
 )
@@ -294,7 +292,9 @@ def test_a_mistake_in_the_contract(options, message):
         check("gfx942", "s_nop 0", **options)
 
 
-def test_too_much_work_is_refused_after_the_first_workgroups():
+def test_too_much_work_makes_a_sample():
     loop = "s_mov_b32 s8, 300; top: s_sub_u32 s8, s8, 1; s_cbranch_scc0 top"
-    with pytest.raises(gen.SpecError, match="would run about 12,1"):
-        check("gfx942", loop, params={"N": 20_000})
+    check("gfx942", loop)
+    Path("t.yaml").write_text(Path("t.yaml").read_text().partition("computes:")[0])
+    report = gen.check("t.yaml", target="gfx942", asm="hand.s", params={"N": 20_000})
+    assert report.sample == "64 of 20,000 workgroups ran"

@@ -2,6 +2,7 @@
 
 import io
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +16,9 @@ from gen.verify.assemblers.metadata import read_metadata
 
 ELF = b"\x7fELF"
 BUNDLES = (b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
-DESCRIPTOR_WORDS = 16
+DESCRIPTOR_BYTES = 64
+CPU = re.compile(r"amdhsa\.target:\s*'?amdgcn-amd-amdhsa--([\w-]+)")
+AS_SOURCE = ("-d", "-j.text", "--disassemble-zeroes", "--symbolize-operands", "--no-leading-addr")
 
 
 class CodeObject(NamedTuple):
@@ -38,7 +41,35 @@ def is_code_object(path: Path) -> bool:
 
 
 def disassemble(path: Path, target: Target, kernel: str, settings: dict[str, Expr]) -> CodeObject:
-    """One `kernel`, if it is named. `settings` are those that the tool does not print."""
+    """The `kernel` of that name, or the only one. `settings` are those that no tool prints."""
+    name, kernels = short_path(path), _kernels_in(path, target)
+    if not kernels or target.assembler != "llvm-mc":
+        raise SpecError(f"{name} has no kernel for {target.name}")
+    if not kernel and len(kernels) > 1:
+        some = ", ".join(list(kernels)[:3])
+        message = f"{name} has {len(kernels)} kernels, such as {some}"
+        raise SpecError(f"{message}. Say which one with 'name', under 'kernel'")
+    if (kernel := kernel or next(iter(kernels))) not in kernels:
+        raise SpecError(f"in {name}, {unknown('kernel', kernel, kernels)}")
+    notes, (span, words) = _tool("llvm-readelf", "--notes", path), kernels[kernel]
+    if (cpu := CPU.search(notes)) and cpu[1] != target.cpu:
+        raise SpecError(f"{name} is for {cpu[1]}, and not for {target.name}; choose that with -t")
+
+    printed = _tool("llvm-objdump", f"--disassemble-symbols={kernel}.kd", "-j.rodata", path)
+    descriptors, scope = llvm_mc.descriptors_in(printed), target.scope | {"words": words}
+    if kernel not in descriptors:
+        raise SpecError(f"in {name}, llvm-objdump cannot read the descriptor of {kernel}")
+    descriptors[kernel] |= {key: value.integer(scope, key) for key, value in settings.items()}
+
+    ends = f"--start-address={span.start}", f"--stop-address={span.stop}"
+    printed = _tool("llvm-objdump", *AS_SOURCE, *ends, path)
+    code = printed.partition("Disassembly of section .text:")[2]
+    code = re.sub(r"(?m)^<([\w.$]+)>:$", r"\1:", code)
+    return CodeObject(Source(path, code.strip().split("\n")), descriptors, read_metadata(notes))
+
+
+def _kernels_in(path: Path, target: Target) -> dict[str, tuple[range, list[int]]]:
+    """The addresses of each one's code, and the words of its descriptor."""
     from elftools.common.exceptions import ELFError  # only such a file needs it
     from elftools.elf.elffile import ELFFile
 
@@ -46,59 +77,35 @@ def disassemble(path: Path, target: Target, kernel: str, settings: dict[str, Exp
     if path.stat().st_size > limits.OBJECT_BYTES:
         raise SpecError(f"a code object is limited to {limits.OBJECT_BYTES >> 20} MiB")
     if (data := path.read_bytes()).startswith(BUNDLES):
-        chip = f"--targets=hipv4-amdgcn-amd-amdhsa--{target.cpu}"
-        command = (
-            f"clang-offload-bundler --unbundle --type=o {chip} --input={name} --output=k.hsaco"
-        )
+        command = f"clang-offload-bundler --unbundle --type=o --input={name} --output=k.hsaco"
+        command += f" --targets=hipv4-amdgcn-amd-amdhsa--{target.cpu}"
         raise SpecError(f"{name} is a bundle; take one chip's code out of it first: {command}")
     try:
         file: Any = ELFFile(io.BytesIO(data))
-        descriptors = dict(_descriptors(file)) if file["e_machine"] == "EM_AMDGPU" else {}
-    except (ELFError, ValueError) as error:
+        return dict(_described(file)) if file["e_machine"] == "EM_AMDGPU" else {}
+    except (ELFError, ValueError, TypeError, OverflowError) as error:
         raise SpecError(f"{name} is damaged: {error}") from None
-    if not descriptors or target.assembler != "llvm-mc":
-        raise SpecError(f"{name} has no kernel for {target.name}")
-    if kernel and kernel not in descriptors:
-        raise SpecError(f"in {name}, {unknown('kernel', kernel, descriptors)}")
-    chosen = [kernel] if kernel else list(descriptors)[:2]
-    notes = _tool("llvm-readelf", "--notes", str(path))
-    if (cpu := re.search(r"amdhsa\.target:\s*'?amdgcn-amd-amdhsa--([\w-]+)", notes)) and cpu[
-        1
-    ] != target.cpu:
-        raise SpecError(f"{name} is for {cpu[1]}, and not for {target.name}; choose that with -t")
-    symbols = ",".join(f"{it},{it}.kd" for it in chosen)
-    printed = _tool(
-        "llvm-objdump",
-        "--symbolize-operands",
-        "--no-leading-addr",
-        f"--disassemble-symbols={symbols}",
-        "-j.text",
-        "-j.rodata",
-        str(path),
-    )
-    kernels = llvm_mc.descriptors_in(printed)
-    for each, own in kernels.items():
-        scope = target.scope | {"words": descriptors.get(each, [0] * DESCRIPTOR_WORDS)}
-        own |= {key: value.integer(scope, key) for key, value in settings.items()}
-    code = printed.partition("Disassembly of section .text:")[2].partition("Disassembly of")[0]
-    code = re.sub(r"(?m)^<([\w.$]+)>:$", r"\1:", re.sub(r"(?m)^\s*\.\.\.$", "", code))
-    return CodeObject(Source(path, code.strip().split("\n")), kernels, read_metadata(notes))
 
 
-def _descriptors(file: Any) -> Iterator[tuple[str, list[int]]]:
+def _described(file: Any) -> Iterator[tuple[str, tuple[range, list[int]]]]:
     table = file.get_section_by_name(".symtab") or file.get_section_by_name(".dynsym")
-    for symbol in table.iter_symbols() if table else ():
-        if symbol.name.endswith(".kd") and isinstance(symbol["st_shndx"], int):
-            section = file.get_section(symbol["st_shndx"])
-            data = section.data()[symbol["st_value"] - section["sh_addr"] :][: 4 * DESCRIPTOR_WORDS]
-            yield symbol.name.removesuffix(".kd"), list(memoryview(data).cast("I"))
+    symbols = {it.name: it for it in table.iter_symbols()} if table else {}
+    symbols = {name: it for name, it in symbols.items() if isinstance(it["st_shndx"], int)}
+    codes = {name: it for name, it in symbols.items() if f"{name}.kd" in symbols}
+    starts = sorted(it["st_value"] for it in codes.values())
+    for name, code in codes.items():
+        descriptor, text = symbols[f"{name}.kd"], file.get_section(code["st_shndx"])
+        section, start = file.get_section(descriptor["st_shndx"]), code["st_value"]
+        file.stream.seek(section["sh_offset"] + descriptor["st_value"] - section["sh_addr"])
+        words = list(memoryview(file.stream.read(DESCRIPTOR_BYTES)).cast("I"))
+        later = [*starts[bisect(starts, start) :][:1], text["sh_addr"] + text["sh_size"]]
+        yield name, (range(start, start + code["st_size"] if code["st_size"] else later[0]), words)
 
 
-def _tool(name: str, *arguments: str) -> str:
+def _tool(name: str, *arguments: str | Path) -> str:
     if not (found := tools.candidates(name)):
-        raise SpecError(
-            tools.missing(name, f"{name}, for a code object", "on Debian, apt-get install llvm-22")
-        )
-    if (result := tools.run(found[0], *arguments)).returncode:
+        fix = "on Debian, apt-get install llvm-22"
+        raise SpecError(tools.missing(name, f"{name}, for a code object", fix))
+    if (result := tools.run(found[0], *map(str, arguments))).returncode:
         raise SpecError(f"{name} failed: {result.stderr.strip()[:2000]}")
     return result.stdout

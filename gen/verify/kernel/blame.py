@@ -9,7 +9,7 @@ from gen.errors import Problem
 from gen.verify.kernel.buffers import Buffers
 from gen.verify.kernel.contract import KernelContract, Wrong
 from gen.verify.kernel.history import Arrival, History
-from gen.verify.kernel.origins import Note, address_notes, deciding_notes
+from gen.verify.kernel.origins import address_notes, deciding_notes, note_on, once_each
 from gen.verify.machine import Program
 
 MOST_WORKED = 3  # lines of arithmetic that are named
@@ -30,22 +30,17 @@ def explained(
     by_array = {it.cell is None or int(buffers.region_of(np.array(it.cell))): it for it in arrivals}
     ways = [it.way for it in suspects or by_array.values()]
     accesses = list(dict.fromkeys(at for way in ways for at in reversed(way)))
-    notes: list[Note] = []
-    for op in (program[at].op for at in accesses):
-        notes.append(
-            (
-                f"this {op.label} carried {'it' if suspects else 'an input'}",
-                op.instruction.origin.loc,
-            )
-        )
-    for op in [program[at].op for at in history.worked_at][: 0 if suspects else MOST_WORKED]:
-        notes.append((f"this {op.label} works on it", op.instruction.origin.as_written))
+    texts = dict.fromkeys(accesses, f"carried {'it' if suspects else 'an input'}")
+    texts |= {way[0]: "stores the result" for way in ways if way}
+    texts |= dict.fromkeys([*history.worked_at][: 1 if suspects else MOST_WORKED], "works on it")
+    notes = [note_on(program, at, f"this {program[at].op.label} {it}") for at, it in texts.items()]
     notes += address_notes(program, accesses, times)
     if "never arrived" in finding:
-        back = [at for at in times if any(0 <= to <= at for to in program.cfg.successors[at])]
+        back = [at for at in program.cfg.back_edges if times[at]]
         notes += [note for at in back for note in deciding_notes(program, at, times)]
-    by_line = {loc: (text, loc) for text, loc in reversed(notes) if loc != problem.loc}
-    notes = [note for note in dict.fromkeys(notes) if by_line.get(note[1]) == note]
+    notes = [
+        (text, loc) for text, loc in once_each(notes) if loc != problem.loc or ", from " in text
+    ]
     message = problem.message + f"; {finding}" * bool(finding)
     return replace(problem, message=message, related=(*problem.related, *notes))
 
@@ -67,26 +62,32 @@ def _what_arrived(
         if region := int(buffers.region_of(np.array(arrival.cell))):
             size, start = -(-buffers.arrays[region - 1].format.width // 8), buffers.starts[region]
             came.setdefault(int(arrival.cell - (arrival.cell - start) % size), []).append(arrival)
-    wanted = {name: set(buffers.cells(name, at).tolist()) for name, at in needed.items()}
+    wanted = {n: set(buffers.cells(n, np.array([*at])).tolist()) for n, at in needed.items()}
     strangers = sorted(came.keys() - set().union(*wanted.values()))
     strangers = [cell for cell in strangers if any(it.is_exact for it in came[cell])]
-    for cells in wanted.values():
+    for name, cells in wanted.items():
         if missing := sorted(cells - came.keys()):
-            own, least = sorted(cells & came.keys()), min(map(len, came.values()), default=0)
+            own, lost = sorted(cells & came.keys()), buffers.name(missing[0])
             others = sorted(strangers, key=lambda cell: _apart(buffers, cell, missing[0]))
-            others += [cell for cell in own if len(came[cell]) > least]
+            others += [cell for cell in own if len(came[cell]) > _due(contract, name, came)]
             if others:
-                instead = (
-                    f"{buffers.name(others[0])} arrived in place of {buffers.name(missing[0])}"
-                )
-                return instead, list({it.way: it for it in came[others[0]]}.values())[:2]
+                again = " again," * (others[0] in own)
+                ways = list({it.way: it for it in came[others[0]]}.values())
+                return f"{buffers.name(others[0])} arrived{again} in place of {lost}", ways[:2]
             zeros = [it for it in arrivals if it.cell is None and not it.reason]
-            return f"{buffers.name(missing[0])} never arrived", zeros[:1] + [
-                came[n][0] for n in own[:1]
-            ]
+            return f"{lost} never arrived", zeros[:1] + [came[cell][0] for cell in own[:1]]
     if strangers:
         return f"{buffers.name(strangers[0])} arrived too", came[strangers[0]][:1]
     return "", []
+
+
+def _due(contract: KernelContract, array: str, came: dict[int, list[Arrival]]) -> int:
+    """How often an element should arrive. An integer does so a byte at a time."""
+    form = contract.arrays[array].format
+    names = [node for node in contract.meaning.nodes if node.op == "name"]
+    if len(names) == len(set(names)):
+        return len(form.parts) if form.dtype else form.width // 8
+    return min(map(len, came.values()))
 
 
 def _apart(buffers: Buffers, a: int, b: int) -> bool:

@@ -17,7 +17,7 @@ POOL = 1_048_573  # a prime, so that no two rows of a large array are alike
 class Buffers:
     """Global memory. Each array starts as a pool of bytes, which repeats if the array is longer."""
 
-    def __init__(self, dispatch: Dispatch, seed: int, pools: Mapping[str, Numbers]) -> None:
+    def __init__(self, dispatch: Dispatch, seed: int, pools: Mapping[str, Numbers] = {}) -> None:
         """An array without a pool gets random bits."""
         self.arrays, self.apart = list(dispatch.launch.arrays.values()), dispatch.apart
         self.regions = {array.name: n for n, array in enumerate(self.arrays, 1)}
@@ -34,8 +34,10 @@ class Buffers:
         self.data: Cells = Paged(np.uint8, self.at_first)
         if not self.is_paged:
             self.data = np.concatenate(list(map(np.resize, self.pools, np.diff(self.starts))))
-        self.is_free = np.zeros(len(self.sizes), bool)  # by region: any of its bytes may change
-        self.has_outputs = self.is_free.copy()
+        scope, computes = dispatch.launch.scope, dispatch.program.listing.body.computes
+        is_free = [not computes or array.decl.clobbered.holds(scope) for array in self.arrays]
+        self.is_free = np.array([False, *is_free])  # by region: any of its bytes may change
+        self.has_outputs = np.zeros_like(self.is_free)
         self.is_output = zeros(self.size, bool, self.is_paged)
 
     def region_of(self, cells: Numbers) -> Numbers:
@@ -43,20 +45,19 @@ class Buffers:
 
     def at_first(self, cells: Numbers) -> Numbers:
         """What some cells held before the kernel ran."""
-        regions, data = self.region_of(cells), np.empty(cells.shape, np.uint8)
+        regions, data = self.region_of(cells), np.zeros(cells.shape, np.uint8)
         for region in range(regions.min(), regions.max() + 1):
             pool, chosen = self.pools[region], regions == region
-            data[chosen] = (
-                pool[(cells[chosen] - self.starts[region]) % len(pool)] if len(pool) else 0
-            )
+            if len(pool):
+                data[chosen] = pool[(cells[chosen] - self.starts[region]) % len(pool)]
         return data
 
     def cells(self, name: str, offsets: Numbers) -> Numbers:
         return np.asarray(self.starts[self.regions[name]] + offsets)
 
-    def allow(self, name: str, offsets: Numbers) -> None:
-        """Let the kernel change some bytes of an array."""
-        self.is_output[self.cells(name, offsets)] = self.has_outputs[self.regions[name]] = True
+    def allow_outputs(self, contract: KernelContract) -> None:
+        for name, offsets in contract.output_bytes():
+            self.is_output[self.cells(name, offsets)] = self.has_outputs[self.regions[name]] = True
 
     def gather(self, contract: KernelContract, at_first: bool = False) -> State:
         """The words that a contract names: as they are now, or as they were."""

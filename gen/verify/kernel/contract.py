@@ -14,7 +14,7 @@ from gen.model import Formula, Meaning, ValueDecl
 from gen.model.reading import ZERO
 from gen.record import Record
 from gen.verify.contract import Contract, Expected
-from gen.verify.machine import WORD, Numbers, Place, State, compiled, indices
+from gen.verify.machine import WORD, Numbers, Place, State, compiled, distinct, indices
 from gen.verify.machine.numbers import spelled
 
 SAMPLES = 16  # wrong elements that a term must explain
@@ -57,24 +57,16 @@ class KernelContract(Contract):
         is_compact: bool = False,
     ) -> None:
         """`part` narrows some indices. If it `is_compact`, a file has only the words it names."""
-        self.arrays, loops, scope = (
-            listing.launch.arrays,
-            dict(meaning.loops),
-            dict(listing.launch.scope),
-        )
+        self.arrays, loops = listing.launch.arrays, dict(meaning.loops)
+        scope = dict(listing.launch.scope)
         for name, items in (part or {}).items():
             scope[f"part_of_{name}"], loops[name] = items, Expr(f"part_of_{name}", loops[name].loc)
         super().__init__(listing, replace(meaning, loops=loops) if part else meaning, scope)
         self.whole_places = dict(self.places)
-        self.offsets: dict[
-            str, Numbers
-        ] = {}  # by array, the byte that each of its file's stands for
+        self.offsets: dict[str, Numbers] = {}  # by array, where each byte of its file comes from
         for file in {place.file for place in self.places.values()} if is_compact else ():
             own = {name: place for name, place in self.places.items() if place.file == file}
-            ends = [
-                it.bit.ravel() + n for it in own.values() for n in _reach(it.format.width, WORD)
-            ]
-            words = np.unique(np.concatenate(ends) // WORD)
+            words = distinct(np.concatenate([_units(it, WORD).ravel() for it in own.values()]))
             self.offsets[file] = (4 * words[:, None] + np.arange(4)).ravel()
             for name, place in own.items():
                 bit = np.searchsorted(words, place.word) * WORD + place.bit % WORD
@@ -108,25 +100,16 @@ class KernelContract(Contract):
 
     def output_bytes(self) -> Iterator[tuple[str, Numbers]]:
         for place in map(self.whole_places.__getitem__, self.outputs):
-            yield place.file, (place.bit.reshape(-1, 1) + _reach(place.format.width, 8)) // 8
+            yield place.file, _units(place, 8)
 
-    def inputs_of(self, wrong: Wrong) -> dict[str, Numbers]:
-        """By array, the first byte of each element that an output's element depends on."""
-        key = [
-            slice(None) if n not in self.meaning.free else at
-            for n, at in zip(self.grid.axes, wrong.point, strict=True)
-        ]
-        needed: dict[str, Numbers] = {}
-        for place in map(
-            self.whole_places.__getitem__, self.inputs if len(self.outputs) == 1 else ()
-        ):
-            own = [
-                0 if n == 1 and at != slice(None) else at
-                for at, n in zip(key, place.shape, strict=True)
-            ]
-            needed[place.file] = np.union1d(
-                needed.get(place.file, []), place.bit[tuple(own)] // 8
-            ).astype(int)
+    def inputs_of(self, wrong: Wrong) -> dict[str, set[int]]:
+        """By array, the first byte of each element that the only output's element depends on."""
+        needed: dict[str, set[int]] = {}
+        for name in self.inputs if len(self.outputs) == 1 else ():
+            place = self.whole_places[name]
+            axes = zip(self.grid.axes, wrong.point, place.shape, strict=True)
+            key = [min(at, n - 1) if it in self.meaning.free else slice(None) for it, at, n in axes]
+            needed.setdefault(place.file, set()).update(np.ravel(place.bit[*key] // 8).tolist())
         return needed
 
     def wrong_elements(
@@ -141,17 +124,14 @@ class KernelContract(Contract):
             place, bits = self.places[name], self.whole_places[name].bit
             have, want = got.read(place), wanted.read(place)[..., 0, 0]
             wrong, have = self.wrong(name, have, wanted)[..., 0, 0], have[..., 0, 0]
-            wrong = wrong & counts(place.file, bits // 8) if counts else wrong
+            wrong = wrong & (counts(place.file, bits // 8) != 0) if counts else wrong
             if count := int(wrong.sum()):
                 at = np.where(wrong, bits, np.inf).argmin()
                 first = tuple(map(int, np.unravel_index(at, wrong.shape)))
                 how = f"is {spelled(have[first])}, wanted {spelled(want[first])}"
                 how += self.advice(name, wanted, (*first, 0, 0))
-                how += (
-                    f": {term}"
-                    if (term := self._explain(name, start, (have - want) * wrong))
-                    else ""
-                )
+                if term := self._explain(name, start, (have - want) * wrong):
+                    how += f": {term}"
                 others = f" ({plural(count - 1, 'more element')} wrong)" * (count > 1)
                 array, byte = self.arrays[place.file], int(bits[first]) // 8
                 yield formula, Wrong(array, byte, how, others, first)
@@ -187,6 +167,8 @@ class KernelContract(Contract):
         return np.broadcast_to(np.ravel(formula(scope | own)), self.grid.shape[axis])
 
 
-def _reach(width: int, step: int) -> list[int]:
-    """Bits of a value, one in each unit of `step` bits that it can touch."""
-    return [*range(0, width, step), width - 1]
+def _units(place: Place, bits: int) -> Numbers:
+    """For each point, every byte or word that its value touches."""
+    width = place.format.width
+    reach = range(0, width, bits) if bits % width == 0 else [*range(0, width, bits), width - 1]
+    return np.asarray((place.bit.reshape(-1, 1) + reach) // bits)

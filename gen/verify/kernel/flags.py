@@ -7,11 +7,13 @@ import numpy as np
 
 from gen.analysis import Op
 from gen.verify.kernel.order import Order
+from gen.verify.kernel.shadow import time_of, wave_of
 from gen.verify.machine import Numbers
 
 # By workgroup, the times before which its accesses are over: by queue, and by slot. The last
 # "queue" has those before which its stores have left its cache.
 Clock = dict[int, Numbers]
+NO_FLAG = "no flag of that workgroup has come to this wave"
 
 
 class Event(NamedTuple):
@@ -40,6 +42,7 @@ class Flags:
     def __init__(self, order: Order, first_group: int, released: dict[int, Clock]) -> None:
         self.order, self.first_group, self.released = order, first_group, released
         self.events = defaultdict[int, list[Event]](list)  # by workgroup of the batch
+        self.seen = defaultdict[int, set[int]](set)  # and the flags' own writes that it has read
 
     def _known(self, wave: int, kind: str) -> Clock:
         """From the events that are over for a wave: its own by its waits, others by a barrier."""
@@ -63,9 +66,8 @@ class Flags:
     def _add(self, kind: str, op: Op, wave: int, clock: Clock) -> None:
         queue = self.order.queues.get(next(iter(op.joins), ("", 0)), 0)
         queue *= kind != "invalidated"  # later loads stay behind it
-        self.events[wave // self.order.slots].append(
-            Event(kind, wave, queue, self.order.time, clock)
-        )
+        event = Event(kind, wave, queue, self.order.time, clock)
+        self.events[wave // self.order.slots].append(event)
 
     def control_cache(self, op: Op, active: Numbers) -> None:
         for wave in np.flatnonzero(active).tolist():
@@ -77,6 +79,7 @@ class Flags:
     def acquire(self, op: Op, wave: int, writes: list[int]) -> None:
         """A wave has read what these writes left."""
         last = self.events[wave // self.order.slots][-1:]
+        self.seen[wave // self.order.slots].update(writes)
         for clock in filter(None, map(self.released.get, writes)):
             if not (last and last[0].wave == wave and last[0].clock is clock):
                 self._add("acquired", op, wave, clock)
@@ -87,14 +90,13 @@ class Flags:
         known = self._known(wave, "acquired"), self._known(wave, "written back")
         self.released[write] = joined(*earlier, *known, self._own(wave, flushed=False))
 
-    def lack(self, wave: int, op: Op, first: Op, other: int, queue: int, time: int) -> str | None:
-        """What leaves `op` unordered with an earlier access of the wave `other`; "" if nothing.
-
-        None where no flag of that workgroup has come to this wave.
-        """
-        group, slot = divmod(other, self.order.slots)
+    def lack(self, wave: int, op: Op, first: Op, earlier: Numbers, queue: int) -> str:
+        """What leaves `op` unordered with an `earlier` access, of `first`; empty if nothing."""
+        (group, slot), time = divmod(int(wave_of(earlier)), self.order.slots), time_of(earlier)
         if (bounds := self._known(wave, "acquired").get(group)) is None:
-            return None
+            return NO_FLAG
+        if "coherent" in op.tags and int(earlier) in self.seen[wave // self.order.slots]:
+            return ""
         if time >= bounds[queue, slot]:
             return "a flag lies between, but it was raised before that access was complete"
         is_read = all(role == "read" for _, role in op.memory)

@@ -36,19 +36,12 @@ def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watche
         return
     arrays, formats = dispatch.launch.arrays, dispatch.program.listing.isa.format
     types = {name: _dtype(formats(array.format.name)) for name, array in arrays.items()}
-    if (
-        sum(it.bytes for it in arrays.values()) > limits.DENSE_BYTES
-        or dispatch.groups * dispatch.slots > limits.WAVES
-    ):
-        limit = f"{limits.DENSE_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
-        raise SpecError(f"emulate is limited to {limit}; choose smaller sizes")
-    starts = {
-        n: _checked(it, given[n], types[n]) if n in given else _zeros(it, types[n])
-        for n, it in arrays.items()
-    }
+    dispatch.refuse_if_large("emulate")
+    starts = {name: _zeros(array, types[name]) for name, array in arrays.items()}
+    starts |= {name: _checked(arrays[name], values, types[name]) for name, values in given.items()}
     buffers = Buffers(dispatch, 0, {n: it.reshape(-1).view(np.uint8) for n, it in starts.items()})
     buffers.is_free[1:] = True
-    if not (trial := Trial(dispatch, buffers, *watches)).run():
+    if not (trial := Trial(dispatch, buffers, *watches)).run(limits.RUN_IN_ALL):
         raise SpecError(f"emulate is limited to {limits.RUN_IN_ALL:,} instructions in all waves")
     for name, start in starts.items():
         data = buffers.data[buffers.cells(name, np.arange(start.nbytes))]
@@ -77,13 +70,11 @@ def _checked(array: MemoryArray, given: Any, dtype: Any) -> Numbers:
     """Unsigned integers of its width are taken as its bits."""
     values = np.ascontiguousarray(given)
     if values.dtype not in (dtype, np.dtype(f"u{min(dtype.itemsize, 8)}")):
-        raise SpecError(
-            f"{array.name} holds {array.format.name}, and the array given is {values.dtype}"
-        )
+        message = f"{array.name} holds {array.format.name}"
+        raise SpecError(f"{message}, and the array given is {values.dtype}")
     shape = tuple(array.shape[::-1])
     is_shaped = values.ndim == len(shape) and 8 * values.itemsize == array.format.width
     if values.nbytes != array.bytes or (is_shaped and values.shape != shape):
-        raise SpecError(
-            f"{array.name} has the shape {shape} in numpy, and the array given {values.shape}"
-        )
+        message = f"{array.name} has the shape {shape} in numpy"
+        raise SpecError(f"{message}, and the array given {values.shape}")
     return values

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from gen.verify.machine import Action, Numbers, Request
 from gen.verify.machine.actions import Access, Assignment
 from gen.verify.machine.values import Waves
 
-MOST_FOLLOWED = 400_000  # bytes, on the way back from one element
+MOST_FOLLOWED = 1_000_000  # bytes, on the way back from one element
 Point = tuple[int, ...]
 Way = tuple[int, ...]  # positions of instructions, the latest first
 
@@ -46,6 +46,27 @@ class Moment:
     cells: dict[tuple[bool, int], Numbers] = field(default_factory=dict)  # by writes, and wave
 
 
+class Write(NamedTuple):
+    """What last wrote a byte."""
+
+    time: int  # its moment
+    assignment: Assignment
+    wave: int
+    lane: int
+    point: Point
+    offset: int  # which byte of that value it is
+
+    @property
+    def is_copy(self) -> bool:
+        return self.assignment.formula.expr.tree.op == "name"
+
+    @property
+    def keeps_its_inputs(self) -> bool:
+        """An integer formula may drop some, as a shift or a select does."""
+        own = self.assignment
+        return bool(self.is_copy or own.output.spread.format.dtype or own.summed)
+
+
 class History:
     """It watches the waves from `first` on, of a batch."""
 
@@ -70,112 +91,84 @@ class History:
         ran = waves.in_lanes if waves.in_lanes is not None else waves.active[None]
         ran = waves.active[None] if action.op.row.all_lanes else ran
         if waves.active[self.waves].any():
-            for output in (it for it in action.writes if it.place):
-                for word in output.words:
-                    self.writers[output.place.file, word].append(len(self.moments))  # type: ignore[union-attr]
+            for place, words in ((it.place, it.words) for it in action.writes if it.place):
+                for word in words:
+                    self.writers[place.file, word].append(len(self.moments))
             self.moments.append(Moment(action, ran[:, self.waves], self._cells))
         self._cells = {}
 
     def arrivals(self, cell: int) -> list[Arrival]:
         """All that went into the last store to a cell of global memory."""
-        found, seen = [], set[object]()
+        found, seen, followed = [], set[object](), 0
         waiting = [(Byte("global", cell), len(self.moments), Way(), True)]
-        while waiting and len(seen) < MOST_FOLLOWED:
+        while waiting and (followed := followed + 1) < MOST_FOLLOWED:
             byte, before, way, is_exact = waiting.pop()
-            if byte.file == "global" and way:
-                found.append(Arrival(byte.number, way, is_exact))
-            elif not (writer := self._writer(byte, before)):
-                what = (
-                    "LDS that nothing wrote"
-                    if byte.file == "lds"
-                    else "a register that no line set"
-                )
+            if byte.number < 0 or (byte.file == "global" and way):
+                found.append(Arrival(byte.number if byte.number >= 0 else None, way, is_exact))
+            elif not (write := self._store(byte, before) or self._writer(byte, before)):
+                what = "LDS that nothing wrote" if byte.file == "lds" else "a register never set"
                 found.append(Arrival(None, way, is_exact, f"it takes in {what}"))
-            else:
-                time, assignment, wave, lane, point, offset = writer
-                action, is_copy = (
-                    self.moments[time].action,
-                    assignment.formula.expr.tree.op == "name",
-                )
-                if not is_copy and (key := (time, wave, lane, point)) in seen:
-                    continue
-                seen.add(key if not is_copy else len(seen))
-                self.worked_at |= {} if is_copy else {action.position: None}
+            elif write.is_copy or write[:-1] not in seen:
+                action = self.moments[write.time].action
+                if not write.is_copy:
+                    seen.add(write[:-1])
+                    self.worked_at[action.position] = None
                 way = (*way, action.position) if action.op.memory else way
-                is_exact &= is_copy or bool(
-                    assignment.output.spread.format.dtype or assignment.summed
-                )
-                for source in self._sources(
-                    time, assignment, wave, lane, point, offset if is_copy else None
-                ):
-                    waiting += [(source, time, way, is_exact)] if source.number >= 0 else []
-                    found += [] if source.number >= 0 else [Arrival(None, way, is_exact)]
+                is_exact &= write.keeps_its_inputs
+                waiting += [(source, write.time, way, is_exact) for source in self._sources(write)]
         self.is_whole &= not waiting
         return found
 
-    def _writer(
-        self, byte: Byte, before: int
-    ) -> tuple[int, Assignment, int, int, Point, int] | None:
-        """Its moment, formula, wave, lane and point; and which byte of that value this is."""
-        stores = [
-            (*it, n) for n in range(8) for it in self.stores.get((byte.file, byte.number - n), ())
-        ]
+    def _store(self, byte: Byte, before: int) -> Write | None:
+        starts = ((self.stores.get((byte.file, byte.number - n), ()), n) for n in range(8))
+        stores = [(*store, n) for stores, n in starts for store in stores if store[0] < before]
         for time, wave, at, offset in sorted(stores, reverse=True):
-            moment = self.moments[time] if time < before else None
-            for own in moment.action.assignments if moment else ():
+            for own in (moment := self.moments[time]).action.assignments:
                 if not own.output.operand and 8 * offset < own.output.spread.format.bits:
-                    *point, lane = np.unravel_index(at, moment.cells[True, wave].shape)  # type: ignore[union-attr]
-                    return time, own, wave, int(lane), tuple(map(int, point)), offset
+                    *point, lane = map(int, np.unravel_index(at, moment.cells[True, wave].shape))
+                    return Write(time, own, wave, lane, tuple(point), offset)
+        return None
+
+    def _writer(self, byte: Byte, before: int) -> Write | None:
         times = self.writers.get((byte.file, byte.number // 4), [])
         for time in (times[n] for n in reversed(range(bisect_left(times, before)))):
             moment = self.moments[time]
             if moment.is_on[byte.lane % len(moment.is_on), byte.wave - self.waves.start]:
                 for own in moment.action.assignments:
                     if covering := _covering(own.output, byte.file, byte.number, byte.lane):
-                        return time, own, byte.wave, byte.lane, *covering
+                        return Write(time, own, byte.wave, byte.lane, *covering)
         return None
 
-    def _sources(
-        self,
-        time: int,
-        assignment: Assignment,
-        wave: int,
-        lane: int,
-        point: Point,
-        offset: int | None,
-    ) -> Iterator[Byte]:
-        action, meaning = self.moments[time].action, self.moments[time].action.op.row.meaning
+    def _sources(self, write: Write) -> Iterator[Byte]:
+        """The bytes that it read. One that an access left out has a negative number."""
+        time, assignment, wave, lane, point, _ = write
+        action, expr = self.moments[time].action, assignment.formula.expr
+        meaning = action.op.row.meaning
         assert meaning
-        names = data_names(meaning, assignment.formula.expr.names)
-        formulas = [
-            assignment.formula.expr,
-            *(meaning.names[n] for n in names & meaning.names.keys()),
-        ]
-        inputs = [it for name, it in action.inputs.items() if name in names]
+        names = data_names(meaning, expr.names)
+        formulas = [expr, *(meaning.names[name] for name in names & meaning.names.keys())]
         self.is_whole &= not any(node.op == "at_lane" for it in formulas for node in it.nodes)
+        inputs = [access for name, access in action.inputs.items() if name in names]
         for access in filter(None, (*inputs, assignment.start)):
-            form = access.spread.format
             self.is_whole &= not (access.value.through or access.value.index)
-            is_same = offset is not None and form.dtype == assignment.output.spread.format.dtype
-            offsets = [0] if form.dtype else range(-(-form.bits // 8))
-            offsets = (
-                [n for n in (offset,) if n is not None and 8 * n < form.bits]
-                if is_same
-                else offsets
-            )
+            offsets = _bytes_read(access, write)
             if not access.operand:
-                cell = _at(self.moments[time].cells[False, wave], (*point, lane), ()).item()
-                yield from (
-                    Byte(access.value.memory, cell + n if cell >= 0 else -1) for n in offsets
-                )
-            elif (place := access.place) and not form.mask:
-                lanes = np.array(lane) if place.lane is None else place.lane
-                bits, lanes = (
-                    _at(it, point, assignment.summed)
-                    for it in np.broadcast_arrays(place.bit, lanes)
-                )
-                for bit, own in zip(bits.ravel().tolist(), lanes.ravel().tolist(), strict=True):
+                cells = self.moments[time].cells.get((False, wave), np.array(-1))
+                cell = _at(cells, (*point, lane), ()).item()
+                yield from (Byte(access.value.memory, cell + n * (cell >= 0)) for n in offsets)
+            elif (place := access.place) and not access.spread.format.mask:
+                both = np.broadcast_arrays(place.bit, lane if place.lane is None else place.lane)
+                bits, lanes = (_at(it, point, assignment.summed).ravel().tolist() for it in both)
+                for bit, own in zip(bits, lanes, strict=True):
                     yield from (Byte(place.file, bit // 8 + n, wave, own) for n in offsets)
+
+
+def _bytes_read(access: Access, write: Write) -> Sequence[int]:
+    """A copy takes one byte from the same place. Of a float, the first stands for all."""
+    form = access.spread.format
+    if write.is_copy and form.dtype == write.assignment.output.spread.format.dtype:
+        return [write.offset] if 8 * write.offset < form.bits else []
+    return range(1 if form.dtype else -(-form.bits // 8))
 
 
 def _at(values: Numbers, point: Point, whole: tuple[int, ...]) -> Numbers:
@@ -191,11 +184,8 @@ def _covering(output: Access, file: str, byte: int, lane: int) -> tuple[Point, i
     if not (place := output.place) or place.file != file:
         return None
     bits, lanes = np.broadcast_arrays(place.bit, lane if place.lane is None else place.lane)
-    hits = np.argwhere(
-        (bits < 8 * byte + 8) & (8 * byte < bits + place.format.bits) & (lanes == lane)
-    )
-    return (
-        (tuple(hits[0].tolist()), max(0, byte - int(bits[tuple(hits[0])]) // 8))
-        if len(hits)
-        else None
-    )
+    covers = (bits < 8 * byte + 8) & (8 * byte < bits + place.format.bits) & (lanes == lane)
+    if not covers.any():
+        return None
+    point = tuple(np.argwhere(covers)[0].tolist())
+    return point, max(0, byte - int(bits[point]) // 8)

@@ -9,7 +9,7 @@ import numpy as np
 
 from gen import limits
 from gen.analysis import Assembly
-from gen.analysis.loops import Loop, loop_at
+from gen.analysis.loops import Loop, loop_at, peeled_polls
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
 from gen.render.kernel import symbol, three
@@ -60,11 +60,12 @@ class Dispatch:
         self.metadata: dict[str, Any] = metadata or {}
         self.is_foreign = not any(it.origin.line for it in program.cfg.instructions)
         self.chosen: Sequence[int] = range(self.groups)  # the workgroups to run, in order
+        self.bytes = sum(array.bytes for array in self.launch.arrays.values())
         largest = max((array.bytes for array in self.launch.arrays.values()), default=0)
         self.apart = max(APART, largest.bit_length() + 2)
         if largest > limits.ARRAY_BYTES:
             message = (
-                f"an array is limited to {limits.ARRAY_BYTES >> 30} GiB, not {largest:,} bytes"
+                f"an array is limited to {limits.ARRAY_BYTES >> 30} GiB, not {largest >> 30:,}"
             )
             raise SpecError(f"{message}; choose smaller sizes with -D", self.declared.kernel.loc)
 
@@ -72,18 +73,32 @@ class Dispatch:
         """Where a region of global memory starts. Region 0 has the arguments; the arrays follow."""
         return (region + 1 << self.apart) - BELOW * bool(region)
 
+    def refuse_if_large(self, what: str) -> None:
+        """For a caller that needs every array whole, and every workgroup."""
+        if self.bytes > limits.WHOLE_BYTES or self.groups * self.slots > limits.WAVES:
+            limit = f"{limits.WHOLE_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
+            raise SpecError(f"{what} is limited to {limit}; choose smaller sizes")
+
     @cached_property
     def loops(self) -> dict[int, Loop]:
         """By the position of each branch that goes back."""
         cfg, is_shared = self.program.cfg, self.program.listing.target.is_shared
-        back = [
-            at for at, following in cfg.successors.items() if any(0 <= to <= at for to in following)
-        ]
-        return {at: loop_at(cfg, at, is_shared) for at in back[:MOST_LOOPS]}
+        return {at: loop_at(cfg, at, is_shared) for at in cfg.back_edges[:MOST_LOOPS]}
+
+    @cached_property
+    def has_atomics(self) -> bool:
+        """On global memory."""
+        ops = self.program.cfg.ops.values()
+        return any("atomic" in op.tags and ("global", "write") in op.memory for op in ops)
+
+    @cached_property
+    def guesses(self) -> set[int]:
+        return {at for loop in self.loops.values() for at in loop.guesses}
 
     @cached_property
     def polls(self) -> set[int]:
-        return {at for loop in self.loops.values() for at in loop.polls}
+        polls = {at for loop in self.loops.values() for at in loop.polls}
+        return polls | peeled_polls(self.program.cfg, polls)
 
     def problems(self) -> Iterator[Problem]:
         """Where the descriptor disagrees with the contract, or with the code."""
@@ -100,9 +115,8 @@ class Dispatch:
             yield Problem(message, self.declared.kernel.loc)
         yield from unlike_metadata(self.declared, self.metadata)
         if (size := self.scratch_bytes * self.slots * self.lanes) > MOST_LDS:
-            yield entry.problem(
-                f"a workgroup's scratch is limited to {MOST_LDS:,} bytes, not {size:,}"
-            )
+            message = f"a workgroup's scratch is limited to {MOST_LDS:,} bytes, not {size:,}"
+            yield entry.problem(message)
         if self.lds_bytes > (most := target.facts.get("lds_bytes") or MOST_LDS):
             message = f"the kernel has {self.lds_bytes:,} bytes of LDS"
             yield entry.problem(f"{message}, and {target.name} only {most:,}")
@@ -125,9 +139,8 @@ class Dispatch:
                 value = self.address_of(list(self.launch.arrays).index(name) + 1)
             else:
                 value = int(numbers.encode(self.declared.format(decl), self.launch.numbers[name]))
-            data = data.ljust(slots[name].offset, b"\0") + value.to_bytes(
-                slots[name].size, "little"
-            )
+            data = data.ljust(slots[name].offset, b"\0")
+            data += value.to_bytes(slots[name].size, "little")
         data += bytes(-len(data) % 8)
         data = data.ljust(min(first_hidden(self.metadata) or 0, MOST_LDS), b"\0")
         if self.arg_bytes > len(data):
@@ -150,9 +163,8 @@ class Dispatch:
         lane = np.arange(self.lanes)[:, None]
         thread = waves % self.slots * self.lanes + lane
         names = {"wave": waves % self.slots} | _ids("thread", thread, self.threads)
-        names |= _ids(
-            "group", np.repeat(self.chosen[groups.start : groups.stop], self.slots)[None], self.grid
-        )
+        chosen = np.repeat(self.chosen[groups.start : groups.stop], self.slots)
+        names |= _ids("group", chosen[None], self.grid)
         words = np.frombuffer(self.arguments, "<u4").tolist()
         scope = self.scope | names | {"arguments": self.address_of(0), "argument_words": words}
         ends = dict[str, int]()

@@ -27,15 +27,10 @@ class Memory:
         self.watchers: list[Callable[[Request, Numbers, bool], None]] = []  # of cells, and writes
         self.changes = 0  # how many stores have changed a byte
         self._runs = Counter[int]()
-        random, threads = (
-            np.random.default_rng([SEED, races.first_wave, 1]),
-            races.slots * dispatch.lanes,
-        )
+        random = np.random.default_rng([SEED, races.first_wave, 1])
+        scratch = races.slots * dispatch.lanes * dispatch.scratch_bytes
         self.data: dict[str, Cells] = {"global": buffers.data}
-        for name, size in (
-            ("lds", dispatch.lds_bytes),
-            ("scratch", threads * dispatch.scratch_bytes),
-        ):
+        for name, size in ("lds", dispatch.lds_bytes), ("scratch", scratch):
             self.data[name] = np.frombuffer(bytearray(random.bytes(races.groups * size)), np.uint8)
 
     def _count_conflicts(self, request: Request, writes: bool) -> None:

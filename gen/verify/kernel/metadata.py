@@ -29,10 +29,8 @@ def unlike_metadata(declared: KernelMemory, metadata: Metadata) -> Iterator[Prob
         message = f"the kernel's metadata requires {required} threads, and this gives {threads}"
         yield Problem(message, kernel.threads.loc)
     elif prod(threads) > (most := metadata.get(".max_flat_workgroup_size", prod(threads))):
-        message = (
-            f"the kernel's metadata allows at most {most} threads, and this gives {prod(threads)}"
-        )
-        yield Problem(message, kernel.threads.loc)
+        message = f"the kernel's metadata allows at most {most} threads"
+        yield Problem(f"{message}, and this gives {prod(threads)}", kernel.threads.loc)
     args = _explicit(metadata)
     for (name, slot), arg in zip(declared.slots.items(), args, strict=False):
         is_pointer, decl = arg[".value_kind"] != "by_value", kernel.args[name]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gen.verify.machine import Numbers
+from gen.verify.machine import Numbers, distinct
 
 PAGE = 12  # bits of an index
 
@@ -23,7 +23,7 @@ class Paged:
         if (is_new := self.pages[at] != pages).any():
             if not adds:
                 return np.where(is_new, 0, self.slots[at] << PAGE | indices & (1 << PAGE) - 1)
-            self._add(np.unique(pages[is_new]))
+            self._add(distinct(pages[is_new]))
             return self._places(indices, adds)
         return np.asarray(self.slots[at] << PAGE | indices & (1 << PAGE) - 1)
 

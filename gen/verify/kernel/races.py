@@ -5,63 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from gen.analysis import MissingWait
-from gen.verify.kernel.flags import Clock, Flags
+from gen.verify.kernel.flags import NO_FLAG, Flags
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.order import Order
-from gen.verify.kernel.pages import Cells, zeros
+from gen.verify.kernel.shadow import Shadow, access_of, position_of, time_of, wave_of
 from gen.verify.machine import Fault, Numbers, Request
 
-# An access is one number, whose fields start at these bits. 0 is none.
-WAVE, TIME = 46, 18  # and its instruction's position is in the lowest
 Namer = Callable[[str, int], str]
-
-
-def position_of(access: Numbers) -> Numbers:
-    """The instruction that made an access."""
-    return access & (1 << TIME) - 1
-
-
-def wave_of(access: Numbers) -> Numbers:
-    """Among all the waves that run."""
-    return (access >> WAVE) - 1
-
-
-def _time_of(access: Numbers) -> Numbers:
-    return access >> TIME & (1 << WAVE - TIME) - 1
-
-
-class Latest:
-    """For each byte, the last of some accesses: by queue, and by slot of a workgroup."""
-
-    def __init__(self, size: int, slots: int, is_paged: bool) -> None:
-        self.size, self.slots, self.is_paged = size, slots, is_paged
-        self.by_queue: dict[int, Cells] = {}
-        self.elsewhere: Cells | None = None  # one that another workgroup's has replaced
-
-    def at(self, cells: Numbers) -> list[Numbers]:
-        rows = [slot * self.size + cells for slot in range(self.slots)] if self.by_queue else []
-        found = [table[row] for table in self.by_queue.values() for row in rows]
-        return found if self.elsewhere is None else [*found, self.elsewhere[cells]]
-
-    def add(self, queue: int, cells: Numbers, accesses: Numbers, is_shared: bool) -> None:
-        if queue not in self.by_queue:
-            self.by_queue[queue] = zeros(self.slots * self.size, np.int64, self.is_paged)
-        table, index = self.by_queue[queue], wave_of(accesses) % self.slots * self.size + cells
-        before, table[index] = table[index], accesses
-        for lost in (before, np.broadcast_to(accesses, cells.shape)) if is_shared else ():
-            if (replaced := (lost != 0) & (lost >> WAVE != table[index] >> WAVE)).any():
-                if self.elsewhere is None:
-                    self.elsewhere = zeros(self.size, np.int64, self.is_paged)
-                self.elsewhere[cells[replaced]] = lost[replaced]
-
-
-class Shadow:
-    """For each byte: its last write, its last reads, and earlier writes that were no race."""
-
-    def __init__(self, size: int, slots: int, is_paged: bool = False) -> None:
-        self.writes = zeros(size, np.int64, is_paged)
-        self.reads, self.alike = Latest(size, slots, is_paged), Latest(size, slots, is_paged)
-        self.released: dict[int, Clock] = {}
 
 
 class Races:
@@ -73,13 +23,17 @@ class Races:
         self.shadows = {"global": written, "lds": lds}
         self.first_wave, self._describe = groups.start * self.slots, dispatch.describe
         self.order = Order(self.cfg, len(groups), self.slots)
-        self.is_atomic, self.is_poll, self.can_raise = np.zeros(
-            (3, len(self.cfg.instructions)), bool
-        )
-        self.is_poll[list(dispatch.polls)] = True
+        in_lds = [at for at, op in self.cfg.ops.items() if any(it == "lds" for it, _ in op.memory)]
+        self.lds_queues = np.unique(self.order.queue_at[in_lds])
+        kinds = np.zeros((4, len(self.cfg.instructions)), bool)
+        self.is_atomic, self.is_guess, self.is_poll, self.can_raise = kinds
+        self.is_poll[list(dispatch.polls)] = self.is_guess[list(dispatch.guesses)] = True
         for at, op in self.cfg.ops.items():
             self.is_atomic[at] = "atomic" in op.tags
             self.can_raise[at] = "coherent" in op.tags and any(r == "write" for _, r in op.memory)
+        atomic = self.is_atomic | self.is_guess  # these pairs of accesses may meet in any order
+        flag = self.is_poll, self.can_raise
+        self.partners = (atomic, atomic), flag, flag[::-1]
         returns = any(op.written and "atomic" in op.tags for op in self.cfg.ops.values())
         has_flags = dispatch.polls or returns
         self.flags = Flags(self.order, groups.start, written.released) if has_flags else None
@@ -89,8 +43,8 @@ class Races:
         return self._describe(self.first_wave + wave, lane)
 
     def _own(self, request: Request) -> Numbers:
-        wave = self.first_wave + request.waves[:, None] + 1
-        return np.asarray(wave << WAVE | self.order.time << TIME | request.action.position)
+        waves = self.first_wave + request.waves[:, None]
+        return access_of(waves, self.order.time, request.action.position)
 
     def read(self, request: Request, cells: Numbers, name: Namer) -> None:
         shadow, at = self.shadows[request.memory], request.action.position
@@ -114,31 +68,33 @@ class Races:
         """`changed` says which bytes held another value, and `lost` which now do."""
         shadow, at, own = self.shadows[request.memory], request.action.position, self._own(request)
         is_atomic, is_lds, last = self.is_atomic[at], request.memory == "lds", shadow.writes[cells]
-        counts = changed if is_lds and not is_atomic else True  # the same value again is no race
+        may_repeat = is_lds and not is_atomic  # the same value again is no race
         for earlier in (last, *shadow.alike.at(cells)):
-            self._compare(request, cells, earlier * counts, name)
+            self._compare(request, cells, earlier * changed if may_repeat else earlier, name)
         for earlier in shadow.reads.at(cells):
             self._compare(request, cells, earlier, name)
-        shadow.writes[cells] = own
-        if (is_replaced := (now := shadow.writes[cells]) != own).any() and not is_atomic:
-            self._compare(request, cells, now * (lost() if is_lds else 1), name)  # in this step
-        if is_atomic or is_replaced.any():
-            shadow.alike.add(int(self.order.queue_at[at]), cells, own, not is_lds)
-        if (
-            is_lds
-            and not is_atomic
-            and (kept := ~changed & (last >> WAVE != own >> WAVE) & (last != 0)).any()
-        ):
-            shadow.alike.add(int(self.order.queue_at[at]), cells[kept], last[kept], False)
+        shadow.writes[cells], queue = own, int(self.order.queue_at[at])
+        is_open = may_repeat and not self._are_past(request, last * ~changed)
+        if is_open and (kept := ~changed & self._unordered(request, last)).any():
+            shadow.alike.add(queue, cells[kept], last[kept], is_shared=False)
+        now = shadow.writes[cells]  # which may be another wave's, of this step
+        if is_atomic or (now != own).any():
+            if not is_atomic:
+                self._compare(request, cells, np.where(lost(), now, 0) if is_lds else now, name)
+            shadow.alike.add(queue, cells, own, is_shared=not is_lds)
         if self.flags and self.can_raise[at]:
-            for wave, writes in _by_wave(request, last):
-                if is_atomic and request.action.op.written:
-                    self.flags.acquire(request.action.op, wave, writes)
-                write = int(own[np.argmax(request.waves == wave), 0])
-                self.flags.release(wave, write, writes if is_atomic else [])
+            self._raise_flags(self.flags, request, own, last)
+
+    def _raise_flags(self, flags: Flags, request: Request, own: Numbers, last: Numbers) -> None:
+        op, is_atomic = request.action.op, self.is_atomic[request.action.position]
+        for wave, writes in _by_wave(request, last):
+            if is_atomic and op.written:
+                flags.acquire(op, wave, writes)
+            write = int(own[np.argmax(request.waves == wave), 0])
+            flags.release(wave, write, writes if is_atomic else [])
 
     def _compare(self, request: Request, cells: Numbers, earlier: Numbers, name: Namer) -> None:
-        if not earlier.any():
+        if self._are_past(request, earlier):
             return
         # The bytes of one access nearly always have one history, which is then tested once.
         earlier = earlier[:, :1] if (earlier == earlier[:, :1]).all() else earlier
@@ -148,14 +104,20 @@ class Races:
         pairs = np.stack([request.waves[places[:, 0]], earlier[unordered]])
         for n in sorted(np.unique(pairs, axis=1, return_index=True)[1].tolist()):
             (index, byte), (wave, access) = places[n], pairs[:, n]
-            if (lack := self._lack(request, int(wave), access)) != "":
+            if lack := self._lack(request, int(wave), access):
                 where = name(request.memory, int(cells[index, byte]))
                 raise self._fault(request, int(index), access, where, lack)
+
+    def _are_past(self, request: Request, earlier: Numbers) -> bool:
+        """A quick test, which most accesses to LDS pass: every wave knows them all to be over."""
+        if not earlier.any() or request.memory != "lds":
+            return not earlier.any()
+        return bool(time_of(earlier).max() < self.order.known[:, self.lds_queues].min())
 
     def _unordered(self, request: Request, earlier: Numbers) -> Numbers:
         order, waves, here = self.order, request.waves[:, None], request.action.position
         other = wave_of(earlier) - self.first_wave
-        time, position = _time_of(earlier), position_of(earlier)
+        time, position = time_of(earlier), position_of(earlier)
         queue, slot = order.queue_at[position], other % self.slots
         by_barrier = time < order.known[waves, queue, slot]
         by_itself = (time < order.complete[queue, waves]) | (queue == order.queue_at[here])
@@ -164,44 +126,46 @@ class Races:
             by_itself |= ~(order.is_transfer[position] | order.is_transfer[here])
         is_mate = other // self.slots == waves // self.slots
         is_ordered = np.where(other == waves, by_itself, is_mate & by_barrier)
-        partners = (self.is_atomic, self.is_atomic), (self.is_poll, self.can_raise)
-        for a, b in (*partners, (self.can_raise, self.is_poll)):
+        for a, b in self.partners:
             is_ordered = is_ordered | b[position] if a[here] else is_ordered
         return np.asarray((earlier != 0) & ~is_ordered)
 
-    def _lack(self, request: Request, wave: int, earlier: Numbers) -> str | None:
-        first, other = int(position_of(earlier)), int(wave_of(earlier))
-        if not self.flags or other == self.first_wave + wave:
-            return None
-        queue, time = int(self.order.queue_at[first]), int(_time_of(earlier))
-        return self.flags.lack(wave, request.action.op, self.cfg.ops[first], other, queue, time)
+    def _lack(self, request: Request, wave: int, earlier: Numbers) -> str:
+        """Why no flag puts an earlier access before this one; empty if one does."""
+        if not self.flags or wave_of(earlier) == self.first_wave + wave:
+            return NO_FLAG
+        first = self.cfg.ops[at := int(position_of(earlier))]
+        return self.flags.lack(
+            wave, request.action.op, first, earlier, int(self.order.queue_at[at])
+        )
 
     def _fault(
-        self, request: Request, index: int, earlier: Numbers, where: str, lack: str | None
+        self, request: Request, index: int, earlier: Numbers, where: str, lack: str
     ) -> Fault:
         op, first = request.action.op, self.cfg.ops[at := int(position_of(earlier))]
         wave, other = int(request.waves[index]), int(wave_of(earlier)) - self.first_wave
-        verbs = [
-            "writes" if (request.memory, "write") in it.memory else "reads" for it in (op, first)
-        ]
+        verbs = [("reads", "writes")[(request.memory, "write") in it.memory] for it in (op, first)]
         wait = next((MissingWait(key, 0, first, "").words()[1] for key in first.joins), "")
         is_mate = other // self.slots == wave // self.slots
         whose = f"wave {other % self.slots}" if is_mate else self.who(other)
         if other == wave:
             whose, fix = "its own unfinished access", f"wait with `{wait}` first"
-        elif first is op and int(_time_of(earlier)) == self.order.time and other >= 0:
-            fix = "give each its own address, or turn one's lanes off"
         elif not is_mate:
             fix = "workgroups have no barrier between them, so use atomics, or a flag that both "
             fix += "sides reach with the bits that pass the caches"
-        elif _time_of(earlier) < self.order.known[wave, -1, other % self.slots]:
+        elif first is op and int(time_of(earlier)) == self.order.time:
+            fix = "give each its own address, or turn one's lanes off"
+        elif time_of(earlier) < self.order.known[wave, -1, other % self.slots]:
             fix = f"a barrier lies between, but it waits for no memory: put `{wait}` before it"
         else:
             fix = "no barrier lies between" + f": put `{wait}` and a barrier there" * bool(wait)
         who = self.who(wave, request.lane(index))
         message = f"race: in {who}, {op.label} {verbs[0]} {where}, which {whose} {verbs[1]}"
         note = f"that is this {first.label}", first.instruction.origin
-        return Fault(op.instruction.origin.problem(f"{message}; {lack or fix}", note), at)
+        return Fault(
+            op.instruction.origin.problem(f"{message}; {fix if lack == NO_FLAG else lack}", note),
+            at,
+        )
 
 
 def _by_wave(request: Request, accesses: Numbers) -> list[tuple[int, list[int]]]:

@@ -1,26 +1,146 @@
-"""For a launch too large to run whole: which workgroups to run, and the contract for those."""
+"""For a launch too large to run whole: runs some workgroups, and compares what they write."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from math import prod
 
 import numpy as np
 
 from gen import limits
-from gen.errors import Problem
-from gen.expand import Listing
-from gen.lang import Expr, loop_items
+from gen.errors import Loc, Problem
 from gen.model import Meaning, ValueDecl
+from gen.verify.kernel import parts
+from gen.verify.kernel.buffers import Buffers
+from gen.verify.kernel.comparison import Comparison
 from gen.verify.kernel.contract import KernelContract
-from gen.verify.machine import SEED, Numbers, Unmodelled, compiled
+from gen.verify.kernel.launch import Dispatch
+from gen.verify.kernel.shadow import position_of
+from gen.verify.kernel.trial import Trial, Watch
+from gen.verify.kernel.workgroups import Workgroups
+from gen.verify.machine import SEED, Numbers, Place, Request, State, Unmodelled, distinct
+from gen.verify.trials import Trials
 
-Part = dict[str, Sequence[int]]
+FEWEST, MOST = 6, 64  # workgroups
+DRAWN = 8 * 131_071  # elements of an input, which then repeat
 
 
-def chosen_groups(grid: list[int], count: int) -> list[int]:
+class Sample:
+    """One trial, of as many workgroups as the budget allows."""
+
+    def __init__(self, dispatch: Dispatch, comparison: Comparison) -> None:
+        self.dispatch, self.comparison = dispatch, comparison
+        self.listing = dispatch.program.listing
+        self.meaning = self.listing.body.computes
+        self.pools, self.outputs = dict[str, Numbers](), dict[str, str]()  # each output's array
+        self.stored = defaultdict[int, list[Numbers]](list)  # cells, by workgroup
+        if meaning := self.meaning:
+            axes = parts.axes_of(self.listing, meaning)
+            corner = axes | {name: axes[name][:1] for name in meaning.free}
+            contract = next(parts.contracts(self.listing, meaning, corner))
+            self.pools = dict(_drawn(contract))
+            self.outputs = {name: contract.places[name].file for name in contract.outputs}
+
+    def run(self, *watches: Watch) -> Trial:
+        dispatch = self.dispatch
+        dispatch.chosen = _chosen_groups(dispatch.grid, min(MOST, dispatch.groups))
+        trial, room = Trial(dispatch, self._prepared(), self._keep_stores, *watches), FEWEST
+        while room > 0 and trial.done < len(dispatch.chosen):
+            trial.run_batch(room)
+            affordable = limits.RUN_IN_SAMPLE * trial.done // trial.times.total()
+            room = max(FEWEST, affordable) - trial.done
+        dispatch.chosen = dispatch.chosen[: trial.done]
+        if self.meaning:
+            self._compare(trial, self.meaning)
+        return trial
+
+    def _prepared(self) -> Buffers:
+        buffers = Buffers(self.dispatch, 0, self.pools)
+        buffers.is_free[[buffers.regions[array] for array in self.outputs.values()]] = True
+        return buffers
+
+    def _keep_stores(self, runner: Workgroups, groups: range) -> None:
+        def keep(request: Request, cells: Numbers, writes: bool) -> None:
+            if writes and request.memory == "global":
+                owners = groups.start + request.waves // self.dispatch.slots
+                for group in distinct(owners).tolist():
+                    self.stored[group].append(cells[owners == group].ravel())
+
+        runner.memory.watchers.append(keep)
+
+    def _offsets(self, trial: Trial, array: str) -> list[Numbers]:
+        """For each workgroup that stored to an array, the bytes."""
+        region = trial.buffers.regions[array]
+        start, size = trial.buffers.starts[region], trial.buffers.sizes[region]
+        every = (distinct(np.concatenate(cells)) - start for cells in self.stored.values())
+        return [own for at in every if len(own := at[(at >= 0) & (at < size)])]
+
+    def _compare(self, trial: Trial, meaning: Meaning) -> None:
+        problems, is_whole = self.comparison.problems, trial.done == self.dispatch.groups
+        written = {array: self._offsets(trial, array) for array in self.outputs.values()}
+        counts = None if is_whole else trial.last_store
+        for name, array in self.outputs.items():
+            value, own = meaning.values[name], [parts.axes_of(self.listing, meaning)]
+            if not is_whole:
+                self._refuse_atomics(trial)
+                written_part = partial(parts.part_written, self.listing, meaning, value)
+                own = list(map(written_part, written[array]))
+            for part in (part for part in own if all(part.values())):
+                for contract in parts.contracts(self.listing, meaning, part):
+                    start = trial.buffers.gather(contract, at_first=True)
+                    self.comparison.compare(trial, contract, start, self._prepared, counts)
+                    trial.buffers.allow_outputs(contract)
+                    if problems:
+                        return
+        for array, offsets in written.items():
+            problems += self._strays(trial, array, np.concatenate([np.zeros(0, int), *offsets]))
+        for name, array in () if problems else self.outputs.items():
+            if not is_whole:
+                self._refuse_gaps(trial, meaning, meaning.values[name], written[array])
+
+    def _refuse_atomics(self, trial: Trial) -> None:
+        for op in (self.dispatch.program[at].op for at in trial.times):
+            if "atomic" in op.tags and ("global", "write") in op.memory:
+                why = "other workgroups may add to what this writes, so a sample shows nothing"
+                raise _too_large(why, op.instruction.origin.loc)
+
+    def _refuse_gaps(
+        self, trial: Trial, meaning: Meaning, value: ValueDecl, written: list[Numbers]
+    ) -> None:
+        """The sample has both ends of the grid, so it should write both ends of an output."""
+        axes, groups = parts.axes_of(self.listing, meaning), self.dispatch.groups
+        for end in (slice(1), slice(-1, None)):
+            corner = KernelContract(self.listing, meaning, {n: it[end] for n, it in axes.items()})
+            place, array = corner.places[value.name], corner.arrays[self.outputs[value.name]]
+            if not trial.last_store(array.name, byte := place.bit.ravel() // 8).all():
+                raise _too_large(
+                    f"no workgroup that ran writes {array.element_at(byte[0])}", value.loc
+                )
+        wanted = prod(len(axes[name]) for name in value.names & axes.keys())
+        if (most := max(map(len, written)) * 8 // array.format.width) * groups < wanted:
+            why = f"no workgroup that ran writes more than {most:,} elements of {array.name}"
+            raise _too_large(f"{why}, so all {groups:,} may miss some of its {wanted:,}", value.loc)
+
+    def _strays(self, trial: Trial, array: str, offsets: Numbers) -> Iterator[Problem]:
+        buffers, launch = trial.buffers, self.dispatch.launch
+        cells = buffers.cells(array, offsets)
+        cells = cells[~buffers.is_output[cells]]
+        if len(cells) and not launch.arrays[array].decl.clobbered.holds(launch.scope):
+            for cell in cells[buffers.data[cells] != buffers.at_first(cells)][:1]:
+                op = self.dispatch.program[int(position_of(trial.shadow.writes[cell]))].op
+                what = f"{buffers.name(int(cell))}, which is neither an output nor clobbered"
+                yield op.instruction.origin.problem(f"{op.label} changes {what}")
+
+
+def _too_large(why: str, loc: Loc) -> Unmodelled:
+    return Unmodelled(Problem(f"{why}; choose smaller sizes with -D", loc))
+
+
+def _chosen_groups(grid: list[int], count: int) -> list[int]:
     """The first, the last, the other corners, and seeded ones: along the edges, and anywhere."""
     random = np.random.default_rng(SEED)
-    corners = list(product(*({0: 0, n - 1: 0} for n in grid)))
+    corners = list(product(*(sorted({0, n - 1}) for n in grid)))
     points = [corners[0], corners[-1], *corners]
     for turn in range(8 * count):
         point = [int(random.integers(n)) for n in grid]
@@ -28,74 +148,17 @@ def chosen_groups(grid: list[int], count: int) -> list[int]:
             point[axis] = grid[axis] - 1
         points.append(tuple(point))
     groups = [int(np.ravel_multi_index(point, grid, order="F")) for point in points]
-    return list(dict.fromkeys([*groups, *range(min(count, prod(grid)))]))[:count]
+    return list(dict.fromkeys([*groups, *range(count)]))[:count]
 
 
-def axes_of(listing: Listing, meaning: Meaning) -> Part:
-    """The values of each index."""
-    return {
-        n: over.converted(listing.launch.scope, loop_items) for n, over in meaning.loops.items()
-    }
-
-
-def fits(meaning: Meaning, axes: Part) -> bool:
-    """Whether a contract for so many points can be worked out at once."""
-    largest = max(
-        prod(len(axes[n]) for n in it.names & axes.keys()) for it in meaning.values.values()
-    )
-    return prod(map(len, axes.values())) <= limits.POINTS and largest <= limits.ELEMENTS
-
-
-def contracts(listing: Listing, meaning: Meaning, axes: Part) -> Iterator[KernelContract]:
-    """For all the points of some values of each index, in as many parts as that takes."""
-    if fits(meaning, axes):
-        yield KernelContract(listing, meaning, axes, is_compact=True)
-        return
-    if not (
-        name := max(
-            (n for n in meaning.free if len(axes[n]) > 1), key=lambda n: len(axes[n]), default=""
-        )
-    ):
-        raise _too_large(meaning, "even one element of its output has too many terms")
-    half = len(axes[name]) // 2
-    for items in axes[name][:half], axes[name][half:]:
-        yield from contracts(listing, meaning, axes | {name: items})
-
-
-def part_written(listing: Listing, meaning: Meaning, value: ValueDecl, offsets: Numbers) -> Part:
-    """The values of each index for which an output can lie at one of some bytes of its array."""
-    assert value.at
-    axes, (array_name, *keys) = axes_of(listing, meaning), value.at.tree.args
-    array = listing.launch.arrays[array_name.value]
-    elements = np.unique(offsets * 8 // array.format.width)
-    for key, touched in zip(keys, np.unravel_index(elements, array.shape, order="F"), strict=True):
-        index = Expr(value.at.source, value.at.loc, key)
-        names = [name for name in axes if name in index.names]
-        if key.op == "name" and names and isinstance(whole := axes[names[0]], range):
-            found = {names[0]: [n for n in np.unique(touched).tolist() if n in whole]}
-        elif prod(len(axes[name]) for name in names) > limits.ELEMENTS:
-            raise _too_large(meaning, f"'{value.name}' needs plain indices in its 'at'")
-        else:
-            items = [_as_array(axes[name]) for name in names]
-            scope = listing.launch.scope | dict(zip(names, np.ix_(*items), strict=True))
-            hits = np.nonzero(
-                np.atleast_1d(np.isin(compiled(index, frozenset(names))(scope), touched))
-            )
-            found = {
-                n: it[np.unique(at)].tolist() for n, it, at in zip(names, items, hits, strict=False)
-            }
-        axes |= {name: items for name, items in found.items() if name in meaning.free}
-    return axes
-
-
-def _as_array(items: Sequence[int]) -> Numbers:
-    return (
-        np.arange(items.start, items.stop, items.step)
-        if isinstance(items, range)
-        else np.array(items)
-    )
-
-
-def _too_large(meaning: Meaning, why: str) -> Unmodelled:
-    message = f"this contract is too large for a sample: {why}; choose smaller sizes with -D"
-    return Unmodelled(Problem(message, meaning.formulas[0].loc))
+def _drawn(contract: KernelContract) -> Iterator[tuple[str, Numbers]]:
+    """Plain values for each array that holds floats, or integers of a range."""
+    trials = Trials(contract, plain=1)
+    for name in sorted({*trials.widths, *contract.ranges}):
+        form, file = contract.places[name].format, contract.places[name].file
+        count = min(DRAWN, contract.arrays[file].bytes * 8 // form.width + 8) // 8 * 8
+        pool = np.zeros(count * form.width // 8 + 8, np.uint8)
+        words = State.of_bytes({file: pool[: len(pool) // 4 * 4]})
+        place = Place(form, file, np.arange(count) * form.width)
+        words.write(place, trials.draw(name, (count, 1, 1)))
+        yield file, pool[:-8]

@@ -36,18 +36,32 @@ class Workgroups(Runner):
     def __init__(self, program: Program, state: State, memory: Memory) -> None:
         super().__init__(program, state, memory)
         self.memory, self.order = memory, memory.races.order
+        self.group = np.arange(state.waves) // self.order.slots
         self.stop = np.full(state.waves, OUT)  # the last barrier or spin that each came to
         self.waiting = np.zeros(state.waves, bool)
         self.asleep = np.full(state.waves, -1)  # until the memory has had more changes than this
+        self.idle = np.full(state.waves, -1)  # how many it had had, when each last repeated itself
         self.spins = np.zeros(state.waves, np.int64)
+        self.rank = np.zeros(state.waves, np.int64)  # of those that are ready, the least go first
+        self.is_spin, self.is_lock = np.zeros((2, len(self.cfg.instructions) + 1), bool)
+        for loop in (loop for loop in memory.dispatch.loops.values() if loop.polls):
+            self.is_spin[list(loop.body)] = True
+            self.is_lock[list(loop.body)] = any(
+                "atomic" in self.cfg.ops[at].tags for at in loop.polls
+            )
         self.passes: dict[int, Passes] = {}
 
     def ready(self) -> Numbers:
-        """A wave that has spun lets those go first that have spun less."""
+        """A wave that has spun lets those go first that have spun less. Locks are tried in turn."""
         if self.waiting.any():
             self.waiting &= ~self.order.release(self.waiting)
         ready = super().ready() & ~self.waiting & (self.asleep < self.memory.changes)
-        return np.asarray(ready & (self.spins == self.spins[ready].min(initial=1 << 62)))
+        if not (self.memory.dispatch.polls or self.rank.any()):
+            return np.asarray(ready)
+        spins = self.spins * self.is_spin[self.position]
+        for rank in (spins, self.group * (spins > 0) * self.is_lock[self.position], self.rank):
+            ready = ready & (rank == rank[ready].min(initial=1 << 62))
+        return np.asarray(ready)
 
     def step(self, action: Action) -> Values | None:
         op, order, active = action.op, self.order, self.waves.active
@@ -79,7 +93,11 @@ class Workgroups(Runner):
             if (same := self._repeating(at, loop, looping)).any() and not loop.loads:
                 what = "never leaves this loop: nothing that decides it changes"
                 raise self._fault(action, same, what, is_loop=True)
-            self.asleep[same], self.stop[same] = self.memory.changes, at
+            self.idle[same], self.stop[looping] = self.memory.changes, at
+            if loop.has_barrier:  # the others need it there
+                is_idle = (self.idle == self.memory.changes) | (self.position == OUT)
+                same = is_idle.reshape(-1, self.order.slots).all(axis=1).repeat(self.order.slots)
+            self.asleep[same] = self.memory.changes
         super().went_back(action, looping)
 
     def _repeating(self, at: int, loop: Loop, looping: Numbers) -> Numbers:
@@ -87,19 +105,12 @@ class Workgroups(Runner):
         rows = [words[file][n] for file, n in loop.deciding if n < len(words.get(file, ()))]
         now = np.concatenate([np.zeros((1, len(looping)), np.uint32), *rows])
         passes = self.passes.get(at) or self.passes.setdefault(at, Passes(now))
-        same = passes.repeats(now, self.memory.changes if loop.loads else 0, looping)
-        if loop.loads and loop.has_barrier:  # the others need it there
-            return np.asarray(
-                same.reshape(-1, self.order.slots).all(axis=1).repeat(self.order.slots)
-            )
-        return same
+        return passes.repeats(now, self.memory.changes if loop.loads else 0, looping)
 
     def run(self) -> None:
         super().run()
         if (spinning := (self.position != OUT) & ~self.waiting).any():
-            what = (
-                "waits in this loop for ever, a deadlock: no wave is left to change what it reads"
-            )
+            what = "waits here for ever, a deadlock: no wave is left to change what the loop reads"
             loop = self.program[int(self.stop[spinning.argmax()])]
             raise Deadlock(self._fault(loop, spinning, what, is_loop=True).problem)
         if self.waiting.any():
@@ -112,8 +123,7 @@ class Workgroups(Runner):
             raise self._fault(barrier, self.waiting, f"waits at this barrier for ever: {why}")
 
     def _fault(self, action: Action, waves: Numbers, what: str, is_loop: bool = False) -> Fault:
-        problem = action.op.instruction.origin.problem(
-            f"{self.memory.races.who(int(waves.argmax()))} {what}"
-        )
+        who = self.memory.races.who(int(waves.argmax()))
+        problem = action.op.instruction.origin.problem(f"{who} {what}")
         notes = deciding_notes(self.program, action.position, self.times) if is_loop else []
         return Fault(replace(problem, related=(*problem.related, *notes)))

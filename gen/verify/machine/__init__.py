@@ -3,7 +3,7 @@
 from gen.verify.machine.actions import Action, Program, operand_words
 from gen.verify.machine.emulator import SEED, random_state
 from gen.verify.machine.formula import ArrayFormula, compiled
-from gen.verify.machine.numbers import Numbers, mantissa
+from gen.verify.machine.numbers import Numbers, distinct, mantissa
 from gen.verify.machine.outside import Fault, Request, Unmodelled
 from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes
 from gen.verify.machine.runner import Runner

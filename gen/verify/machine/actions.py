@@ -9,6 +9,7 @@ import numpy as np
 from gen.analysis import ControlFlowGraph, Op, Operand, Plan
 from gen.errors import Loc
 from gen.expand import Listing
+from gen.expand.bindings import bindings
 from gen.lang import Expr, Scope, new_scope
 from gen.model import WORD, Format, Formula, Target, ValueDecl
 from gen.record import Record
@@ -84,6 +85,10 @@ class Program(dict[int, Action]):
         action = self[position] = _prepare(self.cfg.ops[position], position, self.listing)
         return action
 
+    @cached_property
+    def bindings(self) -> dict[Loc, list[Loc]]:
+        return bindings(self.listing)
+
     def never_ran(self, times: Counter[int]) -> list[Loc]:
         return [op.instruction.origin.loc for at, op in self.cfg.ops.items() if not times[at]]
 
@@ -94,8 +99,7 @@ class Program(dict[int, Action]):
 def operand_words(target: Target, operand: Operand) -> list[int]:
     """The 32-bit words of its file that an operand covers."""
     scale = words_per_register(target, operand.file or "")
-    numbers = operand.listed or range(operand.number, operand.number + (operand.size or 1))
-    return [number * scale + word for number in numbers for word in range(scale)]
+    return [number * scale + word for _, number in operand.cells for word in range(scale)]
 
 
 def _prepare(op: Op, position: int, listing: Listing) -> Action:

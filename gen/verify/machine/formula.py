@@ -34,9 +34,8 @@ class ArrayFormula:
     ) -> None:
         self.text, self.loc, self.fused = text or expr.source, expr.loc, fused
         self.arrays, self.unsigned = arrays, unsigned
-        tree = split_off_fixed(
-            expr.tree, arrays.union(FORMULA_FUNCTIONS, ("/", "fraction", "over"))
-        )
+        varying = arrays.union(FORMULA_FUNCTIONS, ("/", "fraction", "over"))
+        tree = split_off_fixed(expr.tree, varying)
         self.factors = [fold(factor, self._compile) for factor in _factors(tree)]
 
     def _compile(self, node: Node, *args: Compiled) -> Compiled:

@@ -17,6 +17,12 @@ def mask(form: Format) -> np.uint64:
     return np.uint64((1 << form.bits) - 1)
 
 
+def distinct(values: Numbers) -> Numbers:
+    """In order. On millions of integers, np.unique takes many times as long."""
+    values = np.sort(values, axis=None)
+    return np.asarray(values[np.diff(values, prepend=values[:1] - 1) != 0])
+
+
 @cache
 def dtype_of(name: str) -> Any:
     """A type of numpy's, or of ml_dtypes'."""

@@ -113,9 +113,8 @@ def summed_axes(meaning: Meaning, formula: Formula, grid: Grid, output: Place) -
 def _depends_on(tree: Node, meaning: Meaning) -> set[str]:
     def apply(node: Node, *args: set[str]) -> set[str]:
         if node.op == "name":
-            return (
-                meaning.values[node.value].names if node.value in meaning.values else {node.value}
-            )
+            value = meaning.values.get(node.value)
+            return value.names if value else {node.value}
         return set().union(*args) - set(node.value[1:] if node.op == "over" else ())
 
     return fold(tree, apply)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from gen import limits
 from gen.analysis import Binder, build_cfg
 from gen.errors import Refused, SpecError
 from gen.expand import Listing
@@ -93,12 +92,7 @@ def _of_kernel(dispatch: Dispatch, files: Files) -> dict[str, Any]:
     listing = dispatch.program.listing
     if not listing.body.computes:
         raise SpecError("a kernel's vectors need its 'computes'", listing.spec.loc)
-    if (
-        sum(array.bytes for array in dispatch.launch.arrays.values()) > limits.DENSE_BYTES
-        or dispatch.groups * dispatch.slots > limits.WAVES
-    ):
-        limit = f"{limits.DENSE_BYTES >> 20} MiB of arrays and {limits.WAVES:,} waves"
-        raise SpecError(f"vectors are limited to {limit}; choose smaller sizes with -D")
+    dispatch.refuse_if_large("`vectors`")
     trials, befores = Trials(contract := KernelContract(listing, listing.body.computes), 1), []
     for number in range(len(trials)):
         trials.fill(start := _random_arrays(dispatch, number), number)
@@ -106,15 +100,11 @@ def _of_kernel(dispatch: Dispatch, files: Files) -> dict[str, Any]:
     afters, memory = list[State](map(contract.expected, befores)), dict[str, dict[str, Any]]()
     for region, (name, array) in enumerate(dispatch.launch.arrays.items(), 1):
         count, is_free = -(-array.bytes // 4), array.decl.clobbered.holds(dispatch.launch.scope)
-        memory[name] = {
-            "address": dispatch.address_of(region),
-            "bytes": array.bytes,
-            "words": count,
-        }
-        for within in (
-            it for n, it in contract.tolerances.items() if contract.places[n].file == name
-        ):
-            memory[name]["tolerance"] = {"relative": within[0], "absolute": within[1]}
+        memory[name] = {"address": dispatch.address_of(region), "bytes": array.bytes}
+        memory[name]["words"] = count
+        for output, (relative, absolute) in contract.tolerances.items():
+            if contract.places[output].file == name:
+                memory[name]["tolerance"] = {"relative": relative, "absolute": absolute}
         for when, states in ("before", befores), ("after", afters):
             words = np.concatenate([state.words[name][:count] for state in states], axis=2)
             is_known = (
