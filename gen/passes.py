@@ -30,7 +30,8 @@ def expand(library: Library, spec: Spec, selection: Selection) -> Listing:
             raise SpecError(problems)
     if "labels" in listing.marks:
         separate_labels(listing.lines)
-    if "waits" in listing.marks or ("set" in listing.marks and listing.isa.queues):
+    may_clash = "set" in listing.marks and listing.target.has_numbered_registers
+    if "waits" in listing.marks or (may_clash and listing.isa.queues):
         from gen.analysis.insert_waits import insert_waits  # most blocks start faster without it
 
         insert_waits(listing)

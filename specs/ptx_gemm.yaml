@@ -44,9 +44,9 @@ notes:
 
 kernel:
   args:
-    M: {default: 4096}
-    N: {default: 4096}
-    K: {default: 4096}
+    M: {default: 4096, checked: 150}
+    N: {default: 4096, checked: 331}
+    K: {default: 4096, checked: 330}
     lda: {auto: "8 * ceil_div(K, 8)"}
     ldb: {auto: "8 * ceil_div(K, 8)"}
     ldc: {auto: "8 * ceil_div(N, 8)"}
@@ -77,7 +77,8 @@ registers:
   Thread:  {file: b32}
   Warp:    {file: b32, doc: "At first in the workgroup; then among those that multiply"}
   Last:    {file: b32, doc: The stage of the step before}
-  Signals: {file: pred, doc: This thread tells one member that a stage is empty}
+  Member:  {file: b32}
+  Signals: {file: pred, doc: "This thread tells that member, which fetches for it, that a stage is empty"}
   Sum:     {file: b32, shape: {m: tile_m}, size: block_n / 2}
 
 snippets:
@@ -85,7 +86,8 @@ snippets:
     - set:
         Warp: Warp - 4
         Phase: 0
-        Signals: Thread % 128 < members
+        Member: Thread % 128
+        Signals: Member < members and (Member % cluster_m == Rank[0] or Member // cluster_m == Rank[1])
         Stores: Thread % 32 == 0
         Owing: false
     - asm: "multiply_block:"
@@ -130,11 +132,11 @@ snippets:
       - {when: not is_first, asm: "stepped:"}
 
   release:
-    registers: {Member: {file: b32}, Barrier: {file: b32}}
+    registers: {Whose: {file: b32}, Barrier: {file: b32}}
     steps:
-      - set: {Member: Thread % members, Barrier: "Lds + Empty[Last]"}
+      - set: {Whose: Member % members, Barrier: "Lds + Empty[Last]"}
       - asm: |
-          mapa.shared::cluster.u32 {{ Barrier }}, {{ Barrier }}, {{ Member }};
+          mapa.shared::cluster.u32 {{ Barrier }}, {{ Barrier }}, {{ Whose }};
           @{{ Signals }} mbarrier.arrive.shared::cluster.b64 _, [{{ Barrier }}];
 
   finish: []   # where a child changes the sums

@@ -17,7 +17,7 @@ require:
   - {that: n % 8 == 0, message: n must be a multiple of 8}
 
 registers:
-  C: {file: b32, shape: {m: tile_m}, size: n / 2, doc: f32}
+  C: {file: b32, shape: {m: tile_m}, size: n / 2, input: true, clobbered: true, doc: f32}
   A: {file: b32, doc: "Its address, a multiple of 1,024"}
   B: {file: b32}
   First:   {file: b64, shape: {side: 2}, clobbered: true, doc: The descriptors of A and B}

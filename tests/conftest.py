@@ -33,7 +33,7 @@ SLOW = """
     test_exports.py test_mfma every_spec_has test_vectors.py test_unreleased.py comes_back
     gpu/test_run.py served_together same_code_before_and_after the_shipped no_shipped
     no_pair_of_marks test_between_workgroups.py test_real_ verify/test_contracts.py
-    test_wrong_line.py
+    test_wrong_line.py test_ptx_kernels.py
 """.split()  # noqa: SIM905
 
 

@@ -67,7 +67,7 @@ class Binder:
         """Raises NoRow; or Refused, for operands that cannot be."""
         name = instruction.mnemonic
         message = f"{name} has no row on {self.target.name}"
-        for row, placeholders in self.rows(name):
+        for row, placeholders in self.rows(instruction.stem or name):
             absent = len(row.operands) - len(instruction.operands)
             if not 0 <= absent <= row.optional:
                 message = f"the row of {name} has {len(row.operands)} operands, not these"
@@ -119,6 +119,7 @@ class Binder:
         described = [name for descriptor in row.descriptors.values() for name in descriptor.at]
         op.uses += [Use("read", scope[name], name) for name in [*row.reads, *described]]
         op.uses += [Use("write", scope[name], name) for name in row.writes]
+        op.uses += [Use("read", instruction.guard, "")] if instruction.guard else []
         if row.meaning:
             self._add_meaning(op, row.meaning)
         op.uses = [use for use in op.uses if use.operand.is_register]

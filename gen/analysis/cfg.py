@@ -91,9 +91,12 @@ def build_cfg(binder: Binder, code: Assembly, within: range | None = None) -> Co
         if not (op := _bound(binder, cfg, at)):
             continue
         branch, cfg.ops[at] = op.row.branch, op
-        cfg.successors[at] = [at + 1] if not branch or branch.taken else []
+        guard = op.instruction.guard
+        cfg.successors[at] = [at + 1] if not branch or branch.taken or guard else []
         if branch and branch.to:
             cfg.successors[at].append(_destination(cfg, op, branch.to))
+        elif branch and guard:
+            cfg.successors[at].append(OUT)
         else:  # a computed branch may go to any label whose address is taken, or back from a call
             landings += [cfg.labels[o.target] for o in op.instruction.operands if o.target]
             landings += [at + 1] if branch and branch.returns else []
@@ -123,7 +126,8 @@ def _bound(binder: Binder, cfg: ControlFlowGraph, at: int) -> Op | None:
         return binder.bind(instruction)
     except NoRow as refusal:
         cfg.unknown[at] = instruction.origin.problem(refusal.reason)
-        return binder.placeholder(instruction) if binder.is_typed else None
+        goes_on = binder.is_typed or cfg.isa.independent_threads
+        return binder.placeholder(instruction) if goes_on else None
     except Refused as refusal:
         cfg.lost.append(instruction.origin.problem(refusal.reason))
     except SpecError as error:

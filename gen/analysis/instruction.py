@@ -50,7 +50,8 @@ class Origin(Record):
 
 Origins = Callable[[int], Origin]  # from a line number of the assembled text
 ATTRIBUTES = ["text", "file", "number", "size", "offset", "stride", "type", "constant"]
-ATTRIBUTES += ["extends_sign", "negated", "absolute"]
+ATTRIBUTES += ["extends_sign", "negated", "absolute", "width", "displacement"]
+ATTRIBUTES += ["is_register", "listed"]
 
 
 @dataclass
@@ -77,6 +78,8 @@ class Operand(Value):
     extends_sign: bool = False
     target: str = ""  # the label that it names
     listed: tuple[int, ...] = ()  # the registers of a list, which need not be neighbours
+    width: int = 64  # the bits that each of its registers was declared with, but at least 32
+    displacement: int = 0  # what an address adds to it
 
     @property
     def is_register(self) -> bool:
@@ -91,6 +94,8 @@ class Operand(Value):
     def overlaps(self, other: Self) -> bool:
         if self.bits and other.bits and self.file == other.file:
             return self.bits.start < other.bits.stop and other.bits.start < self.bits.stop
+        if self.listed or other.listed:
+            return not set(self.cells).isdisjoint(other.cells)
         reach = self.number < other.number + other.size and other.number < self.number + self.size
         return reach and self.file is not None and self.file == other.file
 
@@ -109,6 +114,8 @@ class Instruction:
     with_next: bool = False  # dual issue: both read before either writes
     address: int = 0  # in bytes, not counting any padding
     size: int = 0
+    stem: str = ""  # the mnemonic without the parts that have become modifiers
+    guard: Operand | None = None  # a lane runs it only where this holds
 
 
 @dataclass
@@ -126,5 +133,6 @@ class Assembly:
     kernels: dict[str, dict[str, int]] = field(default_factory=dict)  # their descriptors' settings
     metadata: dict[str, dict[str, Any]] = field(default_factory=dict)  # and what their notes say
     caveats: list[str] = field(default_factory=list)
+    remarks: list[Problem] = field(default_factory=list)  # what it says of speed alone
     unassembled: list[Loc] = field(default_factory=list)  # unreleased instructions
     too_old_for: dict[str, str] = field(default_factory=dict)  # mnemonics that it may not know yet

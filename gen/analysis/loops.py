@@ -20,6 +20,7 @@ class Loop(Record):
     deciding: list[Cell]
     loads: set[int]
     polls: set[int]  # those of its loads with which it does nothing but wait for another wave
+    waits: bool  # for a barrier, which holds it up better than sleep can; or for the clock
     guesses: set[int]  # loads before it, of a value that it then tries to swap for another
     has_barrier: bool
 
@@ -41,20 +42,27 @@ def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]
         after = enables.union(*(needed.get(to, ()) for to in cfg.successors[at]))
         before, written = after, cells_of(op, writes=True)
         if op.row.branch or after & written:
-            before = (after - {it for it in written if is_shared(it[0])}) | cells_of(op, False)
-            loads |= {at} if op.memory else set()
+            is_whole = cfg.isa.independent_threads and not op.instruction.guard
+            replaced = {it for it in written if is_whole or is_shared(it[0])}
+            before = (after - replaced) | cells_of(op, writes=False)
+            loads |= {at} if op.memory or op.row.effects.keys() - {"gather"} else set()
         if before != needed[at]:
             needed[at] = before
             waiting += [other for other in cfg.predecessors.get(at, ()) if other in body]
     head = min(to for to in cfg.successors[branch] if 0 <= to <= branch)
     inner = _leading_to(cfg, branch, {head}) & body
     polls = _polls({at: cfg.ops[at] for at in inner}, loads & inner)
-    has_barrier = any(cfg.ops[at].row.barrier for at in body)
+    has_barrier = any(_is_barrier(cfg.ops[at]) for at in body)
     deciding, guesses = needed.get(head, set()), set[int]()
     if any("atomic" in cfg.ops[at].tags for at in polls):
         carried = deciding & set().union(*(cells_of(cfg.ops[at], True) for at in inner))
         guesses = _loads_of(cfg, head, {it for it in carried if not is_shared(it[0])}, inner)
-    return Loop(inner, sorted(deciding), loads, polls, guesses, has_barrier)
+    waits = any(cfg.ops[at].row.effects.keys() & {"test", "clock"} for at in loads & inner)
+    return Loop(inner, sorted(deciding), loads, polls, waits, guesses, has_barrier)
+
+
+def _is_barrier(op: Op) -> bool:
+    return bool(op.row.barrier) or "barrier" in op.row.effects
 
 
 def peeled_polls(cfg: ControlFlowGraph, polls: set[int]) -> set[int]:
@@ -100,7 +108,7 @@ def _polls(ops: dict[int, Op], loads: set[int]) -> set[int]:
     stored = {memory for op in plain for memory, role in op.memory if role == "write"}
     if "lds" in stored and any(("lds", "read") in ops[at].memory for at in loads):
         stored, loads = stored - {"lds"}, {at for at in ops if ("global", "read") in ops[at].memory}
-    elif any(op.row.barrier for op in ops.values()):
+    elif any(map(_is_barrier, ops.values())):
         loads = {at for at in loads if ("global", "read") in ops[at].memory}
     return {at for at in loads if "coherent" in ops[at].tags and not stored}
 

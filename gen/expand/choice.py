@@ -68,8 +68,11 @@ def _as_meant(name: str, loc: Loc, caller: Variant) -> Ref:
 
 
 def every_target(library: Library, block: Block) -> list[Target]:
-    """The known targets of its instruction set, and those that it names."""
-    known = known_targets(library, choose_target(library, block, Selection()).target, block.path)
+    """The known targets of its instruction set, but none older than its own; and those it names."""
+    own = choose_target(library, block, Selection()).target
+    least = own.facts.get("capability", 0)
+    known = known_targets(library, own, block.path)
+    known = [target for target in known if target.facts.get("capability", 0) >= least]
     return list({(t.path, t.name): t for t in [*known, *own_targets(library, block)]}.values())
 
 

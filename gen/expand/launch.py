@@ -22,12 +22,13 @@ class Launch(Record):
     tensor_maps: dict[str, dict[str, Any]]  # each one's array, bounds, strides, box and swizzle
 
 
-def choose_launch(memory: KernelMemory, given: dict[str, Any]) -> Launch:
+def choose_launch(memory: KernelMemory, given: dict[str, Any], is_check: bool = False) -> Launch:
     """A launch with the numbers that are `given`, and the defaults of the others."""
     scope, args, numbers = dict(memory.scope), memory.kernel.args, {}
     for name in sorted(memory.kernel.numbers, key=lambda name: args[name].default is None):
         decl = args[name]
         usual = decl.auto(scope) if decl.auto and decl.default is None else decl.default
+        usual = decl.checked if is_check and decl.checked is not None else usual
         scope[name] = numbers[name] = _fitting(memory, decl, given.get(name, usual))
     for requirement in memory.kernel.require:
         requirement.enforce(scope)

@@ -25,8 +25,8 @@ SCOPE_FUNCTIONS = ("callee", "given", "has", "overlap", "parts", "rewrites", "wo
 SET_FUNCTIONS = ("ballot", "compare", "first_lane", "high", "low", "mul_hi", "pair", "signed")
 # These exist only in formulas, which work on arrays.
 FORMULA_FUNCTIONS = {"conj", "erf", "exp", "exp2", "floor", "ln", "log", "round", "rsqrt", "sqrt"}
-FORMULA_FUNCTIONS |= {"sum", "tanh"}
-FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "udiv", "ult"}
+FORMULA_FUNCTIONS |= {"cos", "sin", "sum", "tanh"}
+FORMULA_FUNCTIONS |= {"at_lane", "count_bits", "lsr", "odd_sum", "udiv", "ult"}
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%",

@@ -96,6 +96,7 @@ class Queue(Record):
     what: Text = NO_TEXT
     fix_up: Text = NO_TEXT
     drain: Text | None = None  # for all of its kind, if not the fix-up of each
+    commit: str = ""  # the instruction that ends a group, where waits count those
     depth: Expr | None = None
     counted: bool = False
     holds_sources: bool = False
@@ -135,6 +136,7 @@ class Launching(Record):
     counts: dict[str, Expr]  # the registers that a wave has, by file
     require: list[Requirement]
     registers: dict[str, Preset]
+    special: dict[str, Expr]  # registers with a name of their own
     hidden: list[Expr]  # the words that the runtime puts after the arguments
     unprinted: dict[str, Expr]  # the settings that a disassembler leaves out, from `words`
     scratch_bytes: Expr = ZERO  # of each lane
@@ -172,7 +174,9 @@ class Isa(Record):
     kinds: dict[str, list[str]]  # for counts: the first that lists one of an instruction's tags
     _data: Map
     merges: list[Merge]
+    advice: dict[str, str]  # the instruction that mends each kind of fault between threads
     enables: str = ""  # the register that has a bit for each lane that runs
+    independent_threads: bool = False  # each lane branches, and is ordered, on its own
     padding: Padding | None = None
     banks: Banks = Banks()
     annotating: Annotating | None = None
@@ -188,6 +192,13 @@ class Isa(Record):
     @cached_property
     def suffixes(self) -> list[str]:
         return list(self._data.section("forms"))
+
+    @cached_property
+    def qualifiers(self) -> dict[str, str]:
+        """The modifier that each optional part of a mnemonic sets."""
+        return {
+            part: kind for kind, parts in self._data.section("qualifiers").items() for part in parts
+        }
 
     def read_all(self, of: Map) -> None:
         """Read each part of the file `of`, so that a mistake shows before any code needs it."""

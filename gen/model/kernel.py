@@ -38,6 +38,7 @@ class MemoryDecl(Record):
     type: Text | None = None  # None for a tensor map
     doc: str = ""
     default: Any = None
+    checked: Any = None  # in its stead, in a check
     auto: Expr | None = None
     clobbered: Expr = FALSE
     align: Expr | None = None

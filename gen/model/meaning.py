@@ -56,6 +56,9 @@ class ValueDecl(Record):
     address: Expr | None = None
     valid: Expr | None = None  # elsewhere it reads as 0, and is not written
 
+    member: Expr | None = None  # of the cluster, whose LDS it is in; below 0 for its own
+    serves: int = 1  # so many waves in a row, with one access
+
     @property
     def names(self) -> set[str]:
         """What its place depends on."""
@@ -104,7 +107,7 @@ class Meaning(Record):
     def names_read(self) -> set[str]:
         exprs = [*(formula.expr for formula in self.formulas), *self.names.values(), *self.others]
         for value in self.values.values():
-            exprs += filter(None, (value.through, value.index, value.address, value.valid))
+            exprs += exprs_in(value.through, value.index, value.address, value.valid, value.member)
         return {name for expr in exprs for name in expr.names}
 
     @cached_property

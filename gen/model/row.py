@@ -74,6 +74,7 @@ class Row(Record, kw_only=True):
     encoding: Encoding | None = None
     branch: Branch | None = None
     barrier: list[str]  # it arrives at one, waits for the others there, or both
+    effects: dict[str, dict[str, Expr]]  # between threads, in order: each with its formulas
     descriptors: dict[str, Descriptor]
     all_lanes: bool = False  # it takes no notice of which are enabled
     enabled: Expr | None = None  # formulas, like the rest
@@ -96,7 +97,7 @@ def read_row(name: str, entries: Map, form: Map | None = None) -> Row:
     row = read(Row, data, name, name=name, meaning=None, joins=_joins(data.section("joins"), name))
     operands = [*row.operands, *row.implicit]
     rules = [rule.that for rule in row.expects + row.assumes]
-    others = tuple(exprs_in(row.branch, row.enabled, row.lanes, rules))
+    others = tuple(exprs_in(row.branch, row.enabled, row.lanes, rules, row.effects))
     if "formula" in data or others:
         row = replace(row, meaning=_read_meaning(data, operands, name, others))
     named = [(item, data.locs[key]) for key in ("reads", "writes") for item in data.get(key, ())]
@@ -145,6 +146,8 @@ def _read_meaning(row: Map, operands: list[str], name: str, others: tuple[Expr, 
                 own = given.section(word)
                 at = Map(loc) if "memory" in own else Map(loc, at=by_word.get(word, word.upper()))
                 values.put(word, merge(merge(data.only("type"), at), own), loc, loc)
-                texts += [own.get(key, "") for key in ("through", "index", "address", "valid")]
+                texts += [
+                    own.get(key, "") for key in ("through", "index", "address", "valid", "member")
+                ]
     data.put("values", values, loc, loc)
     return read_meaning(data, f"the row of {name}", others)

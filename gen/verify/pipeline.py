@@ -13,6 +13,7 @@ from gen.analysis.instruction import Origin, Origins
 from gen.analysis.syntax import read_listing, syntax_of
 from gen.errors import Problem, SpecError, once_a_line, plural, require_known
 from gen.expand import Listing
+from gen.expand.launch import choose_launch
 from gen.model import WORD
 from gen.render import Renderer
 from gen.source import is_shipped
@@ -75,7 +76,11 @@ def check_assembly(
     report.step("assembled", assembly.summary, [*assembly.problems, *_too_old(assembly, listing)])
     if report.problems:
         return report
+    listing.library.warn(*assembly.remarks)
     if listing.memory and not part:
+        listing.launch = choose_launch(
+            listing.memory, dict(listing.selection.params), is_check=True
+        )
         report.params = report.params | listing.launch.numbers  # which enforces its rules
     report.problems += () if part else narrowed(listing)
     if assembly.instructions is None or not _has_whole_words(listing):
@@ -90,7 +95,9 @@ def check_assembly(
     has_contract = bool(listing.body.computes or listing.packs) and not part
     has_contract &= probe.arrays is None
     rowless = [cfg.unknown[at] for at in sorted(cfg.unknown)]
-    if rowless and not assembly.is_read_back:  # few of its instructions have rows
+    if name and not assembly.is_read_back:  # with no hazards to look for, one matters if it runs
+        rowless = []
+    elif rowless and not assembly.is_read_back:
         report.stopped("results and registers", rowless)
         return report
     report.problems += once_a_line([*cfg.problems, *(rowless if has_contract else ())])

@@ -19,7 +19,7 @@ registers:
 
 snippets:
   start:
-    registers: {Member: {file: b32}, Prefetches: {file: pred}}
+    registers: {Prefetches: {file: pred}}
     steps:
       - for: {x: 3}
         steps:
@@ -39,12 +39,12 @@ snippets:
       - {for: {x: 3}, asm: "@{{ Prefetches }} prefetch.tensormap [{{ Map[x] }}];"}
       - asm: "@!{{ Fetches }} bra ready;"
       - for: {s: depth}
+        let: {readers: warpgroups * (cluster_m + cluster_n - 1)}
         asm: |
           mbarrier.init.shared::cta.b64 [{{ Lds }}+{{ Full[s] }}], 1;
-          mbarrier.init.shared::cta.b64 [{{ Lds }}+{{ Empty[s] }}], {{ warpgroups * members }};
-      - asm: |
-          fence.mbarrier_init.release.cluster;
-          ready:
+          mbarrier.init.shared::cta.b64 [{{ Lds }}+{{ Empty[s] }}], {{ readers }};
+      - {when: members > 1, asm: fence.mbarrier_init.release.cluster;}
+      - asm: "ready:"
       - {when: members == 1, use: barrier}
       - when: members > 1
         asm: |

@@ -44,10 +44,10 @@ def test_a_planted_fault(spec, right, wrong, finding):
 @pytest.mark.parametrize(
     "line",
     [
-        "sad.s32 %C_0, %A_0, %B_0, %C_0;",
+        "fns.b32 %C_0, %A_0, %B_0, %C_0;",
         "@%more dp4a.s32.s32 %C_0, %A_0, %B_0, %C_0;",
         "dp4a.s32.s32 %C_0, %A_0, %thread, %C_0;",
-        ".reg .pred p; setp.eq.u32 p, %A_0, 0;",
+        "{ .reg .b32 p; mov.u32 p, %clock; }",
     ],
 )
 def test_what_has_no_row_is_partial(line):
@@ -90,7 +90,8 @@ def test_no_name_makes_an_invalid_module(parent):
     names = (
         "done _ - again repeats A_memory arg_M lds WARP_SZ function_name inlined_at ret 7 é ready"
     )
-    small = {"block_m": 64, "block_n": 64} if parent == "ptx_gemm" else {}
+    small = {"block_m": 64, "block_n": 64, "cluster_m": 1, "M": 8, "N": 8, "K": 8, "stages": 2}
+    small = small if parent == "ptx_gemm" else {}
     for name in names.split():
         spec = write(f"{name}.yaml", f"extends: {parent}").absolute()
         assert messages(gen.check(spec, params=small)) == "", name
@@ -114,12 +115,6 @@ def test_ptxas_neither_spills_the_gemm_nor_serialises_it(params):
     assert "Performance Loss" not in said
 
 
-def test_the_gemm_is_partial_and_says_what_tests_it():
-    tool("ptxas")
-    report = gen.check("ptx_gemm", params={"block_m": 64, "block_n": 64})
-    assert (report.verdict, "`tilegen run`" in report.not_checked[0]) == ("partial", True)
-
-
 def test_the_launch_of_the_gemm():
     launch = json.loads(gen.generate("ptx_gemm", params={"N": 4001}, template="launch"))
     assert (launch["grid"], launch["cluster"]) == ([128, 1, 1], [2, 1, 1])
@@ -139,7 +134,7 @@ def test_the_launch_of_the_gemm():
         ("args: {MapA: {tensor_map: {box: [64]}}}", "a list with a size for k, i"),
         ("args: {MapA: {tensor_map: {box: [64, 512]}}}", "at most 256"),
         ("args: {MapA: {tensor_map: {swizzle: 64}}}", "no less than the bytes in a row"),
-        ("args: {MapA: {tensor_map: {bounds: [K + 1, M]}}}", "pass A's shape"),
+        ("args: {MapA: {tensor_map: {bounds: [K + 8, M]}}}", "pass A's shape"),
         ("cluster: 16", "limited to 8 workgroups"),
         ("grid: [2, 70000]", "'grid' is limited"),
         ("threads: [1, 1, 128]", "'threads' is limited"),

@@ -8,6 +8,7 @@ from gen.verify.block import dataflow, packs
 from gen.verify.block.contract import BlockContract
 from gen.verify.block.results import wrong_results
 from gen.verify.contract import Expected
+from gen.verify.kernel.threads import HeldRegisters
 from gen.verify.machine import Program, Runner, State, random_state
 from gen.verify.report import Report
 from gen.verify.strength import Tally
@@ -79,6 +80,8 @@ def _run(program: Program, report: Report) -> None:
     start = state.copy()
     wanted, tally = contract.expected(start) if contract else Expected(start.words, {}), Tally()
     runner = packs.PackRunner(program, state)
+    if (held := HeldRegisters(program, state.waves)).queue:
+        runner.watchers.append(held.step)
     runner.run()
     faults, kept = runner.problems, []
     if contract:

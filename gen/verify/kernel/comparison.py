@@ -59,7 +59,8 @@ class Comparison:
 
         def watch(runner: Workgroups, groups: range) -> None:
             if group in groups:
-                histories.append(history := History((group - groups.start) * slots, slots))
+                first = (group - groups.start) * slots
+                histories.append(history := History(first, slots, self.dispatch.preset))
                 runner.watchers.append(history.step)
                 runner.memory.watchers.append(history.access)
 

@@ -16,6 +16,7 @@ from gen.verify.machine.values import Waves
 
 MOST_FOLLOWED = 1_000_000  # bytes, on the way back from one element
 Point = tuple[int, ...]
+Key = tuple[str, int]  # a value of a row, and a wave
 Way = tuple[int, ...]  # positions of instructions, the latest first
 
 
@@ -43,7 +44,7 @@ class Moment:
 
     action: Action
     is_on: Numbers  # by lane and wave
-    cells: dict[tuple[bool, int], Numbers] = field(default_factory=dict)  # by writes, and wave
+    cells: dict[Key, Numbers] = field(default_factory=dict)
 
 
 class Write(NamedTuple):
@@ -70,11 +71,12 @@ class Write(NamedTuple):
 class History:
     """It watches the waves from `first` on, of a batch."""
 
-    def __init__(self, first: int, slots: int) -> None:
+    def __init__(self, first: int, slots: int, preset: set[tuple[str, int]]) -> None:
+        self.preset = preset  # the words that a launch sets
         self.waves, self.moments = range(first, first + slots), list[Moment]()
         self.writers = defaultdict[tuple[str, int], list[int]](list)  # by word
         self.stores = defaultdict[tuple[str, int], list[tuple[int, int, int]]](list)  # by cell
-        self._cells: dict[tuple[bool, int], Numbers] = {}
+        self._cells: dict[Key, Numbers] = {}
         self.worked_at: dict[int, None] = {}  # the arithmetic on the last way back
         self.is_whole = True  # whether that way was followed to all of its ends
 
@@ -83,7 +85,8 @@ class History:
         every[request.where] = cells[:, 0]
         for wave in self.waves:
             if 0 <= wave - request.first_wave < np.size(every, -1):
-                own = self._cells[writes, wave] = every[..., wave - request.first_wave].copy()
+                first = wave - (wave - self.waves.start) % request.value.serves - request.first_wave
+                own = self._cells[request.value.name, wave] = every[..., first].copy()
                 for at in np.flatnonzero(own >= 0).tolist() if writes else ():
                     self.stores[request.memory, own.flat[at]].append((len(self.moments), wave, at))
 
@@ -106,6 +109,8 @@ class History:
             if byte.number < 0 or (byte.file == "global" and way):
                 found.append(Arrival(byte.number if byte.number >= 0 else None, way, is_exact))
             elif not (write := self._store(byte, before) or self._writer(byte, before)):
+                if (byte.file, byte.number // 4) in self.preset:
+                    continue
                 what = "LDS that nothing wrote" if byte.file == "lds" else "a register never set"
                 found.append(Arrival(None, way, is_exact, f"it takes in {what}"))
             elif write.is_copy or write[:-1] not in seen:
@@ -124,8 +129,10 @@ class History:
         stores = [(*store, n) for stores, n in starts for store in stores if store[0] < before]
         for time, wave, at, offset in sorted(stores, reverse=True):
             for own in (moment := self.moments[time]).action.assignments:
-                if not own.output.operand and 8 * offset < own.output.spread.format.bits:
-                    *point, lane = map(int, np.unravel_index(at, moment.cells[True, wave].shape))
+                is_there = own.output.value.memory == byte.file
+                if is_there and 8 * offset < own.output.spread.format.bits:
+                    shape = moment.cells[own.output.value.name, wave].shape
+                    *point, lane = map(int, np.unravel_index(at, shape))
                     return Write(time, own, wave, lane, tuple(point), offset)
         return None
 
@@ -148,17 +155,18 @@ class History:
         names = data_names(meaning, expr.names)
         formulas = [expr, *(meaning.names[name] for name in names & meaning.names.keys())]
         self.is_whole &= not any(node.op == "at_lane" for it in formulas for node in it.nodes)
+        whole = (*assignment.summed, *map(list(meaning.loops).index, meaning.reduced))
         inputs = [access for name, access in action.inputs.items() if name in names]
         for access in filter(None, (*inputs, assignment.start)):
             self.is_whole &= not (access.value.through or access.value.index)
             offsets = _bytes_read(access, write)
             if not access.operand:
-                cells = self.moments[time].cells.get((False, wave), np.array(-1))
-                cell = _at(cells, (*point, lane), ()).item()
-                yield from (Byte(access.value.memory, cell + n * (cell >= 0)) for n in offsets)
+                cells = self.moments[time].cells.get((access.value.name, wave), np.array(-1))
+                for cell in _at(cells, (*point, lane), whole).ravel().tolist():
+                    yield from (Byte(access.value.memory, cell + n * (cell >= 0)) for n in offsets)
             elif (place := access.place) and not access.spread.format.mask:
                 both = np.broadcast_arrays(place.bit, lane if place.lane is None else place.lane)
-                bits, lanes = (_at(it, point, assignment.summed).ravel().tolist() for it in both)
+                bits, lanes = (_at(it, point, whole).ravel().tolist() for it in both)
                 for bit, own in zip(bits, lanes, strict=True):
                     yield from (Byte(place.file, bit // 8 + n, wave, own) for n in offsets)
 

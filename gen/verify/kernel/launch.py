@@ -12,9 +12,20 @@ from gen.analysis import Assembly
 from gen.analysis.loops import Loop, loop_at, peeled_polls
 from gen.errors import Problem, SpecError, plural, unknown
 from gen.expand import Listing
+from gen.model.isa import Preset
 from gen.render.kernel import symbol, three
-from gen.verify.kernel.metadata import first_hidden, unlike_metadata
-from gen.verify.machine import WORD, Numbers, Program, State, compiled, numbers, random_state
+from gen.verify.kernel.metadata import first_hidden, slots_of, unlike_metadata
+from gen.verify.machine import (
+    WORD,
+    Numbers,
+    Place,
+    Program,
+    State,
+    compiled,
+    numbers,
+    random_state,
+    words_of,
+)
 
 ARGUMENTS_END = 64  # their memory ends at a multiple of this, and compilers read up to there
 APART = 34  # arrays lie at least 2 ** 34 bytes apart, so that a wild address is near its own
@@ -31,7 +42,7 @@ def find_kernel(listing: Listing, assembly: Assembly) -> str:
     if not names:
         message = f"{listing.spec.name} is a kernel, and the assembly has no kernel descriptor"
         raise SpecError(message, kernel.loc)
-    if name not in names or name not in assembly.labels:
+    if name not in names or (assembly.is_read_back and name not in assembly.labels):
         message = f"the assembly has no code for this: {unknown('kernel', name, names)}"
         raise SpecError(f"{message}. Say which one with 'name', under 'kernel'", kernel.loc)
     return name
@@ -50,7 +61,12 @@ class Dispatch:
         self.threads, self.grid = three(self.declared.threads), three(self.launch.grid)
         self.slots = -(-prod(self.threads) // self.lanes)  # waves in a workgroup
         self.groups, self.preset = prod(self.grid), set[tuple[str, int]]()  # words that it sets
+        self.cluster = three(self.declared.cluster)
+        self.clusters = [size // n for size, n in zip(self.grid, self.cluster, strict=True)]
+        self.members = prod(self.cluster)
+        self.starts_early = self.declared.kernel.starts_early.holds(listing.scope)
         sizes = {"threads": self.threads, "grid": self.grid, "dimensions": len(self.launch.grid)}
+        sizes |= {"cluster": self.cluster, "declared_lds": self.declared.lds_bytes}
         self.scope = target.scope | rules.defaults | settings | sizes
         self.scope["target"] = listing.scope["target"]
         self.stated_lds = rules.lds_bytes.integer(self.scope, "'lds_bytes'")
@@ -58,20 +74,48 @@ class Dispatch:
         self.scratch_bytes = rules.scratch_bytes.integer(self.scope, "'scratch_bytes'")
         self.arg_bytes = rules.arg_bytes.integer(self.scope, "'arg_bytes'")
         self.metadata: dict[str, Any] = metadata or {}
+        self.arg_slots = slots_of(self.declared, self.metadata)
         self.is_foreign = not any(it.origin.line for it in program.cfg.instructions)
         self.chosen: Sequence[int] = range(self.groups)  # the workgroups to run, in order
+        if self.members > self.cluster[0] and self.groups <= limits.WAVES:
+            self.chosen = self.members_of(range(prod(self.clusters)))
         self.bytes = sum(array.bytes for array in self.launch.arrays.values())
         largest = max((array.bytes for array in self.launch.arrays.values()), default=0)
         self.apart = max(APART, largest.bit_length() + 2)
         if largest > limits.ARRAY_BYTES:
-            message = (
-                f"an array is limited to {limits.ARRAY_BYTES >> 30} GiB, not {largest >> 30:,}"
-            )
+            message = f"an array is limited to {limits.ARRAY_BYTES >> 30} GiB"
+            message += f", not {largest >> 30:,}"
             raise SpecError(f"{message}; choose smaller sizes with -D", self.declared.kernel.loc)
 
     def address_of(self, region: int) -> int:
         """Where a region of global memory starts. Region 0 has the arguments; the arrays follow."""
         return (region + 1 << self.apart) - BELOW * bool(region)
+
+    def members_of(self, clusters: Sequence[int]) -> list[int]:
+        """The workgroups of some clusters, each one's by their rank."""
+        corners = np.array(np.unravel_index(clusters, self.clusters, order="F")).T * self.cluster
+        ranks = np.array(np.unravel_index(range(self.members), self.cluster, order="F")).T
+        places = (corners[:, None] + ranks).reshape(-1, 3).T
+        return list(np.ravel_multi_index(tuple(places), self.grid, order="F").tolist())
+
+    def group_of(self, own: Numbers, members: Numbers) -> Numbers:
+        """In a batch: a member of each one's cluster, or below 0 itself; -1 if there is none."""
+        groups = np.where(members < 0, own, own - own % self.members + members)
+        return np.where(members < self.members, groups, -1)
+
+    @cached_property
+    def tensor_maps(self) -> dict[int, dict[str, Any]]:
+        """By the address of each argument, what formulas see of it. Lists have all five indices."""
+        maps, regions = {}, list(self.launch.arrays)
+        for name, facts in self.launch.tensor_maps.items():
+            size = self.launch.arrays[facts["of"]].format.width // 8
+            lists = {key: facts[key] for key in ("bounds", "box")}
+            lists["strides"] = [size, *facts["strides"]]
+            own = facts | {key: [*items, 1, 1, 1, 1][:5] for key, items in lists.items()}
+            own |= {"bytes": size, "rank": len(facts["box"])}
+            own["address"] = self.address_of(regions.index(facts["of"]) + 1)
+            maps[self.address_of(0) + self.arg_slots[name].offset] = own
+        return maps
 
     def refuse_if_large(self, what: str) -> None:
         """For a caller that needs every array whole, and every workgroup."""
@@ -84,6 +128,13 @@ class Dispatch:
         """By the position of each branch that goes back."""
         cfg, is_shared = self.program.cfg, self.program.listing.target.is_shared
         return {at: loop_at(cfg, at, is_shared) for at in cfg.back_edges[:MOST_LOOPS]}
+
+    @cached_property
+    def lone_tests(self) -> set[int]:
+        """The tests of a barrier that are not in a loop which only waits."""
+        ops = self.program.cfg.ops
+        bodies = [it.body for it in self.loops.values() if not any(ops[n].memory for n in it.body)]
+        return {at for at, op in ops.items() if "test" in op.row.effects}.difference(*bodies)
 
     @cached_property
     def has_atomics(self) -> bool:
@@ -133,9 +184,11 @@ class Dispatch:
     @cached_property
     def arguments(self) -> bytes:
         """The kernel's own, and then those that the runtime adds."""
-        slots, data = self.declared.slots, b""
+        slots, data = self.arg_slots, b""
         for name, decl in self.declared.kernel.args.items():
-            if decl.shape:
+            if decl.tensor_map:
+                value = 0
+            elif decl.shape:
                 value = self.address_of(list(self.launch.arrays).index(name) + 1)
             else:
                 value = int(numbers.encode(self.declared.format(decl), self.launch.numbers[name]))
@@ -153,7 +206,8 @@ class Dispatch:
         group, slot = divmod(wave, self.slots)
         ids = np.unravel_index(self.chosen[group], self.grid, order="F")[: len(self.launch.grid)]
         place = ", ".join(map(str, ids))
-        text = f"workgroup {f'({place})' if len(ids) > 1 else place}, wave {slot}"
+        noun = "warp" if self.program.cfg.isa.independent_threads else "wave"
+        text = f"workgroup {f'({place})' if len(ids) > 1 else place}, {noun} {slot}"
         return text if lane is None else f"{text}, lane {lane}"
 
     def start(self, groups: range) -> State:
@@ -162,13 +216,15 @@ class Dispatch:
         state = random_state(self.program, self.lanes, waves.size, groups.start)
         lane = np.arange(self.lanes)[:, None]
         thread = waves % self.slots * self.lanes + lane
-        names = {"wave": waves % self.slots} | _ids("thread", thread, self.threads)
+        names = {"wave": waves % self.slots, "lane": lane} | _ids("thread", thread, self.threads)
         chosen = np.repeat(self.chosen[groups.start : groups.stop], self.slots)
         names |= _ids("group", chosen[None], self.grid)
         words = np.frombuffer(self.arguments, "<u4").tolist()
         scope = self.scope | names | {"arguments": self.address_of(0), "argument_words": words}
         ends = dict[str, int]()
-        for preset in filter(lambda it: it.when.holds(scope), self.rules.registers.values()):
+        special = [Preset(name, value=value) for name, value in self.rules.special.items()]
+        presets = [preset for preset in self.rules.registers.values() if preset.when.holds(scope)]
+        for preset in presets + special:
             first = preset.at.integer(scope, "'at'") if preset.at else ends.get(preset.file, 0)
             ends[preset.file] = first + preset.size.integer(scope, "'size'")
             if preset.value and preset.file in state.words:
@@ -176,11 +232,23 @@ class Dispatch:
                 for n, register in enumerate(state.words[preset.file][first : ends[preset.file]]):
                     value = compiled(preset.value, frozenset(names))(scope | {"n": n})
                     register[:] = np.asarray(value) & 0xFFFF_FFFF
+        self._set_constants(state)
         if enables := self.program.listing.isa.enables:
             exists = (thread < prod(self.threads)).astype(np.int64) << lane % WORD
             masks = exists.reshape(-1, min(WORD, self.lanes), waves.size).sum(axis=1)
             state.words[enables][: len(masks), 0] = masks
         return state
+
+    def _set_constants(self, state: State) -> None:
+        """Those in a list of operands, which the reader has given registers."""
+        listing = self.program.listing
+        for (file, number), constant in self.metadata.get(".constants", {}).items():
+            bits = listing.target.register_bits(file)
+            kind = "f" if isinstance(constant, float) else "u"
+            place = Place(listing.isa.format(f"{kind}{bits}"), file, np.array(number * bits))
+            if file in state.words:
+                self.preset.update((file, word) for word in words_of(place))
+                state.write(place, np.full((1, 1), constant))
 
 
 def _ids(kind: str, number: Numbers, sizes: list[int]) -> dict[str, Numbers]:

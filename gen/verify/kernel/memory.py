@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from gen.errors import SpecError
+from gen.errors import SpecError, plural
 from gen.verify.kernel.banks import BankUse, bank_use
+from gen.verify.kernel.batch import RaceFinder
 from gen.verify.kernel.buffers import Buffers
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.pages import Cells
-from gen.verify.kernel.races import Races
 from gen.verify.machine import SEED, Fault, Numbers, Request
 
 SAMPLED = 2  # runs of an instruction whose bank conflicts are counted
@@ -21,11 +21,12 @@ AT_LAUNCH += "`lds: {Shared: {type: u8, shape: {i: 4096}}}`"
 class Memory:
     """The memories of one batch of workgroups."""
 
-    def __init__(self, dispatch: Dispatch, buffers: Buffers, races: Races) -> None:
+    def __init__(self, dispatch: Dispatch, buffers: Buffers, races: RaceFinder) -> None:
         self.dispatch, self.buffers, self.races = dispatch, buffers, races
         self.bank_uses: dict[int, BankUse] | None = None  # by position, where they are kept
         self.watchers: list[Callable[[Request, Numbers, bool], None]] = []  # of cells, and writes
         self.changes = 0  # how many stores have changed a byte
+        self.finds_races, self.fingerprint = True, 0  # of the accesses so far, in their order
         self._runs = Counter[int]()
         random = np.random.default_rng([SEED, races.first_wave, 1])
         scratch = races.slots * dispatch.lanes * dispatch.scratch_bytes
@@ -43,8 +44,8 @@ class Memory:
     def load(self, request: Request) -> Numbers:
         (cells, regions), buffers = self._cells(request, False), self.buffers
         may_change = regions is not None and (buffers.is_free | buffers.has_outputs)[regions].any()
-        if (request.memory == "lds" or may_change) and "atomic" not in request.action.op.tags:
-            self.races.read(request, cells, self._name)
+        if self.finds_races and not request.is_stored and (request.memory == "lds" or may_change):
+            self.races.read(request, cells, self.name)
         return self.data[request.memory][cells].view(f"<u{request.size}")[:, 0]
 
     def store(self, request: Request, bits: Numbers) -> None:
@@ -58,8 +59,8 @@ class Memory:
                 raise self._fault(request, index, f"changes {what} nor clobbered")
         data[cells] = new
         self.changes += bool(changed.any())
-        if request.memory != "scratch":
-            self.races.write(request, cells, self._name, changed, lambda: data[cells] != new)
+        if self.finds_races and request.memory != "scratch":
+            self.races.write(request, cells, self.name, changed, lambda: data[cells] != new)
 
     def _cells(self, request: Request, writes: bool) -> tuple[Numbers, Numbers | None]:
         """The bytes of each access, as indices of `data`; and in global memory, its region."""
@@ -69,7 +70,13 @@ class Memory:
             raise SpecError(f"a value in memory cannot be {size} bytes", origin.loc)
         if request.memory == "lds":
             offsets, ends = addresses, np.array(dispatch.lds_bytes)
-            starts = request.waves // dispatch.slots * ends
+            groups = request.waves // dispatch.slots
+            if request.members is not None:
+                groups = dispatch.group_of(groups, request.members)
+            if groups.min() < 0:
+                what = f"reaches past the {plural(dispatch.members, 'workgroup')} of its cluster"
+                raise self._fault(request, int(groups.argmin()), what)
+            starts = groups * ends
         elif request.memory == "scratch":
             offsets, ends = addresses, np.array(dispatch.scratch_bytes)
             starts = (request.waves * dispatch.lanes + request.lanes) * ends
@@ -79,8 +86,12 @@ class Memory:
         if (outside := (offsets < 0) | (offsets > ends - size)).any():
             where = self._outside(request.memory, int(addresses[index := int(outside.argmax())]))
             raise self._fault(request, index, f"reaches {where}")
-        cells = (starts + offsets)[:, None] + np.arange(size)
+        cells = (firsts := starts + offsets)[:, None] + np.arange(size)
+        own = request.action.position, firsts.tobytes(), request.where.tobytes()
+        self.fingerprint = hash((self.fingerprint, *own))
         self._count_conflicts(request, writes)
+        if self.finds_races:
+            self.races.see(request, cells, regions)
         for watcher in self.watchers:
             watcher(request, cells, writes)
         return cells, regions
@@ -94,7 +105,7 @@ class Memory:
             return f"byte {address:,} of scratch, and a lane has {dispatch.scratch_bytes:,}"
         return f"address {address % (1 << 64):#x}, {self.buffers.outside(address)}"
 
-    def _name(self, memory: str, cell: int) -> str:
+    def name(self, memory: str, cell: int) -> str:
         if memory == "global":
             return self.buffers.name(cell)
         byte, arrays = cell % self.dispatch.lds_bytes, self.dispatch.declared.lds

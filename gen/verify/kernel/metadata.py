@@ -6,7 +6,7 @@ from typing import Any
 
 from gen import limits
 from gen.errors import Problem, plural
-from gen.expand import KernelMemory
+from gen.expand import KernelMemory, Slot
 from gen.render.kernel import three
 
 Metadata = dict[str, Any]
@@ -22,6 +22,17 @@ def first_hidden(metadata: Metadata) -> int | None:
     return -(-max(ends) // 8) * 8 if ends else None
 
 
+def slots_of(declared: KernelMemory, metadata: Metadata) -> dict[str, Slot]:
+    """A compiler may align a tensor map further, which moves it and those after it."""
+    slots, moved = dict(declared.slots), 0
+    offsets = dict(zip(slots, (arg[".offset"] for arg in _explicit(metadata)), strict=False))
+    for name, slot in slots.items():
+        if declared.kernel.args[name].tensor_map:
+            moved = max(offsets.get(name, 0) - slot.offset, moved)
+        slots[name] = slot._replace(offset=slot.offset + moved)
+    return slots
+
+
 def unlike_metadata(declared: KernelMemory, metadata: Metadata) -> Iterator[Problem]:
     """A contract may leave out pointers at the end, which compilers add for their own use."""
     kernel, threads = declared.kernel, three(declared.threads)
@@ -31,8 +42,12 @@ def unlike_metadata(declared: KernelMemory, metadata: Metadata) -> Iterator[Prob
     elif prod(threads) > (most := metadata.get(".max_flat_workgroup_size", prod(threads))):
         message = f"the kernel's metadata allows at most {most} threads"
         yield Problem(f"{message}, and this gives {prod(threads)}", kernel.threads.loc)
+    own_cluster = three(declared.cluster)
+    if (cluster := metadata.get(".cluster_dims", own_cluster)) != own_cluster:
+        message = f"the kernel's metadata requires clusters of {cluster}"
+        yield Problem(f"{message}; give that as 'cluster'", kernel.loc)
     args = _explicit(metadata)
-    for (name, slot), arg in zip(declared.slots.items(), args, strict=False):
+    for (name, slot), arg in zip(slots_of(declared, metadata).items(), args, strict=False):
         is_pointer, decl = arg[".value_kind"] != "by_value", kernel.args[name]
         if (is_pointer and not decl.shape) or (arg[".offset"], arg[".size"]) != slot[:2]:
             if not is_pointer and arg[".size"] > 8:  # a structure, which a contract spells out

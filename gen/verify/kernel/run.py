@@ -1,9 +1,8 @@
 """Runs a kernel's workgroups, and says in a report what that has shown."""
 
+from dataclasses import replace
 from functools import partial
 from math import inf
-
-import numpy as np
 
 from gen import limits
 from gen.errors import plural
@@ -14,16 +13,16 @@ from gen.verify.kernel.comparison import Comparison
 from gen.verify.kernel.contract import KernelContract
 from gen.verify.kernel.counts import counts
 from gen.verify.kernel.launch import Dispatch
+from gen.verify.kernel.orders import other_orders
 from gen.verify.kernel.sample import Sample
 from gen.verify.kernel.trial import Trial, Watch
-from gen.verify.kernel.workgroups import Workgroups
 from gen.verify.machine import State
 from gen.verify.report import Report
 from gen.verify.trials import BLIND_SPOTS, Trials
 
 OTHER_SIZES = "other sizes and data, caches, and the modes of floating point"
 UNSAMPLED = "the other workgroups, that every element is written, and how results are rounded"
-AHEAD = 3  # workgroups
+BY_ORDER = "it is right in another order of the threads, so a barrier or a wait may be missing"
 
 
 def check_kernel(dispatch: Dispatch, report: Report, *watches: Watch) -> None:
@@ -64,26 +63,25 @@ def _run_whole(dispatch: Dispatch, comparison: Comparison, *watches: Watch) -> l
 
     most = limits.RUN_IN_ALL if dispatch.has_atomics else limits.RUN_WHOLE
     runs: list[tuple[int, tuple[Watch, ...]]] = [(n, ()) for n in range(len(trials))]
-    if dispatch.groups > 1 and (dispatch.has_atomics or dispatch.polls):
-        runs += [(0, (partial(_favour, step),)) for step in (1, -1)]
+    runs += [(0, (order,)) for order in other_orders(dispatch)]
     for number, own in runs:
         start = Buffers(dispatch, number).gather(contract, at_first=True) if contract else None
         if start:
             trials.fill(start, number)
-        trial = Trial(dispatch, prepared(number, start), *(own if done else watches))
-        if not trial.run(inf if done else most):
-            return []
+        trial = Trial(dispatch, prepared(number, start))
+        if not done or own or not trial.repeats(done[0]):
+            trial = Trial(dispatch, prepared(number, start), *(own if done else watches))
+            if not trial.run(inf if done else most):
+                return []
         if contract and start:
             comparison.compare(trial, contract, start, partial(prepared, number, start))
         done.append(done[0] if done else trial)
         if comparison.problems:
+            if own:
+                first = comparison.problems[0]
+                comparison.problems[0] = replace(first, message=f"{first.message}; {BY_ORDER}")
             break
     return done
-
-
-def _favour(step: int, runner: Workgroups, groups: range) -> None:
-    """Let the first few workgroups, or the last few, each run as far ahead as it can."""
-    runner.rank = np.minimum(runner.group[::step], AHEAD)
 
 
 def report_run(trial: Trial, report: Report) -> None:

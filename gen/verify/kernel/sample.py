@@ -44,7 +44,8 @@ class Sample:
 
     def run(self, *watches: Watch) -> Trial:
         dispatch = self.dispatch
-        dispatch.chosen = _chosen_groups(dispatch.grid, min(MOST, dispatch.groups))
+        count = max(1, min(MOST, dispatch.groups) // dispatch.members)
+        dispatch.chosen = dispatch.members_of(_chosen_groups(dispatch.clusters, count))
         trial, room = Trial(dispatch, self._prepared(), self._keep_stores, *watches), FEWEST
         while room > 0 and trial.done < len(dispatch.chosen):
             trial.run_batch(room)

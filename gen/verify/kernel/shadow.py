@@ -8,7 +8,7 @@ from gen.verify.kernel.pages import Cells, zeros
 from gen.verify.machine import Numbers
 
 if TYPE_CHECKING:
-    from gen.verify.kernel.flags import Clock
+    from gen.verify.kernel.lockstep.flags import Clock
 
 # An access is one number, whose fields start at these bits. 0 is none.
 WAVE, TIME = 46, 18  # and its instruction's position is in the lowest

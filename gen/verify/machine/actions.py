@@ -15,6 +15,7 @@ from gen.model import WORD, Format, Formula, Target, ValueDecl
 from gen.record import Record
 from gen.verify.machine import numbers
 from gen.verify.machine.numbers import Numbers
+from gen.verify.machine.outside import Unmodelled
 from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes
 from gen.verify.machine.state import words_of, words_per_register
 
@@ -82,6 +83,8 @@ class Program(dict[int, Action]):
         self.listing, self.cfg = listing, cfg
 
     def __missing__(self, position: int) -> Action:
+        if position in self.cfg.unknown and self.listing.memory:
+            raise Unmodelled(self.cfg.unknown[position])
         action = self[position] = _prepare(self.cfg.ops[position], position, self.listing)
         return action
 
@@ -136,7 +139,8 @@ def _prepare(op: Op, position: int, listing: Listing) -> Action:
         output = meaning.output(formula)
         start = access(output.name, output.start or output.at) if formula.accumulates else None
         assignments.append(Assignment(formula, access(output.name, output.at, True), start, axes))
-    arrays = {*meaning.values, *meaning.loops, *meaning.names, *op.row.descriptors, "lane"}
+    arrays = {*meaning.values, *meaning.loops, *meaning.names, *op.row.descriptors}
+    arrays |= {*op.row.effects, "lane", "wave", "is_on"}
     inputs = {name: access(name, meaning.values[name].at) for name in meaning.inputs}
     return Action(op, position, frozenset(arrays), inputs, assignments)
 

@@ -20,7 +20,8 @@ def random_state(program: Program, lanes: int, waves: int, seed: int = 0) -> Sta
     listing, ops, ends = program.listing, program.cfg.ops.values(), dict[str, int]()
     target, enables = listing.target, listing.isa.enables
     spans = [(a.file.name, max(a.starts) + a.run_length) for a in listing.arrays]
-    spans += [(o.file or "", o.number + o.size) for op in ops for _, o, _ in op.uses]
+    operands = (use.operand for op in ops for use in op.uses)
+    spans += [(it.file or "", max(it.listed, default=it.number) + it.size) for it in operands]
     if any(value.index for op in ops if op.plan for value in op.plan.meaning.values.values()):
         spans += [(name, budget(file, listing.scope)) for name, file in target.files.items()]
     for file, end in spans:
@@ -40,15 +41,20 @@ class Emulator:
     def __init__(self, program: Program, state: State, memory: Memory | None = None) -> None:
         self.listing = program.listing
         self.waves = Waves(program.listing, state, memory)
+        self.running = self.waves  # those of them that the last instruction's guard let through
         self._pending: list[tuple[Access, Callable[[], None]]] = []
 
     def step(self, action: Action) -> Values | None:
-        op, waves, values = action.op, self.waves, None
-        if not op.plan or (op.memory and not waves.memory):
+        op, values = action.op, None
+        waves = self.running = self.waves.guarded(op.instruction.guard)
+        if op.instruction.guard and not waves.active.any():
+            return None
+        needs_a_kernel = op.memory or op.row.effects.keys() - {"gather"}
+        if not op.plan or (needs_a_kernel and not waves.memory):
             self._write_unknown(op)
         elif op.row.lanes:
-            for wave in np.flatnonzero(waves.active):
-                self._assign(Values(waves.only(int(wave)), action))
+            for one in waves.one_by_one(op.isa.independent_threads):
+                self._assign(Values(one, action))
         elif "atomic" in op.tags:
             for turn in Values(waves, action).turns():
                 self._assign(Values(turn, action))
@@ -62,12 +68,17 @@ class Emulator:
                 waves.choose(waves.active)
         return values
 
-    def _assign(self, values: Values) -> None:
-        action, op = values.action, values.action.op
-        assert op.plan
+    def prepare(self, values: Values) -> None:
+        """What comes before an instruction's formulas."""
+        op = values.action.op
         for rules, stop in (op.row.expects, Fault), (op.row.assumes, Unmodelled):
             for rule in (rule for rule in rules if not values.holds(rule.that)):
                 raise stop(op.instruction.origin.problem(rule.message(op.scope)))
+
+    def _assign(self, values: Values) -> None:
+        action, op = values.action, values.action.op
+        assert op.plan
+        self.prepare(values)
         for assignment in action.assignments:
             formula, output = assignment.formula, assignment.output
             is_double = output.spread.format.dtype == "float64"  # any other has bits to spare

@@ -67,10 +67,15 @@ def fma(a: Any, b: Any, c: Any) -> Numbers:
     (a_high, a_low), (b_high, b_low), product = _halves(a), _halves(b), a * b
     product_lost = a_high * b_high - product + a_high * b_low + a_low * b_high + a_low * b_low
     total, total_lost = _sum_and_error(product, c)
-    rest, rest_lost = _sum_and_error(total_lost, product_lost)
-    needs_a_step = (rest_lost != 0) & (np.asarray(rest).view(np.int64) & 1 == 0)
-    rest = np.where(needs_a_step, np.nextafter(rest, rest_lost * np.inf), rest)
+    rest = _odd_sum(total_lost, product_lost)
     return np.where(np.isfinite(rest) & (rest != 0), total + rest, total)
+
+
+def _odd_sum(a: Any, b: Any) -> Numbers:
+    """If it is not exact, its last bit is 1. So to round it again, to fewer bits, is right."""
+    total, lost = _sum_and_error(np.asarray(a, np.float64), np.asarray(b, np.float64))
+    needs_a_step = (abs(lost) > 0) & (np.asarray(total).view(np.int64) & 1 == 0)
+    return np.where(needs_a_step, np.nextafter(total, lost * np.inf), total)
 
 
 def _halves(x: Numbers) -> tuple[Numbers, Numbers]:
@@ -99,9 +104,10 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "[]": _subscript, "[,]": lambda array, *key: array[key],
     "abs": np.abs, "conj": np.conj, "floor": np.floor, "round": np.rint, "sqrt": np.sqrt,
     "ln": np.log, "log": np.log, "log2": _log2, "exp": np.exp, "tanh": np.tanh,
+    "sin": np.sin, "cos": np.cos,
     "rsqrt": lambda x: 1 / np.sqrt(x), "erf": np.vectorize(math.erf, otypes=[float]),
     "count_bits": lambda x: np.bitwise_count(_unsigned(x)).astype(np.int64),
-    "min": np.fmin, "max": np.fmax, "lsr": _lsr, "at_lane": _at_lane,
+    "min": np.fmin, "max": np.fmax, "lsr": _lsr, "at_lane": _at_lane, "odd_sum": _odd_sum,
     "udiv": _without_sign(operator.floordiv), "ceil_div": lambda a, b: a // b + (a % b != 0),
     **{key: _as_number(test) for key, test in _TESTS.items()},
 }  # fmt: skip
@@ -109,4 +115,4 @@ UNSIGNED = {
     op: _without_sign(OPERATORS[op])
     for op in (">>", "//", "%", "ceil_div", "<", "<=", ">", ">=", "min", "max")
 }
-TAKE_TWO = ("min", "max", "lsr", "ult", "udiv", "ceil_div", "at_lane")
+TAKE_TWO = ("min", "max", "lsr", "ult", "udiv", "ceil_div", "at_lane", "odd_sum")

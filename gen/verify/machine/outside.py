@@ -1,14 +1,17 @@
 """What passes between the emulator and whatever runs it: accesses to memory, and faults."""
 
 from functools import cached_property
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
 from gen.errors import Problem
+from gen.model import ValueDecl
 from gen.record import Record
-from gen.verify.machine.actions import Action
 from gen.verify.machine.numbers import Numbers
+
+if TYPE_CHECKING:
+    from gen.verify.machine.actions import Action
 
 
 class Fault(Exception):
@@ -25,12 +28,28 @@ class Unmodelled(Fault):
 class Request(Record):
     """The accesses of one instruction to one memory, in a row."""
 
-    action: Action
-    memory: str
+    action: "Action"
+    value: ValueDecl
     size: int  # of each, in bytes
     addresses: Numbers
     where: Numbers  # which points, lanes and waves make one
+    owners: Numbers  # by lane and wave, the number of each thread among all that run together
     first_wave: int
+    members: Numbers | None = None  # of the cluster, for each access
+
+    @property
+    def memory(self) -> str:
+        return self.value.memory
+
+    @property
+    def is_stored(self) -> bool:
+        """Whether its row writes the value, as an atomic does after it has read it."""
+        return any(access.value is self.value for access in self.action.writes)
+
+    @cached_property
+    def threads(self) -> Numbers:
+        owners = self.owners if len(self.owners) == self.where.shape[-2] else self.owners[:1]
+        return np.asarray(np.broadcast_to(owners, self.where.shape)[self.where])
 
     @cached_property
     def waves(self) -> Numbers:

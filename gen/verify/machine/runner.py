@@ -17,13 +17,17 @@ from gen.verify.machine.values import Values, Waves
 
 
 class Runner(Emulator):
-    """Runs waves to their end. The earliest instruction goes first, so that parted waves meet."""
+    """Runs waves to their end. The earliest instruction goes first, so that parted waves meet.
+
+    Its arrays are by wave; or, where threads are independent, by lane and wave.
+    """
 
     def __init__(self, program: Program, state: State, memory: Memory | None = None) -> None:
         super().__init__(program, state, memory)
         self.program, self.cfg = program, program.cfg
-        self.position = np.full(state.waves, self.cfg.entry if self.cfg.ops else OUT)
-        self.done = np.zeros(state.waves, np.int64)  # instructions, by wave
+        shape = self.waves.threads.shape if self.cfg.isa.independent_threads else state.waves
+        self.position = np.full(shape, self.cfg.entry if self.cfg.ops else OUT)
+        self.done = np.zeros(shape, np.int64)  # instructions
         self.times = Counter[int]()  # by position, in all the waves
         self.watchers: list[Callable[[Action, Waves], None]] = []  # called after each instruction
 
@@ -34,20 +38,31 @@ class Runner(Emulator):
         with np.errstate(all="ignore"):  # random bits make infinities and NaNs
             while (ready := self.ready()).any():
                 at = int(self.position[ready].min())
-                meetings = set(self.position[ready].tolist())
+                meetings = set(np.flatnonzero(np.bincount(self.position[ready])).tolist())
                 self._run_from(at, ready & (self.position == at), meetings)
         if self.waves.bad_values:
             raise Fault(self.waves.bad_values[0])
 
+    def admitted(self, action: Action, active: Numbers) -> Numbers | None:
+        """Those that may run an instruction with effects now; None for all."""
+        return None
+
     def _run_from(self, start: int, active: Numbers, meetings: set[int]) -> None:
-        """Up to a branch, a barrier, or a place where other waves stand."""
+        """Up to a branch, a barrier, or a place where others stand."""
         self.waves.choose(active)
-        at, count = start, int(active.sum())
+        at, count = start, int(self.waves.active.sum())
         while True:
-            values, row = self.step(action := self.program[at]), action.op.row
+            row = (action := self.program[at]).op.row
+            if row.effects and (admitted := self.admitted(action, active)) is not None:
+                self.position[active] = at
+                if not (active := admitted).any():
+                    return
+                self.waves.choose(active)
+                count = int(self.waves.active.sum())
+            values = self.step(action)
             self.times[at] += count
             for watcher in self.watchers:
-                watcher(action, self.waves)
+                watcher(action, self.running)
             following = self.cfg.successors[at]
             if row.branch or row.barrier or following[0] == OUT or at + 1 in meetings:
                 break
@@ -55,8 +70,13 @@ class Runner(Emulator):
         self.done[active] += at + 1 - start
         destination = self._destination(action, row.branch, values) if row.branch else following[0]
         self.position = np.where(active, destination, self.position)
+        if OUT in following or not following:
+            self.ended(action, active & (self.position == OUT))
         if (looping := active & (self.position <= at) & (self.position != OUT)).any():
             self.went_back(action, looping)
+
+    def ended(self, action: Action, which: Numbers) -> None:
+        """Some may have run their last instruction."""
 
     def went_back(self, action: Action, looping: Numbers) -> None:
         """Some waves have taken a branch to an earlier instruction."""
@@ -68,6 +88,8 @@ class Runner(Emulator):
 
     def _destination(self, action: Action, branch: Branch, values: Values | None) -> Numbers | int:
         following = self.cfg.successors[action.position]
+        if action.op.instruction.guard:
+            return np.where(self.running.is_on, following[-1], following[0])
         if values is None or not (branch.taken or branch.address):
             return following[0] if following else OUT
         taken: Numbers | int = following[-1] if following else OUT

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from gen import limits
+from gen.analysis import Operand
 from gen.errors import Problem, Refused
 from gen.expand import Listing
 from gen.lang import Expr
@@ -32,21 +33,41 @@ class Waves:
         self.bad_values: list[Problem] = []  # the run goes on, since a race may be their cause
         self.descriptors = Descriptors(listing)
         self.lane = np.arange(max((w.shape[1] for w in state.words.values()), default=1))[:, None]
-        self.first = 0
+        self.slot = np.arange(state.waves)[None]  # each one's number in its workgroup
+        self.threads, self.first = self.slot * len(self.lane) + self.lane, 0
         self.choose(np.ones(state.waves, bool))
 
     def choose(self, active: Numbers) -> None:
-        self.active = active
-        self.in_waves = self.in_lanes = None if active.all() else active[None]
+        """By wave; or by lane and wave."""
+        self.active: Numbers = active if active.ndim == 1 else np.asarray(active.any(axis=0))
+        self.in_waves = None if self.active.all() else self.active[None]
+        self.in_lanes = self.in_waves if active.ndim == 1 else None if active.all() else active
         if (words := self.state.words.get(self.enables)) is not None:
             is_on = (words[self.lane[:, 0] // WORD, 0] >> self.lane % WORD & 1 == 1) & active
             self.in_lanes = None if is_on.all() else is_on
 
-    def only(self, wave: int) -> Self:
-        one = copy(self)
-        one.state, one.first = self.state.trial(wave), wave
-        one.choose(np.ones(1, bool))
-        return one
+    @property
+    def is_on(self) -> Numbers:
+        """By lane and wave."""
+        return np.broadcast_to(self.in_lanes is None or self.in_lanes, self.threads.shape)
+
+    def guarded(self, guard: Operand | None) -> Self:
+        if not guard:
+            return self
+        holds = self.state.words[guard.file or ""][guard.number] & 1 != guard.negated
+        waves = copy(self)
+        waves.choose(holds if self.in_lanes is None else holds & self.in_lanes)
+        return waves
+
+    def one_by_one(self, by_lane: bool) -> Iterator[Self]:
+        """Each wave that is running; or each such thread."""
+        for wave, lane in np.argwhere(self.is_on.T if by_lane else self.active[:, None]).tolist():
+            key = slice(lane, lane + 1 if by_lane else None), slice(wave, wave + 1)
+            one = copy(self)
+            one.state = State({file: words[:, *key] for file, words in self.state.words.items()})
+            one.first, one.threads, one.lane = wave, self.threads[key], self.lane[key[0]]
+            one.choose(np.ones(1, bool))
+            yield one
 
 
 class Values(dict[str, Any]):
@@ -71,6 +92,8 @@ class Values(dict[str, Any]):
                 raise self._fault(error.reason) from None
         elif name == "lane":
             value = self._own_lanes(self.row.lanes) if self.row.lanes else self.waves.lane
+        elif name in ("wave", "is_on"):
+            value = self.waves.slot if name == "wave" else self.waves.is_on.astype(np.int64)
         else:
             raise KeyError(name)
         self[name] = value
@@ -179,24 +202,36 @@ class Values(dict[str, Any]):
         addresses = np.asarray(self.of(value.address), np.int64)
         is_valid = self.of(value.valid) != 0 if value.valid else True
         where = is_valid if self._where is None else is_valid & self._where
+        where = where & (waves.slot % value.serves == 0) if value.serves > 1 else where
+        members = self.of(value.member) if value.member else 0
         every = 1 if self.row.all_lanes else len(waves.lane), waves.state.waves
-        shape = np.broadcast_shapes(shape, addresses.shape, np.shape(where), every)
+        shape = np.broadcast_shapes(shape, *map(np.shape, (addresses, where, members)), every)
         where, size = np.broadcast_to(where, shape), -(-access.spread.format.bits // 8)
         addresses = np.broadcast_to(addresses, shape)[where]
-        return Request(self.action, value.memory, size, addresses, where, waves.first)
+        is_remote = value.member and np.any(members >= 0)
+        members = np.broadcast_to(members, shape)[where] if is_remote else None
+        return Request(
+            self.action, value, size, addresses, where, waves.threads, waves.first, members
+        )
 
     def _load(self, access: Access) -> Numbers:
         assert self.waves.memory
         request = self._request(access)
         bits = np.zeros(request.where.shape, np.uint64)
-        bits[request.where] = self.waves.memory.load(request)
+        if len(request.addresses):
+            bits[request.where] = self.waves.memory.load(request)
+        if (serves := access.value.serves) > 1:
+            slots = self.waves.slot[0]
+            bits = bits.take(np.arange(len(slots)) - slots % serves, axis=-1)
         return numbers.decode(access.spread.format, bits)
 
     def store(self, output: Access, result: Any) -> None:
         assert self.waves.memory
         bits = numbers.encode(output.spread.format, result)
         request = self._request(output, bits.shape)
-        self.waves.memory.store(request, np.broadcast_to(bits, request.where.shape)[request.where])
+        if len(request.addresses):
+            bits = np.broadcast_to(bits, request.where.shape)[request.where]
+            self.waves.memory.store(request, bits)
 
     def turns(self) -> Iterator[Waves]:
         """For an atomic: sets of lanes that share no address. Lower waves and lanes go first."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gen.analysis import Op
-from gen.verify.kernel.order import Order
+from gen.verify.kernel.lockstep.order import Order
 from gen.verify.kernel.shadow import time_of, wave_of
 from gen.verify.machine import Numbers
 

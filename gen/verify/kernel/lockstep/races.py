@@ -5,23 +5,21 @@ from collections.abc import Callable
 import numpy as np
 
 from gen.analysis import MissingWait
-from gen.verify.kernel.flags import NO_FLAG, Flags
+from gen.verify.kernel.batch import Namer, RaceFinder
 from gen.verify.kernel.launch import Dispatch
-from gen.verify.kernel.order import Order
+from gen.verify.kernel.lockstep.flags import NO_FLAG, Flags
+from gen.verify.kernel.lockstep.order import Order
 from gen.verify.kernel.shadow import Shadow, access_of, position_of, time_of, wave_of
 from gen.verify.machine import Fault, Numbers, Request
 
-Namer = Callable[[str, int], str]
 
-
-class Races:
-    """Finds races in one batch of workgroups. The shadow of global memory outlives it."""
+class Races(RaceFinder):
+    """An access is over once a wait says so, and other waves learn that at a barrier."""
 
     def __init__(self, dispatch: Dispatch, groups: range, written: Shadow) -> None:
-        self.cfg, self.groups, self.slots = dispatch.program.cfg, len(groups), dispatch.slots
+        super().__init__(dispatch, groups)
         lds = Shadow(len(groups) * dispatch.lds_bytes, self.slots)
         self.shadows = {"global": written, "lds": lds}
-        self.first_wave, self._describe = groups.start * self.slots, dispatch.describe
         self.order = Order(self.cfg, len(groups), self.slots)
         in_lds = [at for at, op in self.cfg.ops.items() if any(it == "lds" for it, _ in op.memory)]
         self.lds_queues = np.unique(self.order.queue_at[in_lds])
@@ -37,10 +35,6 @@ class Races:
         returns = any(op.written and "atomic" in op.tags for op in self.cfg.ops.values())
         has_flags = dispatch.polls or returns
         self.flags = Flags(self.order, groups.start, written.released) if has_flags else None
-
-    def who(self, wave: int, lane: int | None = None) -> str:
-        """A wave of this batch, for a message."""
-        return self._describe(self.first_wave + wave, lane)
 
     def _own(self, request: Request) -> Numbers:
         waves = self.first_wave + request.waves[:, None]
@@ -65,7 +59,6 @@ class Races:
         changed: Numbers,
         lost: Callable[[], Numbers],
     ) -> None:
-        """`changed` says which bytes held another value, and `lost` which now do."""
         shadow, at, own = self.shadows[request.memory], request.action.position, self._own(request)
         is_atomic, is_lds, last = self.is_atomic[at], request.memory == "lds", shadow.writes[cells]
         may_repeat = is_lds and not is_atomic  # the same value again is no race
