@@ -96,13 +96,10 @@ def main() -> None:
     compare("1,000 files; bare f-strings", sweep(2), bare, "5×", 9)
     check_one = ["-m", "gen", "check", "specs/i8_hpa.yaml", "-t", "gfx90a"]
     compare("Checking one block; generating it", check_one, ONE_SPEC, "3×", 21)
-    compare(
-        "Checking specs/; generating one spec",
-        ["-m", "gen", "check", "specs/", "--allow-partial"],
-        ONE_SPEC,
-        "60 s",
-        3,
-    )
+    check_all = ["-m", "gen", "check", "specs/"]
+    compare("Checking specs/; generating one spec", check_all, ONE_SPEC, "60 s", 3)
+    hopper = ["-m", "gen", "check", "ptx_gemm", "-DM=256", "-DN=512", "-DK=256"]
+    compare("Checking `ptx_gemm` at 256×512×256; generating one spec", hopper, ONE_SPEC, "20×", 3)
     with tempfile.TemporaryDirectory() as scratch:
         compile_gemm(gemm := Path(scratch, "gemm.s"))
         compare(
