@@ -60,11 +60,9 @@ def _pack_layout(variant: Variant, layout: Layout) -> Listing:
 
 
 def _run_steps(variant: Variant) -> Listing:
-    block = variant.spec
-    assert isinstance(block, Block)
-    pattern, sizes = choose_pattern(variant, block), dict[object, tuple[int, int]]()
+    pattern, sizes = choose_pattern(variant), dict[object, tuple[int, int]]()
     while True:
-        listing = bind(variant, block, pattern)
+        listing = bind(variant, pattern)
         with suppress(Outgrown):
             Walker(listing, Rooms(listing, sizes)).run(pattern.steps)
             return listing
@@ -110,7 +108,7 @@ def expand_suitably(
         try:
             variant = choose_target(library, block, trial)
             with work.metered("a block", HOIST):
-                choose_pattern(variant, block, explain=False)
+                choose_pattern(variant, explain=False)
             return case, expand(library, block, trial)
         except SpecError as error:  # a case may have parameters of another pattern or target
             if case is None and not isinstance(error, Refused):

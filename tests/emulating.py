@@ -29,7 +29,7 @@ def chip(target):
 @functools.cache
 def bare_listing(target):
     spec = gen.load("f32" if chip(target).instruction_set == "amdgpu" else "xe_fma")
-    return bind(Variant(Library(), spec, Selection(), chip(target)), spec, None)
+    return bind(Variant(Library(), spec, Selection(), chip(target)), None)
 
 
 def program_of(text, target):

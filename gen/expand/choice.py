@@ -9,7 +9,7 @@ from gen import limits
 from gen.errors import Loc, Refused, SpecError, require_known, unknown
 from gen.expand.callee import Callee
 from gen.expand.listing import Selection, Variant
-from gen.expand.names import bind, bind_arrays, bind_names, own_targets
+from gen.expand.names import bind, bind_arrays, bind_names, bind_parameters, own_targets
 from gen.expand.typos import typos
 from gen.lang import Scope, assignments, describe
 from gen.model import Block, Pattern, Spec, Target, load_block, load_target
@@ -18,7 +18,7 @@ from gen.source import Library, Ref, is_shipped
 
 
 def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant:
-    """The selection's target, which must have the spec's instruction set; or the spec's own."""
+    """The selection's target, or the spec's own; and the spec with the options that then hold."""
     own = load_target(library, spec.target) if spec.target else None
     if not (chosen := selection.target or own):
         fix = " to make code; --template c or markdown needs none" * (not isinstance(spec, Block))
@@ -26,7 +26,12 @@ def choose_target(library: Library, spec: Spec, selection: Selection) -> Variant
     if spec.target and own and chosen.instruction_set != own.instruction_set:
         ours = f"{spec.name} is written for the {own.instruction_set} instruction set"
         raise Refused(f"{ours}, and {chosen.name} has {chosen.instruction_set}", spec.target.loc)
-    return Variant(library, spec, selection, chosen, find_callee=find_callee)
+    variant = Variant(library, spec, selection, chosen, find_callee=find_callee)
+    if isinstance(spec, Block) and spec.options:
+        scope = bind_parameters(variant, spec.with_options(()).body, selection.params)
+        options = [option for option in spec.options if option.when.holds(scope)]
+        return replace(variant, spec=spec.with_options(options))
+    return variant
 
 
 def find_callee(caller: Variant, name: Any, given: dict[str, Any], loc: Loc) -> Callee:
@@ -54,7 +59,7 @@ def find_callee(caller: Variant, name: Any, given: dict[str, Any], loc: Loc) -> 
         raise SpecError(f"for {block.name}, {unknown('parameter', key, known)}", loc)
     selection = Selection(caller.target, given.get("pattern"), params)
     variant = replace(choose_target(caller.library, block, selection), callers=callers)
-    return Callee(variant, given, loc, lambda own: bind(own, block, choose_pattern(own, block)))
+    return Callee(variant, given, loc, lambda own: bind(own, choose_pattern(own)))
 
 
 def _as_meant(name: str, loc: Loc, caller: Variant) -> Ref:
@@ -76,9 +81,9 @@ def every_target(library: Library, block: Block) -> list[Target]:
     return list({(t.path, t.name): t for t in [*known, *own_targets(library, block)]}.values())
 
 
-def choose_pattern(variant: Variant, block: Block, explain: bool = True) -> Pattern:
+def choose_pattern(variant: Variant, explain: bool = True) -> Pattern:
     """The selection's pattern, or the first that applies. `explain` words a refusal in full."""
-    if problems := typos(block, variant.target):
+    if problems := typos(block := variant.block, variant.target):
         raise SpecError(problems)
     asked = Ref(variant.selection.pattern) if variant.selection.pattern else block.default_pattern
     if not block.patterns:

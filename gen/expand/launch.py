@@ -1,7 +1,5 @@
 """One launch of a kernel: its numbers, and with them its arrays, grid and tensor maps."""
 
-from itertools import accumulate
-from operator import mul
 from typing import Any
 
 from gen.errors import Refused, SpecError, located
@@ -25,10 +23,12 @@ class Launch(Record):
 def choose_launch(memory: KernelMemory, given: dict[str, Any], is_check: bool = False) -> Launch:
     """A launch with the numbers that are `given`, and the defaults of the others."""
     scope, args, numbers = dict(memory.scope), memory.kernel.args, {}
+    if "multiprocessors" in memory.target.facts:
+        scope.setdefault("multiprocessors", memory.target.facts["multiprocessors"])
     for name in sorted(memory.kernel.numbers, key=lambda name: args[name].default is None):
         decl = args[name]
         usual = decl.auto(scope) if decl.auto and decl.default is None else decl.default
-        usual = decl.checked if is_check and decl.checked is not None else usual
+        usual = decl.checked(scope) if is_check and decl.checked else usual
         scope[name] = numbers[name] = _fitting(memory, decl, given.get(name, usual))
     for requirement in memory.kernel.require:
         requirement.enforce(scope)
@@ -64,7 +64,7 @@ def _tensor_map(
     facts = {
         "of": array.name,
         "bounds": bounds,
-        "strides": [n * array.format.width // 8 for n in accumulate(array.shape[:-1], mul)],
+        "strides": [n * array.format.width // 8 for n in array.strides[1:]],
         "box": decl.box.converted(scope, one_an_index),
         "swizzle": decl.swizzle.integer(scope, "'swizzle'"),
     }

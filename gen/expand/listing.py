@@ -63,6 +63,12 @@ class Variant(Record):
     find_callee: Callable[["Variant", Any, dict[str, Any], Loc], Any] | None = None
     place: Callable[[list[Array], Scope], None] | None = None  # among a caller's arrays
 
+    @property
+    def block(self) -> Block:
+        """The spec of a block, with the options that this variant has."""
+        assert isinstance(self.spec, Block)
+        return self.spec
+
     def number_formats(self) -> Isa:
         """Just the types, which are quicker to read than all the rows."""
         numbers = [ref for key, ref in self.target.isa.items() if key == "numbers"]

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property, partial
+from itertools import accumulate
 from math import prod
+from operator import mul
 from typing import Any, NamedTuple, NoReturn
 
 from gen import limits
-from gen.errors import Refused, SpecError, plural
+from gen.errors import Refused, SpecError, plural, require_known
 from gen.expand.registers import label_of, unravel
 from gen.lang import Expr, Scope, Value, as_integer
 from gen.model import Format, Isa, Kernel, MemoryDecl, Target
@@ -69,6 +71,11 @@ class MemoryArray(Value):
         self.row_bits = prod(self.shape[:1]) * form.width
         self.pitch_bits = self.row_bits + 8 * self.pad
         self.bytes = -(-prod(self.shape[1:]) * self.pitch_bits // 8)
+        self.strides = list(accumulate(self.shape[:-1], mul, initial=1))  # of an argument
+        if decl.stride:
+            whole, self.strides[-1] = self.strides[-1], decl.stride.integer(scope, "'stride'")
+            elements = self.strides[-1] * max(self.shape[-1] - 1, 0) + whole
+            self.bytes = -(-elements * form.width // 8)
         self.texts = self  # what a hole such as {{ X[i, j] }} indexes
         self._refuse_split_elements()
 
@@ -130,6 +137,12 @@ class MemoryArray(Value):
             raise SpecError(f"{self.name} is written {wanted}; this gives {count} indices")
 
     def element_at(self, byte: int) -> str:
+        if self.decl.stride:
+            element, stride = 8 * byte // self.format.width, self.strides[-1]
+            last = min(element // stride, self.shape[-1] - 1) if stride else 0
+            if (rest := element - last * stride) >= prod(self.shape[:-1]):
+                return f"the padding of {self.name}"
+            return label_of(self.name, (*unravel(rest, self.shape[:-1]), last))
         row, bit = divmod(8 * byte, self.pitch_bits or 1)
         if bit >= self.row_bits:
             return f"the padding of {self.name}"
@@ -193,7 +206,7 @@ class KernelMemory:
 
     @property
     def lds_bytes(self) -> int:
-        return self.lds[-1].offset + self.lds[-1].bytes if self.lds else 0
+        return max((array.offset + array.bytes for array in self.lds), default=0)
 
     @property
     def threads(self) -> list[int]:
@@ -222,7 +235,10 @@ class KernelMemory:
         target, budget = self.target.name, self.target.facts.get("lds_bytes", 0)
         for decl in self.kernel.lds.values():
             align = decl.align.integer(self.scope, "'align'", 1) if decl.align else LDS_ALIGN
-            offset = self.lds_bytes + -self.lds_bytes % align
+            offset, starts = self.lds_bytes, {array.name: array.offset for array in self.lds}
+            if other := decl.shares:
+                offset = starts[require_known("earlier array", other.name, starts, other.loc)]
+            offset += -offset % align
             self.lds.append(MemoryArray(decl, self.format(decl), self.scope, offset))
             self.scope[decl.name] = self.lds[-1]
         if budget and self.lds_bytes > budget:

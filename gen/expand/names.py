@@ -34,10 +34,10 @@ class _Facts(Value):
         return self.read(self.facts[name])
 
 
-def bind(variant: Variant, block: Block, pattern: Pattern | None) -> Listing:
+def bind(variant: Variant, pattern: Pattern | None) -> Listing:
     """A listing with its parameters bound and its registers placed, and no lines yet."""
     target, selection = variant.target, variant.selection
-    body = pattern.body if pattern and pattern.overrides else block.body
+    body = pattern.body if pattern and pattern.overrides else variant.block.body
     params = [*body.params, *(name for name in target.params if name not in body.params)]
     numbers = body.kernel.numbers if body.kernel else []
     for name in selection.params:
@@ -58,8 +58,8 @@ def start_listing(
     return Listing(**asked, pattern=pattern, body=body, scope=scope, params=params, arrays=arrays)
 
 
-def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
-    """A scope with the target's names, and the spec's tables, parameters and `let`s."""
+def bind_parameters(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
+    """A scope with the target's names, and the spec's tables and parameters."""
     library, spec, target = variant.library, variant.spec, variant.target
 
     def has(feature: str) -> bool:
@@ -78,6 +78,7 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
     isa = _Facts(f"{target.name}'s isa", target.isa, lambda ref: load_isa(library, [ref]).tables)
     facts = _Facts(target.name, {"isa": isa, **target.facts}, lambda fact: fact)
     scope = new_scope({"target": facts, **body.tables}, has=has, words=words, warn=library.warn)
+    scope["_given"] = lambda name: str(name) in given
     work.spend(BINDING_WORK + 10 * (len(body.params) + len(body.lets) + len(body.arrays)))
     if variant.find_callee:
         scope["_callee"] = partial(variant.find_callee, variant)
@@ -85,6 +86,12 @@ def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
     for name, value in target.lets.items():
         scope[name] = value(scope)
     bind_params(body.params, given, scope)
+    return scope
+
+
+def bind_names(variant: Variant, body: Body, given: Mapping[str, Any]) -> Scope:
+    """The same, with the spec's `let`s."""
+    scope, target = bind_parameters(variant, body, given), variant.target
     if body.kernel:
         scope["_memory"] = KernelMemory(body.kernel, scope, variant.number_formats(), target)
         scope.setdefault("grid_axes", body.kernel.axes)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from gen.errors import Loc, Problem, SpecError, closest, misspelling_of, once_a_line, pasted
+from gen.errors import Problem, SpecError, closest, misspelling_of, once_a_line, pasted
 from gen.lang import Expr
 from gen.model import Block, Body, Target
 from gen.model.params import misused_choices
@@ -30,9 +30,10 @@ def typos(block: Block, target: Target) -> tuple[Problem, ...]:
     read: set[str] = set()
     for body, own in steps_by_body.items():
         roots = [*own, *(step for snippet in body.snippets.values() for step in snippet)]
-        steps, whens = list(walk(roots)), [p.when for p in block.patterns.values()]
+        steps = list(walk(roots))
+        whens = [it.when for it in block.patterns.values()], [it.when for it in block.options]
         named = body.params, body.lets, body.require_after, body.arrays, body.notes
-        exprs = list(exprs_in(roots, whens, *named))
+        exprs = list(exprs_in(roots, whens, block.choose, *named))
         with suppress(SpecError):
             exprs += exprs_in(body.computes, body.kernel)
         found += _never_equal(exprs, _choices(block, body, target, steps), block)
@@ -42,13 +43,6 @@ def typos(block: Block, target: Target) -> tuple[Problem, ...]:
         read.update(*(expr.names for expr in exprs), (s.name for s in steps if isinstance(s, Use)))
         found += _pasted_into_asm(steps, target.comment)
     return tuple(once_a_line([*found, *_misspelt_overrides(block, read)]))
-
-
-def _is_from_child(loc: Loc | None, than: Loc, block: Block) -> bool:
-    """A parent cannot know what its child will change."""
-    files = [place.source.path.resolve() for place in (loc or than, than)]
-    lineage = [path.resolve() for path in block.lineage]
-    return set(files) <= set(lineage) and lineage.index(files[0]) < lineage.index(files[1])
 
 
 def _choices(block: Block, body: Body, target: Target, steps: list[Step]) -> dict[str, Any]:
@@ -68,7 +62,7 @@ def _choices(block: Block, body: Body, target: Target, steps: list[Step]) -> dic
 def _never_equal(exprs: list[Expr], params: Mapping[str, Any], block: Block) -> Iterator[Problem]:
     for expr in exprs:
         for name, problem in misused_choices(expr, params):
-            if not _is_from_child(params[name].choices_loc, expr.loc, block):
+            if not block.is_from_child(params[name].choices_loc, expr.loc):
                 yield problem
 
 
@@ -90,7 +84,7 @@ def _unread_names(
             if (read := _names_read(snippet, snippets)) is None:
                 continue
             for name, loc in use.given.items():
-                if name not in read and not _is_from_child(snippet[0].loc, loc, block):
+                if name not in read and not block.is_from_child(snippet[0].loc, loc):
                     meant = closest(name, read - use.given.keys())
                     hint = f"; did you mean '{meant}'?" if meant else "; delete it"
                     yield Problem(f"the snippet {use.name} never reads '{name}'{hint}", loc)
@@ -128,7 +122,7 @@ def _misspelt_overrides(block: Block, read: set[str]) -> Iterator[Problem]:
         written = block.body.written.section(section).key_locs
         locs = {name: loc for name, loc in written.items() if not name.endswith(SUPER)}
         for name, loc in ((name, loc) for name, loc in locs.items() if name not in read):
-            parents = [other for other in locs if _is_from_child(loc, locs[other], block)]
+            parents = [other for other in locs if block.is_from_child(loc, locs[other])]
             if meant := misspelling_of(name, parents):
                 yield Problem(f"nothing reads '{name}'; did you mean the parent's '{meant}'?", loc)
 

@@ -1,6 +1,6 @@
 """What a file says, as frozen dataclasses. No later stage reads YAML."""
 
-from gen.model.block import Block, Body, Pattern
+from gen.model.block import Block, Body, Choice, Pattern
 from gen.model.field import Field
 from gen.model.isa import Banks, Format, Hazard, Isa, Queue, Side
 from gen.model.kernel import Kernel, MemoryDecl, TensorMap

@@ -1,7 +1,8 @@
 """A block spec: read once, and then expanded for any number of variants."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import field
-from functools import cached_property
+from functools import cache, cached_property, reduce
 from typing import Any
 
 from gen.errors import Loc, SpecError, unknown
@@ -10,7 +11,7 @@ from gen.model.kernel import Kernel, read_kernel
 from gen.model.layout import Layout
 from gen.model.meaning import Meaning, read_meaning
 from gen.model.params import Param, Requirement, read_params, read_requirements, schedule
-from gen.model.reading import BUILT_IN, read, read_each
+from gen.model.reading import BUILT_IN, TRUE, read, read_each
 from gen.model.spec import ArrayDecl, Spec, read_spec
 from gen.model.step import Step, read_snippets, read_steps, with_waits
 from gen.record import Record
@@ -57,6 +58,34 @@ class Pattern(Record):
         return _read_body(extend(self._spec, self.overrides))
 
 
+class Option(Record):
+    """Keys that lie over the spec, in the variants where `when` holds."""
+
+    name: str
+    when: Expr
+    overrides: Map
+    doc: str = ""
+
+    @property
+    def require(self) -> list[Requirement]:
+        layers = self.overrides, self.overrides.section("kernel")
+        return [rule for layer in layers for rule in read_requirements(layer)]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Those of its snippets."""
+        layers = [self.overrides, *filter(None, self.overrides.section("patterns").values())]
+        return [step for it in layers for steps in read_snippets(it).values() for step in steps]
+
+
+class Choice(Record):
+    """An entry of `choose`: parameters for the launches where `when` holds."""
+
+    loc: Loc
+    params: dict[str, Any]
+    when: Expr = TRUE
+
+
 class Block(Spec):
     """A spec of kind `block`, which may be a whole kernel."""
 
@@ -65,7 +94,14 @@ class Block(Spec):
     params_from: Ref | None
     layout_params: tuple[str, ...]  # those that `params_from` gave
     own_rows: Map  # its `instructions` and `types`, for `load_isa`
+    options: list[Option]
+    choose: list[Choice]
+    _read_with: Callable[[tuple[Option, ...]], "Block"]
     default_pattern: Ref = Ref("best")
+
+    def with_options(self, options: Iterable[Option]) -> "Block":
+        """The spec as it is written, with just these laid over it, in order."""
+        return self._read_with(tuple(options))
 
 
 def params_layout(document: Document) -> Ref | None:
@@ -77,14 +113,30 @@ def read_block(document: Document, layout: Layout | None) -> Block:
     """The model of a block. `layout` is the one that `params_layout` names."""
     params = _params_of(layout, document.data["params_from"]) if layout else Map(document.data.loc)
     data = merge(Map(params.loc, params=params), document.data) if layout else document.data
-    section = data.section("patterns")
-    if "best" in section:
+    options = [_read_option(name, entry) for name, entry in data.section("options").items()]
+    choose = [read(Choice, entry, "an entry of 'choose'") for entry in data.get("choose", ())]
+    own: dict[str, Any] = {"params_from": params_layout(document), "layout_params": tuple(params)}
+    own |= {"options": options, "choose": choose, "own_rows": data.only("instructions", "types")}
+
+    @cache
+    def read_with(chosen: tuple[Option, ...]) -> Block:
+        whole = reduce(extend, (option.overrides for option in chosen), data)
+        parts = {"body": _read_body(whole), "patterns": _read_patterns(whole)}
+        return read_spec(Block, document, whole, _read_with=read_with, **parts, **own)
+
+    return read_with(())
+
+
+def _read_option(name: str, data: Map) -> Option:
+    overrides = data.without("doc", "when")
+    return read(Option, data, f"option '{name}'", name=name, overrides=overrides)
+
+
+def _read_patterns(spec: Map) -> dict[str, Pattern]:
+    if "best" in (section := spec.section("patterns")):
         message = "'best' stands for the first pattern that applies; choose another name"
         raise SpecError(message, section.key_locs["best"])
-    own = {"params_from": params_layout(document), "layout_params": tuple(params)}
-    body, patterns = _read_body(data), {n: _read_pattern(n, section[n], data) for n in section}
-    rows = data.only("instructions", "types")
-    return read_spec(Block, document, data, body=body, patterns=patterns, own_rows=rows, **own)
+    return {name: _read_pattern(name, section[name], spec) for name in section}
 
 
 def _params_of(layout: Layout, data: Map) -> Map:

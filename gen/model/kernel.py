@@ -38,13 +38,15 @@ class MemoryDecl(Record):
     type: Text | None = None  # None for a tensor map
     doc: str = ""
     default: Any = None
-    checked: Any = None  # in its stead, in a check
+    checked: Expr | None = None  # in its stead, in a check
     auto: Expr | None = None
     clobbered: Expr = FALSE
     align: Expr | None = None
     tensor_map: TensorMap | None = None
     pad: Expr = ZERO
     swizzle: Swizzle | None = None
+    stride: Expr | None = None  # of an argument's last index, in elements
+    shares: Ref | None = None  # the earlier array of LDS that it starts with
 
 
 class Kernel(Record, kw_only=True):

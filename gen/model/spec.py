@@ -58,6 +58,12 @@ class Spec(Record, kw_only=True):
     lists_cases: bool
     lineage: tuple[Path, ...]  # its own file, and then its parents
 
+    def is_from_child(self, loc: Loc | None, than: Loc) -> bool:
+        """A parent cannot know what its child will change."""
+        files = [place.source.path.resolve() for place in (loc or than, than)]
+        lineage = [path.resolve() for path in self.lineage]
+        return set(files) <= set(lineage) and lineage.index(files[0]) < lineage.index(files[1])
+
 
 def read_spec(cls: type[T], document: Document, data: Map, /, **given: Any) -> T:
     """A block or a layout, from its `data` and the fields that are its kind's own."""

@@ -44,3 +44,5 @@ def _of_block(block: Block) -> Iterator[Step]:
         yield from pattern.steps
         for snippet in pattern.body.snippets.values() if "snippets" in pattern.overrides else ():
             yield from snippet
+    for option in block.options:
+        yield from option.steps

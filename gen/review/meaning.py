@@ -68,13 +68,15 @@ def _of_rules(rules: list[Requirement]) -> Facts:
 
 
 def of_rules(block: Block) -> list[str]:
-    """Every `require` of a block, own or inherited; and then what each pattern changes in them."""
-    lines = shared = _rule_lines(block.body)
+    """Every `require` of a block, own or inherited; what patterns and options change; `choose`."""
+    lines = list(shared := _rule_lines(block.body))
     for name, pattern in block.patterns.items():
         own = _rule_lines(pattern.body) if pattern.overrides else shared
         lines = lines + [f"{name}: {line}" for line in own if line not in shared]
         lines += [f"{name}: without {line}" for line in shared if line not in own]
-    return lines
+    for option in block.options:
+        lines += [f"if {_code(option.when.source)}: {rule}" for rule in _of_rules(option.require)]
+    return lines + [f"if {_code(it.when.source)}: {assignments(it.params)}" for it in block.choose]
 
 
 def _rule_lines(body: Body) -> list[str]:

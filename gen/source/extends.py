@@ -10,8 +10,9 @@ from gen.source.data import Map, Seq
 # Their keys are axes in order, so half of one and half of another means nothing.
 REPLACED_WHOLE = {"for", "shape"}
 # Mappings whose keys are the user's own names, and what one entry is called.
-NAMED = {f"{noun}s": noun for noun in ("case", "feature", "field", "pattern", "snippet")}
+NAMED = {f"{noun}s": noun for noun in ("case", "feature", "field", "option", "pattern", "snippet")}
 NAMED |= {"instructions": "row", "let": "name", "params": "parameter", "registers": "array"}
+LAYERS = ("options", "patterns")  # each of their entries will lie over the spec
 SUPER = "'"  # ends the name of a snippet that its child's still uses
 # To remove an entry of these, or a whole section, takes a `null`: a blank may be an accident.
 GUARDED = ("hazards", "isa", "layouts", "queues")
@@ -55,12 +56,20 @@ def merge(base: Map, over: Map, name: str = "") -> Map:
                 merged[key] = added_rules(base[key], over[key])
             elif key == "snippets" and _are_snippets(under) and _are_snippets(over[key]):
                 merged[key] = _merge_snippets(base[key], over[key])
+            elif key == "choose" and not name and isinstance(under, Seq):
+                merged[key] = Seq(over[key].loc, over[key] + under, over[key].locs + under.locs)
+            elif key == "formula" and isinstance(under, str) and isinstance(over[key], str):
+                merged[key] = "; ".join(under if it == "super" else it for it in _parts(over[key]))
             elif isinstance(over[key], Map):
                 if not isinstance(under, Map) or (key in REPLACED_WHOLE and name != "params"):
                     under = Map(over.loc)
-                lay = _overlay if name == "patterns" else partial(merge, name=key)
+                lay = _overlay if name in LAYERS else partial(merge, name=key)
                 merged[key] = lay(under, over[key])
     return merged
+
+
+def _parts(formula: str) -> list[str]:
+    return [part.strip() for part in formula.split(";")]
 
 
 def _merge_snippets(base: Map, over: Map) -> Map:

@@ -15,7 +15,7 @@ from gen.source.folders import SHIPPED
 VERSION = 2
 KINDS = ("block", "layout", "target", "isa")
 TYPE_WORDS = {"object": "a mapping", "array": "a list", "string": "text"}
-TYPE_WORDS |= {"integer": "an integer", "boolean": "true or false"}
+TYPE_WORDS |= {"integer": "an integer", "number": "a number", "boolean": "true or false"}
 
 
 def kind_of(data: Map) -> str:

@@ -40,9 +40,9 @@ def check_foreign(
         raise SpecError(f"--asm needs a block spec, and {spec.name} is a layout")
     variant = choose_target(library, spec, selection)
     has_pattern = selection.pattern or (spec.body.kernel and spec.patterns)
-    pattern = choose_pattern(variant, spec) if has_pattern else None
+    pattern = choose_pattern(variant) if has_pattern else None
     with work.metered("a block", "work out less in its `let`s"):
-        listing = bind(variant, spec, pattern)
+        listing = bind(variant, pattern)
     if not (part or listing.body.computes or listing.memory) and _has(spec, Pack):
         listing = expand(library, spec, selection)  # the file must leave the same descriptors
     elif not (part or listing.memory) and (pattern or len(spec.patterns) == 1):

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from gen.chooser import Chooser
+from gen.errors import Problem
 from gen.expand import Listing, Selection, every_target, makes_code
-from gen.model import Block, Case, Layout, Spec
+from gen.model import Block, Case, Choice, Layout, Spec
 from gen.model.reading import exprs_in, facts_read
 from gen.passes import expand, expand_case, expand_suitably
 from gen.record import Record
@@ -56,7 +58,10 @@ class Job(Record):
 
 
 def every_job(library: Library, spec: Spec) -> Iterator[Job]:
-    """The checks of a spec: each case, and then each pattern on each target that it suits."""
+    """The checks of a spec: each case, each pattern on each target that it suits, and its rules.
+
+    The shipped rules would take minutes, and have tests of their own.
+    """
     if spec.lists_cases or not isinstance(spec, Block):
         yield from (Job(spec, case) for case in spec.cases.values())
     else:
@@ -69,6 +74,20 @@ def every_job(library: Library, spec: Spec) -> Iterator[Job]:
                     alike.setdefault(_all_that_counts(found[1]), []).append(found[1])
             for first, *others in alike.values():
                 yield Job(spec, first.selection, stands_for=tuple(o.target.name for o in others))
+        if rules := [rule for rule in spec.choose if not is_shipped(rule.loc.source.path)]:
+            yield from _chosen(library, spec, rules)
+
+
+def _chosen(library: Library, block: Block, rules: list[Choice]) -> Iterator[Job]:
+    """The variant of each rule, once."""
+    chooser, seen = Chooser(library, block, Selection()), set[Listing]()
+    for rule in rules:
+        if not (listing := chooser.variant(rule)):
+            message = "with its other parameters at their defaults, the spec refuses this rule"
+            library.warn(Problem(message, rule.loc))
+        elif listing is not chooser.plain and listing not in seen:
+            seen.add(listing)
+            yield Job(block, listing.selection)
 
 
 def _all_that_counts(listing: Listing) -> object:

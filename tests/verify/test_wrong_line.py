@@ -8,7 +8,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 from compiling import KERNELS, compiled, source_of
-from support import ROOT, block, messages
+from support import block, messages
 
 import gen
 
@@ -18,8 +18,8 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 20, "N": 17, "K": 40}
 
 def planted(name, old, new):
     """A copy of `gemm` with one line changed, and that line's place."""
-    for file in ("gemm", "common/gemm_fetch", "common/amd_gemm", "common/gemm_problem"):
-        shutil.copy(ROOT / f"specs/{file}.yaml", ".")
+    for file in gen.load("gemm").lineage:
+        shutil.copy(file, ".")
     text = (path := Path(f"{name}.yaml")).read_text()
     assert text.count(old) == 1
     path.write_text(text.replace(old, new))
@@ -31,14 +31,14 @@ def planted(name, old, new):
     ("name", "old", "new", "finding"),
     [
         ("gemm", "Group % one.k_groups", "Group % 2", r"A\[\d+,0\] arrived again, in place of A\["),
-        ("gemm", "tiles[1] + Thread % 16", "tiles[1] + Thread % 8", "B.* in place of B"),
+        ("gemm", "tiles[1] + Thread % tile", "tiles[1] + Thread % 8", "B.* in place of B"),
         (
             "gemm_fetch",
             "[Column, Row, buffer]",
             "[Column, Row ^ 1, buffer]",
             r"A\[0,1\] arrived in place of A\[0,0\]",
         ),
-        ("gemm", "down[16 * t]", "down[16 * t + 8]", "arrived|takes in|race|reaches"),
+        ("gemm", "down[tile * t]", "down[tile * t + 8]", "arrived|takes in|race|reaches"),
         ("gemm_fetch", "buffer: 2}\n            set", "buffer: 1}\n            set", "reaches"),
         ("amd_gemm", "[Corner[0], Corner[1], 0]", "[Corner[0], Corner[1], 8]", "reaches|arrived"),
     ],

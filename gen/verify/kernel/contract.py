@@ -89,13 +89,14 @@ class KernelContract(Contract):
         if form.width != array.format.width:
             message = f"'{value.name}' is {form.name}, and {array.name} holds {array.format.name}"
             raise SpecError(message, value.loc)
-        position, stride = np.zeros((1,) * (len(self.grid.shape) + 2), np.int64), 1
-        for key, axis, extent in zip(found.key, array.decl.shape, array.shape, strict=True):
+        position = np.zeros((1,) * (len(self.grid.shape) + 2), np.int64)
+        axes = zip(found.key, array.decl.shape, array.shape, array.strides, strict=True)
+        for key, axis, extent, stride in axes:
             index = np.asarray(key)
             if index.dtype.kind not in "iub" or index.min() < 0 or index.max() >= extent:
                 wrong = index.min() if index.dtype.kind != "i" or index.min() < 0 else index.max()
                 raise array.out_of_range(axis, wrong, extent).within(value.at.loc)
-            position, stride = position + index * stride, stride * extent
+            position = position + index * stride
         return Place(form, array.name, position[..., 0, 0] * form.width)
 
     def output_bytes(self) -> Iterator[tuple[str, Numbers]]:

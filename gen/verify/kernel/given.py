@@ -1,6 +1,7 @@
 """Runs a kernel on a caller's own arrays."""
 
 from collections.abc import Mapping
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from gen import limits
 from gen.errors import SpecError, require_known
 from gen.expand import MemoryArray
-from gen.model import Format, Kernel
+from gen.model import Kernel
 from gen.verify.kernel.buffers import Buffers
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.run import report_memory, report_run
@@ -35,7 +36,9 @@ def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watche
     if report.problems:
         return
     arrays, formats = dispatch.launch.arrays, dispatch.program.listing.isa.format
-    types = {name: _dtype(formats(array.format.name)) for name, array in arrays.items()}
+    types = {
+        name: numbers.array_dtype(formats(array.format.name)) for name, array in arrays.items()
+    }
     dispatch.refuse_if_large("emulate")
     starts = {name: _zeros(array, types[name]) for name, array in arrays.items()}
     starts |= {name: _checked(arrays[name], values, types[name]) for name, values in given.items()}
@@ -50,20 +53,9 @@ def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watche
     report_memory(trial, report, has_outputs=False)
 
 
-def _dtype(form: Format) -> Any:
-    """Its own in numpy or ml_dtypes; or else bytes."""
-    if form.complex or form.bits not in (8, 16, 32, 64):
-        return np.dtype(f"c{form.width // 8}" if form.complex and form.dtype else np.uint8)
-    if not form.dtype:
-        return np.dtype(f"{'i' if form.signed else 'u'}{form.bits // 8}")
-    if form.shift:  # only the high half of a float32 has a type of its own
-        return numbers.dtype_of("bfloat16" if form.bits == 16 else f"uint{form.bits}")
-    return numbers.dtype_of(form.dtype)
-
-
 def _zeros(array: MemoryArray, dtype: Any) -> Numbers:
-    is_whole = 8 * dtype.itemsize == array.format.width
-    return np.zeros(array.shape[::-1] if is_whole else array.bytes, dtype)
+    is_whole = dtype.itemsize * prod(array.shape) == array.bytes
+    return np.zeros(array.shape[::-1] if is_whole else array.bytes // dtype.itemsize, dtype)
 
 
 def _checked(array: MemoryArray, given: Any, dtype: Any) -> Numbers:

@@ -1,14 +1,13 @@
 """Which accesses came last to each byte of a memory."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from gen.verify.kernel.pages import Cells, zeros
 from gen.verify.machine import Numbers
 
-if TYPE_CHECKING:
-    from gen.verify.kernel.lockstep.flags import Clock
+# By workgroup, the times before which its accesses are over: by queue, and by slot. The last
+# "queue" has those before which its stores have left its cache.
+Clock = dict[int, Numbers]
 
 # An access is one number, whose fields start at these bits. 0 is none.
 WAVE, TIME = 46, 18  # and its instruction's position is in the lowest

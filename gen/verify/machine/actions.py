@@ -14,8 +14,8 @@ from gen.lang import Expr, Scope, new_scope
 from gen.model import WORD, Format, Formula, Target, ValueDecl
 from gen.record import Record
 from gen.verify.machine import numbers
+from gen.verify.machine.faults import Unmodelled
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.outside import Unmodelled
 from gen.verify.machine.places import Place, as_array, indices, place_of, summed_axes
 from gen.verify.machine.state import words_of, words_per_register
 

@@ -13,8 +13,8 @@ from gen.model import Layout, load_layout
 from gen.model.load import overlaid
 from gen.source import Ref, is_shipped
 from gen.verify.machine.actions import operand_words
+from gen.verify.machine.faults import Unmodelled
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.outside import Unmodelled
 from gen.verify.machine.state import State
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from gen.analysis import Op
 from gen.expand import budget
 from gen.verify.machine.actions import Access, Action, Program, operand_words
+from gen.verify.machine.faults import Fault, Unmodelled
 from gen.verify.machine.formula import compiled
-from gen.verify.machine.outside import Fault, Memory, Unmodelled
+from gen.verify.machine.outside import Memory
 from gen.verify.machine.state import WORD, State, words_per_register
 from gen.verify.machine.values import Values, Waves
 

@@ -60,7 +60,8 @@ def encode(form: Format, values: Any) -> Numbers:
     if form.shift:  # round to nearest, ties to even
         shift = np.uint64(form.shift)
         half = np.uint64((1 << form.shift - 1) - 1)
-        bits = (bits + half + (bits >> shift & np.uint64(1))) >> shift
+        rounded = (bits + half + (bits >> shift & np.uint64(1))) >> shift
+        bits = np.where(values != values, bits >> shift, rounded)  # a NaN's digits could carry
     return np.asarray(bits & mask(form))
 
 
@@ -77,3 +78,14 @@ def spelled(value: Any, sign: str = "") -> str:
     value = value.real
     text = f"{int(value):{sign}}" if float(value).is_integer() else f"{value:{sign}}"
     return "0" if value == 0 else text.replace("-", "−")
+
+
+def array_dtype(form: Format) -> Any:
+    """What a caller's array of that format has: its own in numpy or ml_dtypes, or else bytes."""
+    if form.complex or form.bits not in (8, 16, 32, 64):
+        return np.dtype(f"c{form.width // 8}" if form.complex and form.dtype else np.uint8)
+    if not form.dtype:
+        return np.dtype(f"{'i' if form.signed else 'u'}{form.bits // 8}")
+    if form.shift:  # only the high half of a float32 has a type of its own
+        return dtype_of("bfloat16" if form.bits == 16 else f"uint{form.bits}")
+    return dtype_of(form.dtype)

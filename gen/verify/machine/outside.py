@@ -1,34 +1,20 @@
-"""What passes between the emulator and whatever runs it: accesses to memory, and faults."""
+"""What passes between the emulator and whatever runs it: accesses to memory."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from gen.errors import Problem
 from gen.model import ValueDecl
 from gen.record import Record
+from gen.verify.machine.actions import Action
 from gen.verify.machine.numbers import Numbers
-
-if TYPE_CHECKING:
-    from gen.verify.machine.actions import Action
-
-
-class Fault(Exception):
-    """The run cannot go on. `accesses` are the positions of others that have a part in that."""
-
-    def __init__(self, problem: Problem, *accesses: int) -> None:
-        self.problem, self.accesses = problem, accesses
-
-
-class Unmodelled(Fault):
-    """The code may be right, but the run cannot go on: a row says too little, or a limit."""
 
 
 class Request(Record):
     """The accesses of one instruction to one memory, in a row."""
 
-    action: "Action"
+    action: Action
     value: ValueDecl
     size: int  # of each, in bytes
     addresses: Numbers

@@ -10,8 +10,9 @@ from gen.analysis import OUT
 from gen.model import Branch
 from gen.verify.machine.actions import CODE_ADDRESS, Action, Program
 from gen.verify.machine.emulator import Emulator
+from gen.verify.machine.faults import Fault, Unmodelled
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.outside import Fault, Memory, Unmodelled
+from gen.verify.machine.outside import Memory
 from gen.verify.machine.state import State
 from gen.verify.machine.values import Values, Waves
 

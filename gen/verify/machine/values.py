@@ -17,9 +17,10 @@ from gen.model.reading import ZERO
 from gen.verify.machine import numbers
 from gen.verify.machine.actions import Access, Action
 from gen.verify.machine.descriptors import Descriptors
+from gen.verify.machine.faults import Fault, Unmodelled
 from gen.verify.machine.formula import compiled
 from gen.verify.machine.numbers import Numbers
-from gen.verify.machine.outside import Fault, Memory, Request, Unmodelled
+from gen.verify.machine.outside import Memory, Request
 from gen.verify.machine.places import Place
 from gen.verify.machine.state import WORD, State
 

@@ -7,12 +7,9 @@ import numpy as np
 
 from gen.analysis import Op
 from gen.verify.kernel.lockstep.order import Order
-from gen.verify.kernel.shadow import time_of, wave_of
+from gen.verify.kernel.shadow import Clock, time_of, wave_of
 from gen.verify.machine import Numbers
 
-# By workgroup, the times before which its accesses are over: by queue, and by slot. The last
-# "queue" has those before which its stores have left its cache.
-Clock = dict[int, Numbers]
 NO_FLAG = "no flag of that workgroup has come to this wave"
 
 

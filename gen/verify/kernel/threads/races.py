@@ -13,14 +13,14 @@ from gen.verify.kernel.threads.clocks import Clocks, column_of, ticket
 from gen.verify.kernel.threads.flags import Flags
 from gen.verify.kernel.threads.ledger import Entry, Ledger
 from gen.verify.kernel.threads.lifetimes import Lifetimes
-from gen.verify.kernel.threads.remedies import race, refuse_written
+from gen.verify.kernel.threads.remedies import ClockedBatch, race, stale
 from gen.verify.kernel.threads.rows import is_asynchronous, queue_of, reach_of
 from gen.verify.machine import Numbers, Request, distinct
 
 BARRIERS = 256  # in a workgroup
 
 
-class ThreadRaces(RaceFinder):
+class ThreadRaces(ClockedBatch):
     """An asynchronous access is over when a wait for its queue, or for its barrier, says so."""
 
     def __init__(self, dispatch: Dispatch, groups: range, written: Ledger) -> None:
@@ -52,7 +52,10 @@ class ThreadRaces(RaceFinder):
         now = self._entry(request, cells)
         self._compare_last(request, cells, name)
         if "read_only" in request.action.op.tags:
-            refuse_written(self, request, cells, name)
+            writes = self.ledgers[request.memory].writes[cells]
+            for row, byte in np.argwhere(writes)[:1]:
+                store = self.cfg.ops[int(position_of(writes[row, byte]))]
+                raise stale(request.action.op, store, name(request.memory, int(cells[row, byte])))
         for earlier, rows in self.ledgers[request.memory].meeting(now, replaces=False):
             self._compare(request, rows, earlier, name)
         self._keep(request, now)

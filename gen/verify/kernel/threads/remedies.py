@@ -1,23 +1,28 @@
 """Words a race between threads: both parties, and the instruction that is missing."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from gen.analysis import Op
 from gen.errors import Problem
-from gen.verify.kernel.batch import Namer
+from gen.verify.kernel.batch import RaceFinder
 from gen.verify.kernel.shadow import position_of, wave_of
-from gen.verify.kernel.threads.clocks import DEVICE, RAN, column_of, stamp_of
+from gen.verify.kernel.threads.clocks import DEVICE, RAN, Clocks, column_of, stamp_of
+from gen.verify.kernel.threads.flags import Flags
 from gen.verify.kernel.threads.ledger import Entry
 from gen.verify.kernel.threads.rows import is_asynchronous, queue_of, wait_for
-from gen.verify.machine import Fault, Numbers, Request, Unmodelled
-
-if TYPE_CHECKING:
-    from gen.verify.kernel.threads.races import ThreadRaces
+from gen.verify.machine import Fault, Request, Unmodelled
 
 
-def race(races: "ThreadRaces", request: Request, thread: int, earlier: Entry, where: str) -> Fault:
+class ClockedBatch(RaceFinder):
+    """A batch with its clocks and its flags, which is all that the words need."""
+
+    clocks: Clocks
+    flags: Flags
+    lanes: int
+    in_group: int  # threads
+
+
+def race(races: ClockedBatch, request: Request, thread: int, earlier: Entry, where: str) -> Fault:
     """Of a thread's access with one `earlier` access."""
     op, first = request.action.op, races.cfg.ops[at := int(position_of(earlier.accesses[0]))]
     wave, origin = int(wave_of(earlier.accesses[0])) - races.first_wave, op.instruction.origin
@@ -30,22 +35,18 @@ def race(races: "ThreadRaces", request: Request, thread: int, earlier: Entry, wh
     verbs = [("reads", "writes")[writes] for writes in (request.is_stored, earlier.is_write)]
     message = f"race: in {races.thread(thread)}, {op.label} {verbs[0]} {where}, "
     message += f"which {whose} {verbs[1]}; {_lack(races, thread, first, wave, earlier)}"
-    return Fault(
-        origin.problem(message, (f"that is this {first.label}", first.instruction.origin)), at
-    )
+    note = f"that is this {first.label}", first.instruction.origin
+    return Fault(origin.problem(message, note), at)
 
 
-def refuse_written(races: "ThreadRaces", request: Request, cells: Numbers, name: Namer) -> None:
-    """For a load through a cache that does not see the kernel's own stores."""
-    op, writes = request.action.op, races.ledgers[request.memory].writes[cells]
-    for row, byte in np.argwhere(writes)[:1]:
-        store = races.cfg.ops[int(position_of(writes[row, byte]))]
-        message = f"{op.label} reads {name(request.memory, int(cells[row, byte]))} as a constant, "
-        note = f"that is this {store.label}", store.instruction.origin
-        raise Fault(op.instruction.origin.problem(f"{message}and the kernel has written it", note))
+def stale(op: Op, store: Op, where: str) -> Fault:
+    """Of a load through a cache that does not see the kernel's own stores."""
+    message = f"{op.label} reads {where} as a constant, and the kernel has written it"
+    note = f"that is this {store.label}", store.instruction.origin
+    return Fault(op.instruction.origin.problem(message, note))
 
 
-def _lack(races: "ThreadRaces", thread: int, first: Op, wave: int, earlier: Entry) -> str:
+def _lack(races: ClockedBatch, thread: int, first: Op, wave: int, earlier: Entry) -> str:
     advice, clocks = first.isa.advice, races.clocks
     own, ticket = np.array([thread]), earlier.tickets
     apart = races.flags.reach_between(own // races.in_group, np.array(wave // races.slots))[0]
