@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 from gen.errors import SpecError, SpecWarning
 
 if TYPE_CHECKING:
-    from gen.api import check, emulate, generate, load, run
+    from gen.api import check, emulate, generate, kernel, load, run
 
 __version__ = "0.3.0"
-__all__ = ["SpecError", "SpecWarning", "check", "emulate", "generate", "load", "run"]
+__all__ = ["SpecError", "SpecWarning", "check", "emulate", "generate", "kernel", "load", "run"]
 
 
 def __getattr__(name: str) -> Any:
@@ -17,4 +17,4 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'gen' has no attribute '{name}'")
     from gen import api
 
-    return getattr(api, name)
+    return globals().setdefault(name, getattr(api, name))

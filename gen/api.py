@@ -1,5 +1,6 @@
 """The Python interface."""
 
+import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
@@ -7,15 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from gen.errors import SpecError, SpecWarning
-from gen.expand import Selection
+from gen.expand import Selection, choose_target
 from gen.model import Block, Spec, load_spec, load_target
 from gen.passes import expand
 from gen.render import Renderer
-from gen.source import Library, Ref
+from gen.source import Library, Ref, is_shipped, stamp
 from gen.verify.report import Report
 
 if TYPE_CHECKING:
-    from gen.gpu import Rival, RunReport
+    from gen.gpu import Kernel, Rival, RunReport
     from gen.verify.jobs import Job
 
 
@@ -95,9 +96,10 @@ def emulate(
     from gen.verify.pipeline import Probe
 
     library, spec, selection = _open(spec, **choices)
-    if not isinstance(spec, Block) or not (kernel := spec.body.kernel):
-        raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
     given = {n: it.item() if hasattr(it, "item") else it for n, it in selection.params.items()}
+    own = choose_target(library, spec, replace(selection, params=given)).spec  # with its options
+    if not isinstance(own, Block) or not (kernel := own.body.kernel):
+        raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
     selection = replace(selection, params=sizes_of(kernel, arrays) | given)
     job = Job(spec, selection, Path(asm) if asm else None, probe=Probe(arrays=arrays))
     return _report(job, library, strict)
@@ -131,6 +133,28 @@ def run(
     report = run_on(Gpu, listing, Path(asm) if asm else None, rounds, beside)
     report.warnings, report.strict = list(library.warnings.values()), strict
     return report
+
+
+_kernels: dict[object, tuple["Kernel", dict[Path, object]]] = {}  # with the stamps of its files
+
+
+def kernel(
+    spec: Spec | str | Path, *, strict: bool = False, **choices: Unpack[Choices]
+) -> "Kernel":
+    """A PTX kernel as a function of arrays on the GPU, as in `kernel("ptx_gemm")(A=a, B=b, C=c)`.
+
+    The same choices give the same function, until a file that it was made from changes.
+    """
+    key = spec, os.getcwd(), strict, repr(choices)  # noqa: PTH109
+    made, files = _kernels.get(key, (None, {}))
+    if made is None or any(stamp(path) != read for path, read in files.items()):
+        from gen.gpu import Kernel  # numpy is slow to import
+
+        library, spec, selection = _open(spec, **choices)
+        made = Kernel(expand(library, spec, selection))
+        _warn(library, strict)
+        _kernels[key] = made, {p: read for p, read in library.files.items() if not is_shipped(p)}
+    return made
 
 
 def _warn(library: Library, strict: bool) -> None:

@@ -10,6 +10,7 @@ need ninja ninja-build
 need iverilog iverilog
 need git git
 need gcc "gcc libc6-dev"
+[ -e /usr/include/hip/hip_runtime_api.h ] || missing="$missing libamdhip64-dev"
 [ -n "$missing" ] || exit 0
 
 as_root=

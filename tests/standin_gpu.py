@@ -9,7 +9,8 @@ import numpy as np
 
 def view(address, dtype, shape, strides=None):
     """`shape` has the slowest index first, as numpy does."""
-    size = shape[0] * strides[0] if strides else int(np.prod(shape)) * np.dtype(dtype).itemsize
+    size = np.dtype(dtype).itemsize * int(np.prod(shape))
+    size = int(np.dot(shape, strides)) if strides else size
     return np.ndarray(shape, dtype, (ctypes.c_char * size).from_address(address), 0, strides)
 
 
@@ -19,11 +20,12 @@ class StandIn:
         self.memory, self.maps, self.ptx, self.config = {}, [], "", None
         self.status, self.launches = driver.CUresult.CUDA_SUCCESS, 0
 
-    multiprocessors, version = 4, 13000
+    multiprocessors, version, loads = 4, 13000, 0
 
     def install(self, monkeypatch):
         names = "Init DeviceGet DevicePrimaryCtxRetain CtxSetCurrent StreamCreate EventCreate"
         names += " ModuleUnload ModuleGetFunction FuncSetAttribute EventRecord"
+        names += " CtxPushCurrent CtxPopCurrent"
         calls = {f"cu{name}": lambda *_: 1 for name in names.split()}
         calls |= {name: getattr(self, name) for name in dir(self) if name.startswith("cu")}
         for name, call in calls.items():
@@ -51,7 +53,7 @@ class StandIn:
         return launches * self.milliseconds()
 
     def cuModuleLoadDataEx(self, ptx, *_):
-        self.ptx = ptx.decode()
+        self.ptx, self.loads = ptx.decode(), self.loads + 1
 
     def cuMemAlloc(self, size):
         data = np.zeros(size, np.uint8)
@@ -70,8 +72,8 @@ class StandIn:
         self, kind, rank, address, bounds, strides, box, _, __, swizzle, *___
     ):
         dtype = {"BFLOAT16": ml_dtypes.bfloat16, "FLOAT16": np.float16}[kind.name.split("_")[-1]]
-        shape, pitch = list(map(int, bounds))[::-1], int(strides[0])
-        array, box = view(address, dtype, shape, (pitch, 2)), list(map(int, box))
+        shape, steps = list(map(int, bounds))[::-1], [2, *map(int, strides)][::-1]
+        array, box = view(address, dtype, shape, steps), list(map(int, box))
         self.maps.append(SimpleNamespace(array=array, box=box, swizzle=swizzle.name))
         words = np.full(32, len(self.maps) - 1, np.uint32)
         return SimpleNamespace(getPtr=lambda: words.ctypes.data)

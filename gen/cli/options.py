@@ -30,6 +30,7 @@ EXAMPLES = [
     ("check", "check f32 --asm tuned.s -t gfx942", "does this?"),
     ("check", "check --asm k.s -t gfx942 --from a --to b", "does this loop lack a wait?"),
     ("run", "run ptx_gemm -D stages=3,4 --csv t.csv", "which is faster?"),
+    ("run", "run my.yaml --tune -D M=1,64 -D n=2,4", "write the answers as rules"),
     ("snapshot", "snapshot --update", "accept the changes to specs/"),
     ("show", "show matrix", "parameters, patterns and registers"),
     ("show", "show gemm --banks TileA -o a.svg", "where are the bank conflicts?"),
@@ -91,6 +92,10 @@ def _add_options(parser: argparse.ArgumentParser, command: str) -> None:
             add("--asm", metavar="FILE", help="run this PTX module in place of the spec's own")
             add("--rounds", type=int, default=7, metavar="N", help="of 50 ms each (default: 7)")
             add("--csv", metavar="FILE", help="write a row for each variant, the fastest first")
+            add("--tune", **FLAG, help="write each shape's fastest variant as a child spec's rule")
+            shape = "numbers that go together, as in N=4096,K=14336; give it once for each"
+            add("--shape", action="append", default=[], metavar="NUMBERS", help=shape)
+            add("-o", "--output", metavar="FILE", help="that spec (default: NAME_tuned.yaml)")
         case "snapshot":
             add("specs", nargs="*", metavar="SPEC_OR_DIR", help="default: specs/")
             add("--update", **FLAG, help="rewrite the snapshots")

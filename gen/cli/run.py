@@ -1,19 +1,21 @@
 """`tilegen run`"""
 
 from argparse import Namespace
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from gen.cli.check import print_report
 from gen.cli.output import refuse_to_replace, write
-from gen.cli.sweep import Sweep, read_sweep
+from gen.cli.sweep import Sweep, read_shapes, read_sweep
 from gen.cli.terminal import progress, say, tell
+from gen.cli.tune import refuse_untunable, tuned_spec
 from gen.errors import Refused, SpecError, plural
-from gen.expand import Selection
+from gen.expand import Listing, Selection
 from gen.gpu import Gpu, RunReport, run_on
 from gen.lang import assignments, show
-from gen.model import load_spec
+from gen.model import Spec, load_spec
 from gen.passes import expand
 from gen.render import escapes
 from gen.source import Library
@@ -23,36 +25,56 @@ FIGURES = ("verdict", "microseconds", "fastest", "slowest", "tera_ops", "device"
 
 def run(args: Namespace, library: Library) -> int:
     """Launch each variant, and rank them if there are several."""
-    spec, sweep, gpu = load_spec(library, args.spec), read_sweep(args, library), cache(Gpu)
+    spec, sweep = load_spec(library, args.spec), read_sweep(args, library)
+    shapes, tuned = read_shapes(args.shape, sweep), Path(args.output or f"{spec.name}_tuned.yaml")
+    if (args.tune and args.asm) or (args.output and not args.tune):
+        raise SpecError("-o is for the spec that --tune writes, and --tune takes no --asm")
+    for path in filter(None, [args.csv, args.tune and tuned]):
+        refuse_to_replace(Path(path), library)
+    ran, left_out = _run_all(args, library, spec, sweep, shapes)
+    ran.sort(key=lambda pair: (not pair[1].ok, -pair[1].rate, pair[1].time))
+    if sweep.size * len(shapes) == 1:
+        print_report(ran[0][1], set())
+    else:
+        _print_ranking([(it.selection, report) for it, report in ran], sweep, [*shapes[0]])
     if args.csv:
+        rows = [_given(listing.selection) | _figures(report) for listing, report in ran] + left_out
         refuse_to_replace(Path(args.csv), library)
-    ran: list[tuple[Selection, RunReport]] = []
+        write(Path(args.csv), escapes.csv_table([{"spec": spec.name} | row for row in rows]))
+    if args.tune and (passed := [pair for pair in ran if pair[1].ok]):
+        refuse_to_replace(tuned, library)
+        write(tuned, tuned_spec(passed, sweep, tuned))
+        say(f"wrote {tuned}")
+    return 0 if all(report.ok for _, report in ran) else 1
+
+
+def _run_all(
+    args: Namespace, library: Library, spec: Spec, sweep: Sweep, shapes: list[dict[str, Any]]
+) -> tuple[list[tuple[Listing, RunReport]], list[dict[str, Any]]]:
+    """Those that ran; and a row for each that is refused."""
+    gpu, count, asm = cache(Gpu), sweep.size * len(shapes), args.asm and Path(args.asm)
+    ran: list[tuple[Listing, RunReport]] = []
     left_out: list[dict[str, Any]] = []
-    for number in progress(range(sweep.size), sweep.size, "ran"):
-        selection, _ = sweep.variant(number)
+    for number in progress(range(count), count, "ran"):
+        selection, _ = sweep.variant(number % sweep.size)
+        selection = replace(selection, params={**shapes[number // sweep.size], **selection.params})
         try:
             listing = expand(library, spec, selection)
-            ran.append((selection, run_on(gpu, listing, args.asm and Path(args.asm), args.rounds)))
+            if args.tune:
+                refuse_untunable(listing, sweep, shapes[0])
+            ran.append((listing, run_on(gpu, listing, asm, args.rounds, tunes=args.tune)))
         except Refused as refusal:
-            if sweep.size == 1:
+            if count == 1:
                 raise
-            say(f"skipped {assignments(_choices(selection, sweep))}: {refusal.reason}")
+            choices = _choices(selection, sweep, [*shapes[0]])
+            say(f"skipped {assignments(choices)}: {refusal.reason}")
             left_out.append(_given(selection) | {"verdict": "refused", "reason": refusal.reason})
-        if ran and not gpu().is_usable and (rest := sweep.size - number - 1):
+        if ran and not gpu().is_usable and (rest := count - number - 1):
             say(f"after that fault the GPU takes no more, so {plural(rest, 'variant')} did not run")
             break
     if not ran:
         raise SpecError("every variant was refused")
-    ran.sort(key=lambda pair: (not pair[1].ok, -pair[1].rate, pair[1].time))
-    if sweep.size == 1:
-        print_report(ran[0][1], set())
-    else:
-        _print_ranking(ran, sweep)
-    if args.csv:
-        rows = [_given(selection) | _figures(report) for selection, report in ran] + left_out
-        refuse_to_replace(Path(args.csv), library)
-        write(Path(args.csv), escapes.csv_table([{"spec": spec.name} | row for row in rows]))
-    return 0 if all(report.ok for _, report in ran) else 1
+    return ran, left_out
 
 
 def _given(selection: Selection) -> dict[str, Any]:
@@ -60,10 +82,10 @@ def _given(selection: Selection) -> dict[str, Any]:
     return given | {k: v if type(v) is int else show(v) for k, v in selection.params.items()}
 
 
-def _choices(selection: Selection, sweep: Sweep) -> dict[str, Any]:
+def _choices(selection: Selection, sweep: Sweep, numbers: list[str]) -> dict[str, Any]:
     """What tells this variant from the others."""
     names = ["target"] * (len(sweep.targets) > 1) + ["pattern"] * (len(sweep.patterns) > 1)
-    return {name: _given(selection)[name] for name in names + sweep.swept}
+    return {name: _given(selection)[name] for name in names + numbers + sweep.swept}
 
 
 def _figures(report: RunReport) -> dict[str, Any]:
@@ -76,12 +98,12 @@ def _figures(report: RunReport) -> dict[str, Any]:
     return row | {"tera_ops": float(f"{report.rate / 1e12:.4g}") if report.operations else ""}
 
 
-def _print_ranking(ran: list[tuple[Selection, RunReport]], sweep: Sweep) -> None:
-    rows = [["", *_choices(ran[0][0], sweep), "Top/s", "µs", "Spread"]]
+def _print_ranking(ran: list[tuple[Selection, RunReport]], sweep: Sweep, shaped: list[str]) -> None:
+    rows = [["", *_choices(ran[0][0], sweep, shaped), "Top/s", "µs", "Spread"]]
     for rank, (selection, report) in enumerate((pair for pair in ran if pair[1].ok), 1):
         row = _figures(report)
         figures = [row["tera_ops"], row["microseconds"], f"{row['fastest']} to {row['slowest']}"]
-        rows.append(list(map(str, [rank, *_choices(selection, sweep).values(), *figures])))
+        rows.append(list(map(str, [rank, *_choices(selection, sweep, shaped).values(), *figures])))
     if len(rows) > 1:
         tell(escapes.columns(rows, indent=""))
     seen = set[object]()

@@ -81,6 +81,17 @@ def read_sweep(args: Namespace, library: Library) -> Sweep:
     return sweep
 
 
+def read_shapes(options: list[str], sweep: Sweep) -> list[dict[str, Any]]:
+    """The numbers that each --shape gives."""
+    shapes = [_assignments(option.split(","), "--shape", "N=4096,K=14336") for option in options]
+    for shape in shapes:
+        if shape.keys() != shapes[0].keys() or shape.keys() & sweep.params.keys():
+            raise SpecError("every --shape must give the same numbers, and none that -D gives")
+    if len(shapes) * sweep.size > limits.VARIANTS:
+        raise SpecError(TOO_MANY)
+    return [{name: _value(name, text) for name, text in shape.items()} for shape in shapes] or [{}]
+
+
 def _names(options: list[str]) -> list[str]:
     return list(dict.fromkeys(name.strip() for option in options for name in option.split(",")))
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from gen.errors import Problem, SpecError, plural
 from gen.expand import Array, Listing
 from gen.gpu.driver import Gpu, Start
 from gen.model import WORD
+from gen.render.kernel import symbol
 from gen.verify.block.contract import BlockContract
 from gen.verify.contract import Expected
 from gen.verify.machine import Numbers, Program, State, random_state, words_per_register
@@ -28,8 +28,8 @@ LAUNCH_SECONDS = 0.01  # so that loading and storing the registers hardly counts
 class BlockOnGpu:
     """A block's trials on the GPU, and a launch that repeats it for timing."""
 
-    def __init__(self, listing: Listing, gpu: Gpu, function: Any) -> None:
-        self.listing, self.gpu, self.function = listing, gpu, function
+    def __init__(self, listing: Listing, gpu: Gpu, text: str) -> None:
+        self.listing, self.gpu, self.function = listing, gpu, gpu.load(text, symbol(listing))
         self.arrays = [array for array in listing.arrays if not array.clobbered]
         self.addresses: dict[str, int] = {}
         computes = listing.body.computes
@@ -67,7 +67,7 @@ class BlockOnGpu:
         wrong += [*tally.problems(), *contract.gaps(self.state)]
         report.step("results", f"{contract.meaning.text}, {how}", wrong)
 
-    def to_time(self) -> tuple[Start, int]:
+    def to_time(self, is_cold: bool) -> tuple[Start, int]:
         """A launch, and the points of `computes` that it does."""
         copies = GROUPS_A_UNIT * self.gpu.multiprocessors
         plain = State({file: words[..., :WAVES] for file, words in self.state.words.items()})
@@ -90,7 +90,8 @@ class BlockOnGpu:
         arguments = [address.to_bytes(8, "little") for address in self.addresses.values()]
         threads = WAVES * self.listing.target.lanes
         launch = {"grid": [groups, 1, 1], "threads": [threads, 1, 1], "lds_bytes": 0}
-        return self.gpu.starter(self.function, [*arguments, repeats.to_bytes(4, "little")], launch)
+        arguments.append(repeats.to_bytes(4, "little"))
+        return self.gpu.starter(self.function, arguments, launch, self.gpu.stream)
 
 
 def _words(state: State, array: Array) -> Numbers:

@@ -1,4 +1,4 @@
-"""The few calls of NVIDIA's driver that a run needs, through the package cuda-bindings."""
+"""The few calls of NVIDIA's driver that a launch needs, through the package cuda-bindings."""
 
 import ctypes
 import time
@@ -28,84 +28,67 @@ class TooLong(GpuFault):
     """A launch has met the limit. That may be no fault of the code."""
 
 
-class Gpu:
-    """The first GPU that CUDA_VISIBLE_DEVICES leaves."""
+class Device:
+    """One GPU, by its number among those that CUDA_VISIBLE_DEVICES leaves."""
 
-    def __init__(self) -> None:
+    def __init__(self, number: int, user: str) -> None:
+        """`user` is for messages. Its other methods need its `context` to be current."""
         try:
             from cuda.bindings import driver  # optional
         except ImportError:
             needs = "an NVIDIA GPU, and the package cuda-bindings (pip install 'tilegen[gpu]')"
-            raise SpecError(f"run needs {needs}") from None
+            raise SpecError(f"{user} needs {needs}") from None
         self.api: Any = driver
         try:
-            self._call("cuInit", 0)
-            major, rest = divmod(self._call("cuDriverGetVersion"), 1000)
+            self.call("cuInit", 0)
+            major, rest = divmod(self.call("cuDriverGetVersion"), 1000)
             if (major, rest // 10) < OLDEST_DRIVER:
-                message = "run needs a driver for CUDA {}.{} or later".format(*OLDEST_DRIVER)
+                message = "{} needs a driver for CUDA {}.{} or later".format(user, *OLDEST_DRIVER)
                 raise SpecError(f"{message}, and this one is for {major}.{rest // 10}")
-            device = self._call("cuDeviceGet", 0)
-            self._call("cuCtxSetCurrent", self._call("cuDevicePrimaryCtxRetain", device))
+            device = self.call("cuDeviceGet", number)
+            self.context = self.call("cuDevicePrimaryCtxRetain", device)
         except (GpuFault, RuntimeError, OSError) as error:
             reason = str(error).partition("\n")[0]
-            raise SpecError(f"run needs an NVIDIA GPU, and found none ({reason})") from None
-        self.name: str = self._call("cuDeviceGetName", 256, device).split(b"\0")[0].decode()
+            raise SpecError(f"{user} needs an NVIDIA GPU, and found none ({reason})") from None
+        self.name: str = self.call("cuDeviceGetName", 256, device).split(b"\0")[0].decode()
         count = driver.CUdevice_attribute.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT
-        self.multiprocessors: int = self._call("cuDeviceGetAttribute", count, device)
-        self.stream = int(self._call("cuStreamCreate", 0))
-        self.is_usable = True
-        self._events = [self._call("cuEventCreate", 0) for _ in range(2)]
+        self.multiprocessors: int = self.call("cuDeviceGetAttribute", count, device)
         self._held: list[tuple[str, Any]] = []  # each with the call that frees it
 
-    def _call(self, name: str, *arguments: Any) -> Any:
+    def call(self, name: str, *arguments: Any) -> Any:
         status, *results = getattr(self.api, name)(*arguments)
         if status:
             raise GpuFault(f"{name} gives {status.name}")
         return results[0] if results else None
 
-    @contextmanager
-    def freeing(self) -> Iterator[None]:
-        """Whatever is loaded or uploaded inside is gone afterwards."""
-        try:
-            yield
-        finally:
-            held, self._held = self._held, []
-            # Freeing would wait for a kernel that may never end.
-            self.is_usable = not self.api.cuStreamQuery(self.stream)[0]
-            for free, handle in held if self.is_usable else ():
-                self._call(free, handle)
+    def __enter__(self) -> None:
+        """Its context is current inside, and the caller's again afterwards."""
+        self.call("cuCtxPushCurrent", self.context)
 
-    def load(self, ptx: str, symbol: str) -> Any:
+    def __exit__(self, *_: object) -> None:
+        self.api.cuCtxPopCurrent()
+
+    def load(self, ptx: str, symbol: str, lds_bytes: int = 0) -> Any:
         """The driver assembles it. A fault holds its log."""
         log, option = bytearray(LOG_BYTES), self.api.CUjit_option
         options = [option.CU_JIT_ERROR_LOG_BUFFER, option.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES]
         try:
             image = ptx.encode() + b"\0"
-            module = self._call("cuModuleLoadDataEx", image, 2, options, [log, len(log)])
+            module = self.call("cuModuleLoadDataEx", image, 2, options, [log, len(log)])
         except GpuFault as fault:
             said = log.partition(b"\0")[0].decode(errors="replace")
             raise GpuFault(f"{fault}\n{said}".strip()) from None
         self._held.append(("cuModuleUnload", module))
-        return self._call("cuModuleGetFunction", module, symbol.encode())
-
-    def allocate(self, size: int) -> int:
-        address = int(self._call("cuMemAlloc", size))
-        self._held.append(("cuMemFree", address))
-        return address
-
-    def write(self, address: int, data: Numbers) -> None:
-        self._call("cuMemcpyHtoD", address, data.ctypes.data, data.nbytes)
-
-    def read(self, address: int, like: Numbers) -> Numbers:
-        data = np.empty_like(like)
-        self._call("cuMemcpyDtoH", data.ctypes.data, address, data.nbytes)
-        return data
+        function = self.call("cuModuleGetFunction", module, symbol.encode())
+        most = self.api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        self.call("cuFuncSetAttribute", function, most, lds_bytes)
+        return function
 
     def tensor_map(self, address: int, form: Format, facts: dict[str, Any]) -> bytes:
         api, rank = self.api, len(facts["box"])
         swizzle = f"{facts['swizzle']}B" if facts["swizzle"] else "NONE"
         kind = MAP_TYPES.get(form.name, f"UINT{form.width}")
-        built = self._call(
+        built = self.call(
             "cuTensorMapEncodeTiled",
             getattr(api.CUtensorMapDataType, f"CU_TENSOR_MAP_DATA_TYPE_{kind}"),
             rank,
@@ -121,14 +104,14 @@ class Gpu:
         )
         return ctypes.string_at(built.getPtr(), 128)
 
-    def starter(self, function: Any, arguments: Sequence[bytes], launch: dict[str, Any]) -> Start:
+    def starter(
+        self, function: Any, arguments: Sequence[bytes], launch: dict[str, Any], stream: int
+    ) -> Start:
         """`launch` is as the template of that name gives it."""
         api, config = self.api, self.api.CUlaunchConfig()
         config.gridDimX, config.gridDimY, config.gridDimZ = launch["grid"]
         config.blockDimX, config.blockDimY, config.blockDimZ = launch["threads"]
-        config.sharedMemBytes, config.hStream = launch["lds_bytes"], api.CUstream(self.stream)
-        most = api.CUfunction_attribute.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
-        self._call("cuFuncSetAttribute", function, most, launch["lds_bytes"])
+        config.sharedMemBytes, config.hStream = launch["lds_bytes"], api.CUstream(stream)
         if launch.get("starts_early"):
             early = api.CUlaunchAttribute()
             early.id = api.CUlaunchAttributeID.CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION
@@ -138,21 +121,57 @@ class Gpu:
         pointers = (ctypes.c_void_p * len(values))(*map(ctypes.addressof, values))
 
         def start(values: object = values) -> None:  # they must outlive the pointers to them
-            self._call("cuLaunchKernelEx", config, function, ctypes.addressof(pointers), 0)
+            self.call("cuLaunchKernelEx", config, function, ctypes.addressof(pointers), 0)
 
         return start
+
+
+class Gpu(Device):
+    """The first GPU, with the memory, the stream and the clock of a run."""
+
+    def __init__(self) -> None:
+        super().__init__(0, "run")
+        self.call("cuCtxSetCurrent", self.context)
+        self.stream = int(self.call("cuStreamCreate", 0))
+        self.is_usable = True
+        self._events = [self.call("cuEventCreate", 0) for _ in range(2)]
+
+    @contextmanager
+    def freeing(self) -> Iterator[None]:
+        """Whatever is loaded or uploaded inside is gone afterwards."""
+        try:
+            yield
+        finally:
+            held, self._held = self._held, []
+            # Freeing would wait for a kernel that may never end.
+            self.is_usable = not self.api.cuStreamQuery(self.stream)[0]
+            for free, handle in held if self.is_usable else ():
+                self.call(free, handle)
+
+    def allocate(self, size: int) -> int:
+        address = int(self.call("cuMemAlloc", size))
+        self._held.append(("cuMemFree", address))
+        return address
+
+    def write(self, address: int, data: Numbers) -> None:
+        self.call("cuMemcpyHtoD", address, data.ctypes.data, data.nbytes)
+
+    def read(self, address: int, like: Numbers) -> Numbers:
+        data = np.empty_like(like)
+        self.call("cuMemcpyDtoH", data.ctypes.data, address, data.nbytes)
+        return data
 
     def seconds(self, start: Start, count: int = 1) -> float:
         """For each of `count` launches in a row, by the GPU's own clock."""
         first, last = self._events
-        self._call("cuEventRecord", first, self.stream)
+        self.call("cuEventRecord", first, self.stream)
         for _ in range(count):
             start()
-        self._call("cuEventRecord", last, self.stream)
+        self.call("cuEventRecord", last, self.stream)
         deadline = time.monotonic() + limits.LAUNCH_SECONDS
         while self.api.cuEventQuery(last)[0] == self.api.CUresult.CUDA_ERROR_NOT_READY:
             if time.monotonic() > deadline:
                 limit = f"a launch is limited to {limits.LAUNCH_SECONDS} s, and this one goes on"
                 raise TooLong(f"{limit}; choose smaller sizes with -D, if it does end")
             time.sleep(0.0002)
-        return float(self._call("cuEventElapsedTime", first, last)) / 1000 / count
+        return float(self.call("cuEventElapsedTime", first, last)) / 1000 / count

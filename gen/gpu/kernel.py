@@ -1,8 +1,8 @@
 """A kernel on the GPU: its arrays, its arguments, and which of its results are compared."""
 
 from collections.abc import Iterator
+from itertools import cycle
 from math import prod
-from typing import Any
 
 import numpy as np
 
@@ -10,9 +10,9 @@ from gen import limits
 from gen.errors import Problem, SpecError, plural
 from gen.expand import Listing, MemoryArray
 from gen.gpu.driver import Gpu, Start
+from gen.gpu.module import Module
 from gen.lang import loop_items
 from gen.model import Meaning
-from gen.render.kernel import launch
 from gen.verify.kernel.contract import KernelContract
 from gen.verify.machine import SEED, Numbers, State, numbers
 from gen.verify.report import Report
@@ -22,36 +22,27 @@ from gen.verify.trials import Trials
 MARGIN = 4096  # bytes on each side of an array, where a stray store shows
 POOL = 1_000_003  # random elements, which then repeat; a prime, so that no two rows are alike
 MOST_COMPARED = 1 << 20
+COLD_BYTES, MOST_COPIES = 200 << 20, 64  # several times any L2
 
 
 class KernelOnGpu:
     """A kernel's arrays on the GPU, its trials there, and a launch for timing."""
 
-    def __init__(self, listing: Listing, gpu: Gpu, function: Any) -> None:
+    def __init__(self, listing: Listing, gpu: Gpu, text: str) -> None:
         self.listing, self.gpu, self.arrays = listing, gpu, listing.launch.arrays
         if (total := sum(array.bytes for array in self.arrays.values())) > limits.GPU_BYTES:
             limit = f"a run is limited to {limits.GPU_BYTES >> 30} GiB of arrays"
             raise SpecError(f"{limit}, and this has {total:,} bytes", listing.spec.loc)
         self.usual = {name: _usual(a, n) for n, (name, a) in enumerate(self.arrays.items())}
-        self.addresses = {n: gpu.allocate(data.nbytes) + MARGIN for n, data in self.usual.items()}
-        self.start = gpu.starter(function, list(self._arguments()), launch(listing) or {})
+        self.module, self.addresses = Module(gpu, listing, text), self._allocate()
+        self.start = self.module.starter(listing.launch, self.addresses, gpu.stream)
         self.contract, self.points, self.is_sample = None, 0, False
         if meaning := listing.body.computes:
             self.contract, self.points = _sampled(listing, meaning)
             self.is_sample = prod(self.contract.grid.shape) < self.points
 
-    def _arguments(self) -> Iterator[bytes]:
-        chosen, memory = self.listing.launch, self.listing.memory
-        assert memory
-        for name, decl in memory.kernel.args.items():
-            form, size = memory.format(decl), memory.slots[name].size
-            if decl.tensor_map:
-                address = self.addresses[decl.tensor_map.of.name]
-                yield self.gpu.tensor_map(address, form, chosen.tensor_maps[name])
-            elif decl.shape:
-                yield self.addresses[name].to_bytes(size, "little")
-            else:
-                yield int(numbers.encode(form, chosen.numbers[name])).to_bytes(size, "little")
+    def _allocate(self) -> dict[str, int]:
+        return {name: self.gpu.allocate(it.nbytes) + MARGIN for name, it in self.usual.items()}
 
     def compare(self, report: Report) -> None:
         if not (contract := self.contract):
@@ -61,7 +52,7 @@ class KernelOnGpu:
             before = {name: data.copy() for name, data in self.usual.items()}
             trials.fill(start := State.of_bytes(before, MARGIN), number)
             wanted = contract.expected(start)
-            self._upload(before)
+            self._upload(before, self.addresses)
             self.gpu.seconds(self.start)
             after = {n: self.gpu.read(self.addresses[n] - MARGIN, d) for n, d in before.items()}
             got = State.of_bytes(after, MARGIN)
@@ -79,9 +70,9 @@ class KernelOnGpu:
         of_sample = "inputs, and the bytes round each array, stay"
         report.step("memory", of_sample if self.is_sample else "only outputs change")
 
-    def _upload(self, contents: dict[str, Numbers]) -> None:
+    def _upload(self, contents: dict[str, Numbers], addresses: dict[str, int]) -> None:
         for name, data in contents.items():
-            self.gpu.write(self.addresses[name] - MARGIN, data)
+            self.gpu.write(addresses[name] - MARGIN, data)
 
     def _stray_stores(
         self, contract: KernelContract, before: dict[str, Numbers], after: dict[str, Numbers]
@@ -100,10 +91,17 @@ class KernelOnGpu:
                     what = f"{array.element_at(byte)}, which is neither an output nor clobbered"
                 yield Problem(f"the kernel changes {what}", array.decl.loc)
 
-    def to_time(self) -> tuple[Start, int]:
-        """A launch, and the points of `computes` that it does."""
-        self._upload(self.usual)
-        return self.start, self.points
+    def to_time(self, is_cold: bool) -> tuple[Start, int]:
+        """A launch, and its points of `computes`. A cold one takes copies of the arrays in turn."""
+        size = sum(data.nbytes for data in self.usual.values()) or COLD_BYTES
+        copies = min(-(-COLD_BYTES // size), MOST_COPIES) if is_cold else 1
+        self._upload(self.usual, self.addresses)
+        starts = [self.start]
+        for addresses in (self._allocate() for _ in range(copies - 1)):
+            self._upload(self.usual, addresses)
+            starts.append(self.module.starter(self.listing.launch, addresses, self.gpu.stream))
+        turns = cycle(starts)
+        return lambda: next(turns)(), self.points
 
 
 def _usual(array: MemoryArray, seed: int) -> Numbers:

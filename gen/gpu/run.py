@@ -1,22 +1,23 @@
 """The steps of a run, in order: load, compare, time."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
 from gen import limits
+from gen.chooser import Chooser
 from gen.errors import Problem, Refused, SpecError
 from gen.expand import Listing
 from gen.gpu.block import BlockOnGpu
 from gen.gpu.driver import Gpu, GpuFault, Start, TooLong
 from gen.gpu.kernel import KernelOnGpu
+from gen.gpu.module import on_card
 from gen.model import Block
 from gen.passes import expand
 from gen.render import Renderer
-from gen.render.kernel import symbol
 from gen.verify.assemblers import ptxas
 from gen.verify.contract import Contract
 from gen.verify.foreign import origins_in
@@ -54,8 +55,12 @@ def run_on(
     asm: Path | None,
     rounds: int,
     beside: Rival | None = None,
+    tunes: bool = False,
 ) -> RunReport:
-    """Launch a listing, or the module `asm` in its place. Bad input is named before the GPU."""
+    """Launch a listing, or the module `asm` in its place. Bad input is named before the GPU.
+
+    It follows `choose`, except with `asm`. One that `tunes` does not either, and keeps L2 cold.
+    """
     spec, target, library = listing.spec, listing.target, listing.library
     if target.assembler != "ptxas" or not isinstance(spec, Block):
         what = f"for {target.name}" if isinstance(spec, Block) else "a layout"
@@ -65,9 +70,10 @@ def run_on(
     numbers = listing.launch.numbers if listing.memory else {}
     source = asm and library.read(asm.absolute(), limits.ASSEMBLY_BYTES)
     gpu = open_gpu()
-    if target.facts.get("multiprocessors", gpu.multiprocessors) != gpu.multiprocessors:
-        card = replace(target, facts=target.facts | {"multiprocessors": gpu.multiprocessors})
-        listing = expand(library, spec, replace(listing.selection, target=card))
+    if spec.choose and not (asm or tunes):
+        listing = Chooser(library, spec, on_card(listing, gpu)).choose({})[0]
+    elif (selection := on_card(listing, gpu)).target is not target:
+        listing = expand(library, spec, selection)
     text, origins = rendered(listing, Renderer(library))
     if source:
         text, origins = source.text, origins_in(source)
@@ -77,13 +83,13 @@ def run_on(
     try:
         with gpu.freeing(), np.errstate(all="ignore"):
             kind = KernelOnGpu if listing.memory else BlockOnGpu
-            work = kind(listing, gpu, gpu.load(text, symbol(listing)))
+            work = kind(listing, gpu, text)
             report.problems += narrowed(listing)
             work.compare(report)
             if not work.contract:
                 report.caveats.append("results: the spec has no 'computes'")
             if not report.problems:
-                _time(gpu, work, report, rounds, beside)
+                _time(gpu, work, report, rounds, beside, tunes)
     except TooLong as limit:
         report.stopped("results and time", [Problem(str(limit), spec.loc)])
     except GpuFault as fault:
@@ -93,10 +99,15 @@ def run_on(
 
 
 def _time(
-    gpu: Gpu, work: KernelOnGpu | BlockOnGpu, report: RunReport, rounds: int, beside: Rival | None
+    gpu: Gpu,
+    work: KernelOnGpu | BlockOnGpu,
+    report: RunReport,
+    rounds: int,
+    beside: Rival | None,
+    is_cold: bool,
 ) -> None:
     """The two take turns at going first, after a round that only warms the chip."""
-    start, points = work.to_time()
+    start, points = work.to_time(is_cold)
     count = int(min(MOST_LAUNCHES, 1 + ROUND_SECONDS / max(gpu.seconds(start), 1e-6)))
     turns = [(start, report.seconds)]
     turns += [(beside(work.addresses, gpu.stream), report.beside_seconds)] if beside else []

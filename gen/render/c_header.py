@@ -9,7 +9,7 @@ from gen.bits import encode, starting_point
 from gen.errors import SpecError
 from gen.lang import Expr
 from gen.model import Field, Layout
-from gen.render.c_expr import CannotSay, Dialect
+from gen.render.c_expr import CannotSay, LayoutDialect
 from gen.render.layout import Data, describe
 
 SCALAR_BITS = 64
@@ -40,7 +40,8 @@ def for_header(layout: Layout) -> Data:
 
 class _Header:
     def __init__(self, layout: Layout) -> None:
-        self.layout, self.dialect, self.start = layout, Dialect(layout), starting_point(layout)[0]
+        self.layout, self.dialect = layout, LayoutDialect(layout)
+        self.start = starting_point(layout)[0]
         self.rules = [rule.that for rule in layout.require if not rule.warn]
         between = (e for f in layout.present for e in (f.value, *f.conditions, f.item_bits) if e)
         self.read = {name for expr in (*between, *self.rules) for name in expr.mentions}

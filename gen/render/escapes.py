@@ -26,6 +26,13 @@ def identifier(text: Any) -> str:
     return re.sub(r"^(?=\d)|\W", "_", str(text), flags=re.ASCII)
 
 
+def c_string(text: str) -> str:
+    """Adjacent literals of C, one for each line. A `?` could start a trigraph."""
+    escaped = re.sub(rb'["\\?]', rb"\\\g<0>", text.encode())
+    escaped = re.sub(rb"[^ -~\n]", lambda byte: b"\\%03o" % ord(byte[0]), escaped)
+    return '"' + escaped.decode().replace("\n", '\\n"\n"').removesuffix('"\n"') + '"'
+
+
 def markdown(text: Any) -> str:
     """Text for one line of Markdown, or one cell of a table."""
     return re.sub(r"[\\`*\[\]<>|&~#$!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", printable(text))

@@ -51,6 +51,7 @@ def launch(listing: Listing) -> dict[str, Any] | None:
     for arg in kernel["args"]:
         if array := chosen.arrays.get(name := arg["name"]):
             arg |= {"shape": array.shape, "bytes": array.bytes}
+            arg |= {"stride": array.strides[-1]} if array.decl.stride else {}
         else:
             arg |= chosen.tensor_maps.get(name) or {"value": chosen.numbers[name]}
     facts = {"kernel": kernel["name"], "args": kernel["args"], "grid": three(chosen.grid)}

@@ -50,6 +50,7 @@ def _counted(_: object, value: Any, each: int) -> Any:
 FILTERS: dict[str, Callable[..., Any]] = {
     **{name: getattr(escapes, name) for name in ("comment", "identifier", "markdown", "printable")},
     "ascii": escapes.ascii_only,
+    "c_string": escapes.c_string,
     "columns": lambda text: escapes.columns([x.split("\t") for x in text.split("\n") if x]),
     "counted": _counted,
     "csv": escapes.csv_row,

@@ -2,7 +2,8 @@
 
 import re
 import traceback
-from functools import cached_property, lru_cache
+from contextvars import Context
+from functools import cached_property, lru_cache, partial
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -121,7 +122,16 @@ class Renderer:
         return self._defaults[ref.name]
 
     def __call__(self, listing: Listing) -> str:
-        return "".join(self.template(listing).render(variables.of_listing(listing, self.annotate)))
+        names = variables.of_listing(listing, self.annotate)
+        names["host"] = partial(self._host, listing)
+        return "".join(self.template(listing).render(names))
+
+    def _host(self, listing: Listing, prefix: str) -> dict[str, Any]:
+        from gen.render.host import for_host  # the other templates start faster without it
+
+        render = Renderer(self.library, annotate=self.annotate)
+        # In a context of its own, each variant has the whole allowance of work.
+        return Context().run(for_host, listing, prefix, render)
 
     def with_position(self, listing: Listing) -> tuple[str, int]:
         """The file, and the number of the line where the listing's own begin."""

@@ -46,6 +46,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "kernel": signature(listing),
         "entry": partial(symbol, listing),
         "launch": lambda: launch(listing),
+        "inline": partial(_inline, listing),
         "costs": partial(costs, listing),
         "arrays": list(map(_array, listing.arrays)),
         "run_lengths": _run_lengths(listing.arrays),
@@ -57,6 +58,12 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "outputs": lambda: _outputs(listing),
         "contents": lambda: _contents(listing),
     }
+
+
+def _inline(listing: Listing) -> dict[str, Any]:
+    from gen.render.inline import for_inline  # a block starts faster without it
+
+    return for_inline(listing, _outputs(listing))
 
 
 def _is_plain(value: Any) -> bool:

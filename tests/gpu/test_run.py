@@ -16,6 +16,7 @@ import gen
 from gen import limits
 
 RAGGED = {"M": 37, "N": 21, "K": 72}
+WIDE = {"block_m": 128, "block_n": 256, "cluster_m": 2}
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def poke(address):
 @pytest.mark.parametrize("kind", ["bf16", "f16"])
 def test_a_kernel_gets_its_maps_and_its_launch(gpu, kind):
     gemm(gpu)
-    report = gen.run("ptx_gemm", params=RAGGED | {"type": kind, "lda": 80}, rounds=3)
+    report = gen.run("ptx_gemm", params=RAGGED | WIDE | {"type": kind, "lda": 80}, rounds=3)
     assert report.ok, messages(report)
     assert "at all 777 elements" in report.checked["results"]
     assert [(m.array.shape, m.array.strides[0], m.box) for m in gpu.maps] == [
@@ -61,7 +62,7 @@ def test_a_kernel_gets_its_maps_and_its_launch(gpu, kind):
 def test_the_grid_suits_the_card(gpu, multiprocessors, groups):
     gemm(gpu)
     gpu.multiprocessors = multiprocessors
-    assert gen.run("ptx_gemm", params={"M": 256, "N": 6 * 256, "K": 8}, rounds=1).ok
+    assert gen.run("ptx_gemm", params=WIDE | {"M": 256, "N": 6 * 256, "K": 8}, rounds=1).ok
     assert gpu.config.gridDimX == groups
 
 
@@ -242,3 +243,50 @@ def test_without_the_package(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "cuda.bindings", None)
     result = cli("run", "ptx_gemm")
     assert (result.status, "tilegen[gpu]" in result.err) == (2, True)
+
+
+def test_a_run_follows_the_rules_unless_it_is_given_the_code(gpu):
+    gemm(gpu)
+    gpu.multiprocessors, thin = 132, {"M": 9, "N": 128, "K": 64}
+    assert gen.run("ptx_gemm", params=thin, rounds=1).params["split_k"] == 4
+    assert (gpu.config.gridDimX, ".reqnctapercluster 4" in gpu.ptx) == (8, True)
+    Path("k.ptx").write_text(gen.generate("ptx_gemm"))
+    assert gen.run("ptx_gemm", params=thin, asm="k.ptx", rounds=1).params["split_k"] == 1
+
+
+TUNED = """
+target: sm_90
+params: {width: {default: 32}, other: {default: 0}}
+kernel:
+  args: {M: {type: u32, default: 1}, N: {type: u32, default: 1}}
+  threads: width
+patterns: {p: {steps: [asm: "ret;"]}}
+"""
+
+
+def test_tuning_writes_the_fastest_as_rules(gpu, cli):
+    def kernel(argument):  # it is fastest with a thread for each of M * N
+        took = 60 + abs(argument(0) * argument(1) - gpu.config.blockDimX)
+        gpu.milliseconds = lambda: took
+
+    gpu.kernel, shapes = kernel, ["--shape", "M=16,N=8", "--shape", "M=8,N=8", "--rounds", "1"]
+    options = ["-D", "width=32,64,128", "-D", "other=5", "--tune", "-o", "out/t.yaml", *shapes]
+    assert cli("run", write("k.yaml", TUNED), *options).status == 0
+    for sizes, width in ({"M": 8, "N": 8}, 64), ({"M": 9, "N": 2}, 128), ({"M": 17}, 32):
+        report = gen.run("out/t.yaml", params=sizes, rounds=1)
+        assert (report.params["width"], report.params["other"]) == (width, 5)
+    assert "would overwrite a spec" in cli("run", "k.yaml", *options).err
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--tune", "-D", "M=1,2"], "needs a parameter to sweep"),
+        (["--tune", "-D", "width=32,64", "--shape", "other=1"], "--shape takes M, N"),
+        (["--shape", "M=1", "--shape", "N=1"], "must give the same numbers"),
+        (["-o", "t.yaml"], "-o is for the spec that --tune writes"),
+    ],
+)
+def test_what_cannot_be_tuned(gpu, cli, options, message):
+    result = cli("run", write("k.yaml", TUNED), *options)
+    assert (result.status, message in result.err) == (2, True)
