@@ -17,8 +17,7 @@ SHAPES = [
     {"M": 8192, "N": 8192, "K": 8192},
     {"M": 4096, "N": 4096, "K": 4096, "type": "f16"},
     {"M": 3001, "N": 5000, "K": 2504},
-    {"M": 64, "N": 8192, "K": 8192},
-    {"M": 64, "N": 8192, "K": 8192, "block_m": 64, "block_n": 64, "cluster_m": 1},
+    {"M": 256, "N": 256, "K": 65536},
 ]
 
 
@@ -60,7 +59,7 @@ class Cublas:
 
 def awkward(chance: random.Random) -> dict:
     rows = chance.choice([64, 128, 256])
-    columns = chance.choice([n for n in (64, 128, 192, 256) if rows * n <= 128 * 256])
+    columns = chance.choice([n for n in range(64, 257, 32) if rows * n <= 128 * 256])
     down, along = chance.choice([(1, 1), (2, 1), (1, 2), (2, 2), (4, 1), (1, 4), (4, 2)])
     params = {"block_m": rows, "block_n": columns, "cluster_m": down, "cluster_n": along}
     params |= {"type": chance.choice(["f16", "bf16"]), "band": chance.choice([1, 3, 8])}

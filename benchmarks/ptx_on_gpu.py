@@ -10,7 +10,6 @@ import gen
 from gen.gpu.block import BlockOnGpu
 from gen.gpu.driver import Gpu
 from gen.render import Renderer
-from gen.render.kernel import symbol
 
 HERE = Path(__file__).parent
 SWEEPS = {
@@ -69,8 +68,7 @@ def sets_agree_with_python(folder: str) -> bool:
         trial = random_sets.trial(seed, bits, signed, 25, divides_by_registers=True)
         with contextlib.chdir(folder), gpu.freeing():
             listing = random_sets.listing_of(trial, "sm_90")
-            function = gpu.load(Renderer(listing.library)(listing), symbol(listing))
-            block = BlockOnGpu(listing, gpu, function)
+            block = BlockOnGpu(listing, gpu, Renderer(listing.library)(listing))
             random_sets.fill(listing, block.state, seed)
             wrong += random_sets.mistakes(trial, listing, block.state, block.results())
         count += len(trial.expressions)

@@ -15,7 +15,6 @@ from gen.api import _open
 from gen.gpu.driver import Gpu
 from gen.gpu.kernel import KernelOnGpu
 from gen.passes import expand
-from gen.render.kernel import symbol
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from ptx_programs import programs
@@ -32,7 +31,7 @@ def on_gpu(
     listing = expand(*_open(spec, **choices))
     text = Path(asm).read_text() if asm else gen.generate(spec, **choices)
     with gpu.freeing():
-        kernel = KernelOnGpu(listing, gpu, gpu.load(text, symbol(listing)))
+        kernel = KernelOnGpu(listing, gpu, text)
         for name, address in kernel.addresses.items():
             gpu.write(address, np.ascontiguousarray(arrays.get(name, np.zeros_like(like[name]))))
         gpu.seconds(kernel.start)

@@ -18,6 +18,7 @@ import gen
 
 SPECS = Path(__file__).parents[1] / "specs"
 FILES = ["gemm.yaml", "common/gemm_fetch.yaml", "common/amd_gemm.yaml", "common/gemm_problem.yaml"]
+FILES += ["common/amd_gemm_store.yaml"]
 CHOICES = {"target": "gfx942", "params": {"block_m": 64, "block_n": 64, "M": 70, "N": 67, "K": 136}}
 IN_SPEC = {
     r"(?<![\w.])\d+\b": lambda text: str(2 * int(text) or 1),
@@ -60,8 +61,8 @@ def faults(file: str, text: str, changes: dict, start: str, comment: str) -> Ite
 def lines_named(fault: Fault) -> set[tuple[str, int]] | None:
     """None if the fault is harmless, or is refused before the kernel runs."""
     with tempfile.TemporaryDirectory() as folder:
-        for name in FILES:
-            shutil.copy(SPECS / name, folder)
+        for file in gen.load(SPECS / FILES[0]).lineage:
+            shutil.copy(file, folder)
         spec, path = Path(folder, FILES[0]), Path(folder, Path(fault.file).name)
         if asm := path if path.suffix == ".s" else None:
             path.write_text(gen.generate(spec, **CHOICES))

@@ -9,6 +9,13 @@ target: gfx90a
 
 params:
   block: {default: f32, doc: "The vector block, by name or by path"}
+  layout: null   # these and their options are for `gemm`
+  batched: null
+  scaled: null
+  bias: null
+  activation: null
+  split_k: null
+options: null
 
 let:
   unit: callee(block, pattern='best', tile_m=4, tile_n=4, priority=false)

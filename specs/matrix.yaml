@@ -2,14 +2,13 @@
 version: 2
 kind: block
 doc: A tile of MFMA or WMMA instructions.
-extends: matrix_tile
+extends: matrix_dense
 
 params:
   type_a:   {default: f16, choices: &inputs [f64, f32, xf32, f16, bf16, i8, u8, i4, u4, fp8, bf8]}
   type_b:   {auto: type_a, choices: *inputs}
   type_c:   {auto: "'i32' if type_a[0] in 'iu' else 'f64' if type_a == 'f64' else 'f32'", choices: [f64, f32, f16, i32]}
   prefetch: {default: false, doc: Read the other buffer from LDS between the instructions}
-  b_first:  {default: false, doc: "B is the first factor, so that a lane holds neighbours along a row of C"}
   steps_per_read: {default: 1, min: 1, doc: Steps of k that lie together in one element of A and B}
   drain:    {default: false, doc: "End by waiting for the results, so that any code may follow"}
 
@@ -57,10 +56,6 @@ notes:
 
 computes:
   for: {m: tile_m, n: tile_n, step: unroll, i: M, j: M, k: K * steps_per_read}
-  values:
-    c:
-      lane: i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
-      slot: ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type]
 
 registers:
   A: {size: &size "steps_per_read * K * bits[a_type] / (32 * k_groups)"}

@@ -2,7 +2,7 @@
 version: 2
 kind: block
 doc: A tile of matrix instructions on mixed 8-, 6- and 4-bit floats, with block scales.
-extends: matrix_tile
+extends: matrix_dense
 target: gfx950
 
 params:
@@ -38,6 +38,17 @@ let:
   run_a: matrix_unit.runs[format_a]
   run_b: matrix_unit.runs[format_b]
   run_c: matrix_unit.sum_runs[c_type]
+
+  # How it is written. What the instruction calls A is the first factor.
+  first: 1 if b_first else 0
+  second: 1 - first
+  formats: "[format[format_a], format[format_b]]"
+  scale_formats: "[scale_format[scale_format_a], scale_format[scale_format_b]]"
+  scale_bytes: [scale_byte_a, scale_byte_b]
+  scaling: ('_scale16' if scale_block == 16 else '_scale') if scaled else ''
+  op: v_{{ 'mfma' if mfma else 'wmma' }}{{ scaling }}_f32_{{ shape }}x{{ K }}_f8f6f4
+  codes: cbsz:{{ formats[first].code }} blgp:{{ formats[second].code }}
+  names: matrix_a_fmt:{{ formats[first].name }} matrix_b_fmt:{{ formats[second].name }}
 
 require:
   - that: has('mx')
@@ -87,13 +98,16 @@ patterns:
       - {when: priority, asm: s_setprio 1}
       - for: {step: unroll, n: tile_n, m: tile_m}
         let:
-          operands: "{{ C[m, n] }}, {{ A[m, step] }}, {{ B[n, step] }}, {{ C[m, n] }}, {{ SA[m, step] }}, {{ SB[n, step] }}"
+          factors: &factors "[A[m, step], B[n, step]]"
+          scales: "[SA[m, step], SB[n, step]]"
+          operands: "{{ C[m, n] }}, {{ factors[first] }}, {{ factors[second] }}, {{ C[m, n] }}, {{ scales[first] }}, {{ scales[second] }}"
         steps:
           # op_sel takes bit 0 of the byte's number, and op_sel_hi bit 1.
           - when: mfma
-            asm: v_mfma_scale_f32_{{ shape }}x{{ K }}_f8f6f4 {{ operands }} op_sel:[{{ scale_byte_a & 1 }},{{ scale_byte_b & 1 }}] op_sel_hi:[{{ scale_byte_a >> 1 }},{{ scale_byte_b >> 1 }}] cbsz:{{ format[format_a].code }} blgp:{{ format[format_b].code }}
+            let: {x: "scale_bytes[first]", y: "scale_bytes[second]"}
+            asm: "{{ op }} {{ operands }} op_sel:[{{ x & 1 }},{{ y & 1 }}] op_sel_hi:[{{ x >> 1 }},{{ y >> 1 }}] {{ codes }}"
           - when: not mfma
-            asm: v_wmma_scale{{ 16 if scale_block == 16 else '' }}_f32_16x16x128_f8f6f4 {{ operands }} matrix_a_fmt:{{ format[format_a].name }} matrix_b_fmt:{{ format[format_b].name }} matrix_a_scale_fmt:{{ scale_format[scale_format_a] }} matrix_b_scale_fmt:{{ scale_format[scale_format_b] }}
+            asm: "{{ op }} {{ operands }} {{ names }} matrix_a_scale_fmt:{{ scale_formats[first] }} matrix_b_scale_fmt:{{ scale_formats[second] }}"
       - {when: priority, asm: s_setprio 0}
 
   unscaled:
@@ -105,17 +119,13 @@ patterns:
     steps:
       - {when: priority, asm: s_setprio 1}
       - for: {step: unroll, n: tile_n, m: tile_m}
-        let:
-          operands: "{{ C[m, n] }}, {{ A[m, step] }}, {{ B[n, step] }}, {{ C[m, n] }}"
-        steps:
-          - when: mfma
-            asm: v_mfma_f32_{{ shape }}x{{ K }}_f8f6f4 {{ operands }} cbsz:{{ format[format_a].code }} blgp:{{ format[format_b].code }}
-          - when: not mfma
-            asm: v_wmma_f32_16x16x128_f8f6f4 {{ operands }} matrix_a_fmt:{{ format[format_a].name }} matrix_b_fmt:{{ format[format_b].name }}
+        let: {factors: *factors}
+        asm: "{{ op }} {{ C[m, n] }}, {{ factors[first] }}, {{ factors[second] }}, {{ C[m, n] }} {{ codes if mfma else names }}"
       - {when: priority, asm: s_setprio 0}
 
 cases:
   scaled:   {params: {format_a: bf8, format_b: fp4, scale_byte_a: 1, scale_byte_b: 2, tile_n: 1}}
   unscaled: {params: {format_a: fp6, format_b: fp4, scaled: false, tile_n: 1}}
   block16:  {target: gfx1250, params: {format_a: fp4, format_b: bf6, scale_format_a: e4m3, scale_block: 16, tile_n: 1}}
+  b_first:  {params: {b_first: true, format_b: fp4, scale_byte_a: 3, shape: 32x32, tile_n: 1}}
   unscaled_wmma: {target: gfx1250, params: {format_a: bf8, scaled: false, tile_m: 1, tile_n: 1}}

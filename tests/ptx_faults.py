@@ -26,7 +26,7 @@ class Fault(NamedTuple):
             spec, params = self.kernel, GEMM
         text, count = re.subn(self.right, self.wrong, gen.generate(spec, params=params))
         assert count
-        Path(path).write_text(text.replace(".version 8.0", ".version 8.7"))
+        Path(path).write_text(re.sub(r"\.version 8\.\d", ".version 8.7", text))
         return spec, {"asm": path, "params": params}
 
 

@@ -5,7 +5,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from support import ROOT, block, code, write
+from support import ROOT, block, code, tool, write
 
 import gen
 
@@ -15,9 +15,9 @@ LANGUAGE = (ROOT / "docs/language.md").read_text()
 )
 
 
-def test_the_readme_shows_real_output(llvm):
+def test_the_manuals_first_page_shows_real_output(llvm):
     spec, output = re.findall(
-        r"```(?:yaml|asm)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL
+        r"```(?:yaml|asm)\n(.*?)```", (ROOT / "docs/README.md").read_text(), re.DOTALL
     )
     Path("tiny.yaml").write_text(spec)
     assert gen.generate("tiny.yaml").endswith(output)
@@ -88,3 +88,12 @@ def test_the_table_of_functions():
     assert len(rows) == table.count("\n") - 1
     for example, value in rows:
         assert code(gen.generate(block(f"- asm: |\n    x {{{{ {example} }}}}"))) == [f"x {value}"]
+
+
+def test_the_epilogue_of_ones_own():
+    tool("ptxas")
+    page = (ROOT / "docs/ptx-gemm.md").read_text()
+    Path("t.yaml").write_text(re.search(r"(?s)```yaml\n(.*?)```", page)[1])
+    for rows in (16, 64):
+        params = {"block_m": rows, "block_n": 64, "cluster_m": 1, "M": 9, "N": 9, "K": 70}
+        assert gen.check("t.yaml", params=params | {"bias": True}, strict=True).ok

@@ -5,7 +5,7 @@ doc: |
   What AMD's GEMM kernels share: finding the block, its edges, and the stores.
   The axes 0, 1 and 2 are M, N and K. A line of a matrix is what lies together in memory.
   For A, B and C a child gives `bits`, of an element; `along`, the axis that a line runs along; and `across`.
-extends: gemm_problem
+extends: gemm_options
 waits: auto
 
 tables:
@@ -61,14 +61,18 @@ snippets:
     - set:
         Start: Place[across[2]] * Pitch[2] + Place[along[2]] * (bits[2] / 8)
 
-  # Stores `size` registers into each of several lines, `skip` elements on from Start.
+  # Sets the caller's Offset to that of the element `skip` further along its line.
+  find_run:
+    let: {axis: "along[2]", further: "skip * bits[2] / 8"}
+    set:
+      Offset: outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+
+  # Stores `size` registers there, and into the following lines.
   # `lines` has where each line's registers begin in `data`, and `apart` the bytes between two.
   store:
     registers: {Offset: {file: v}}
     steps:
-      - let: {axis: "along[2]", further: "skip * bits[2] / 8"}
-        set:
-          Offset: outside if is_ragged and Place[axis] + skip >= Inside[axis] else Start + further
+      - use: find_run
       - for: {first: lines}
         steps:
           - {when: "first != lines[0]", set: {Offset: Offset + apart}}

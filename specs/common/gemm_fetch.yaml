@@ -10,9 +10,13 @@ patterns:
     when: has('tdm')
     let:
       ahead: 2
+      row_pad: 16
       swizzled_rows: 1
-      share: "[ceil_div(block_m, waves[0] * waves[1]), ceil_div(block_n, waves[0] * waves[1])]"
-      rows: "[share[0] * waves[0] * waves[1], share[1] * waves[0] * waves[1]]"
+      all_waves: threads / target.lanes
+      share: "[ceil_div(block_m, all_waves), ceil_div(block_n, all_waves)]"
+      rows: "[share[0] * all_waves, share[1] * all_waves]"
+    require:
+      - {that: row_bytes <= 1024, message: "the TDM pads rows of up to 1 KiB; lower block_k or split_k"}
     registers:
       Transfer: {file: s, shape: {word: 12, side: 2}, align: 4}
       First:    {file: s, shape: {side: 2}, doc: Of the rows that this wave fetches}
@@ -39,7 +43,7 @@ patterns:
           steps:
             - set:
                 Source: Pointer[side] + Next
-                Width: Inside[2] * bytes - Next
+                Width: Inside[2] * bytes // per_byte - Next
                 To: "[TileA, TileB][side][0, First[side], buffer]"
             - pack:
                 layout: tdm
@@ -55,10 +59,14 @@ patterns:
     when: not has('tdm')
     let:
       ahead: 3
+      row_pad: 0
       rows_a_load: threads // chunks
-      swizzled_rows: 1 if rows_a_load % 8 else 8
-      loads: "[ceil_div(block_m, rows_a_load), ceil_div(block_n, rows_a_load)]"
-      rows: "[loads[0] * rows_a_load, loads[1] * rows_a_load]"
+      is_wide: has('wide_lds') and (tile == 32 or split_k > 1)   # the reads then reach all of its banks
+      swizzled_rows: 1 if rows_a_load % 8 else 16 if is_wide and rows_a_load % 16 == 0 else 8
+      loads:
+        - ceil_div(block_m, rows_a_load) if 0 in straight else 0
+        - ceil_div(block_n, rows_a_load) if 1 in straight else 0
+      rows: "[loads[0] * rows_a_load or block_m, loads[1] * rows_a_load or block_n]"
     require:
       - that: threads % chunks == 0
         message: block_k is too long for {{ threads }} threads, which must load whole rows
@@ -72,15 +80,15 @@ patterns:
         registers: {Row: {file: v}, Column: {file: v}, Offset: {file: v}}
         steps:
           - set: {Row: Thread // chunks, Column: Thread % chunks}
-          - {for: {x: 2}, use: describe, with: {resource: "Input[x]"}}
-          - for: {side: 2, buffer: 2}
+          - {for: {x: straight}, use: describe, with: {resource: "Input[x]"}}
+          - for: {side: straight, buffer: 2}
             set: {"To[side, buffer]": "[TileA, TileB][side][Column, Row, buffer]"}
           - for: {side: 2, n: "loads[side]"}
             let: {l: "side * loads[0] + n"}
             steps:
-              - set:
+              - set:   # This step may be ragged.
                   Chunk[l]: Chunk[l - 1] + rows_a_load * Pitch[side] if n else Row * Pitch[side] + 16 * Column
-                  Offset: Chunk[l] if Next + 16 * Column < Inside[2] * bytes else outside   # it may be ragged
+                  Offset: Chunk[l] if Next + 16 * Column < Inside[2] * bytes // per_byte else outside
               - {use: load, with: {offset: Offset}}
           - use: step_back
           - {for: {buffer: 2}, use: refill}

@@ -18,7 +18,7 @@ tables:
     - s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1
 # It assembles v_dual_dot2acc_f32_f16, but has no dot2.
 features: {fmac_f64: true, pk_fma_f32: true, mix_bf16: true, wave_size_flag: false, mx: true, tdm: true, split_waits: true,
-           lshl_add_u64: true, split_l2: true}
+           lshl_add_u64: true, split_l2: true, cvt_pk: true}
 files:
   v:
     align: min(size, 2)

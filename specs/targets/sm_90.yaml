@@ -12,9 +12,11 @@ tensor_maps:
   require:
     - that: len(box) <= 5 and bits in [8, 16, 32, 64]
       message: it takes up to five indices, and elements of 1, 2, 4 or 8 bytes
-    # The limits of cuTensorMapEncodeTiled. Each stride is a multiple of the first.
+    # The limits of cuTensorMapEncodeTiled. Each stride but the last is a multiple of the first.
     - that: not strides or strides[0] % 16 == 0
       message: a row must be a multiple of 16 bytes, not {{ strides[0] }}
+    - that: not strides or strides[len(strides) - 1] % 16 == 0
+      message: a stride must be a multiple of 16 bytes, not {{ strides[len(strides) - 1] }}
     - that: max(bounds) <= 1 << 32
       message: it takes at most 2^32 elements along each index, not {{ max(bounds) }}
     - that: not strides or max(strides) < 1 << 40

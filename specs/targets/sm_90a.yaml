@@ -5,3 +5,4 @@ doc: Hopper with the instructions that no later chip has, such as wgmma.
 extends: sm_90
 cpu: sm_90a
 features: {wgmma: true}
+tables: {ptx_version: "8.1"}   # for st.async

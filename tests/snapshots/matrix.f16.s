@@ -5,7 +5,7 @@
 //
 // Target:       gfx942
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true, accumulators = agpr, type_a = f16, type_b = f16, type_c = f32, prefetch = false, b_first = false, steps_per_read = 1, drain = false
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 2, buffer = 0, priority = true, accumulators = agpr, b_first = false, type_a = f16, type_b = f16, type_c = f32, prefetch = false, steps_per_read = 1, drain = false
 // Instructions: 10
 // Instruction:  v_mfma_f32_16x16x16_f16
 // Promises:     c += a * b, for m < 2, n < 2, step < 2, i < 16, j < 16, k < 16

@@ -5,7 +5,7 @@
 //
 // Target:       gfx90a
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = f64, type_b = f64, type_c = f64, prefetch = false, b_first = false, steps_per_read = 1, drain = false
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, b_first = false, type_a = f64, type_b = f64, type_c = f64, prefetch = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_mfma_f64_16x16x4f64
 // Promises:     c += a * b, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 4

@@ -5,7 +5,7 @@
 //
 // Target:       gfx942
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 32x32, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, b_first = false, steps_per_read = 1, drain = false
+// Parameters:   shape = 32x32, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = agpr, b_first = false, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_mfma_f32_32x32x16_fp8_bf8
 // fp8 and bf8:  the FNUZ kinds

@@ -5,7 +5,7 @@
 //
 // Target:       gfx1100
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = i8, type_b = u8, type_c = i32, prefetch = false, b_first = false, steps_per_read = 1, drain = false
+// Parameters:   shape = 16x16, tile_m = 1, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, b_first = false, type_a = i8, type_b = u8, type_c = i32, prefetch = false, steps_per_read = 1, drain = false
 // Instructions: 4
 // Instruction:  v_wmma_i32_16x16x16_iu8
 // Promises:     c += a * b, for m < 1, n < 2, step < 1, i < 16, j < 16, k < 16

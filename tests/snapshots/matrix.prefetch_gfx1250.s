@@ -5,7 +5,7 @@
 //
 // Target:       gfx1250
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, type_a = bf16, type_b = bf16, type_c = f32, prefetch = true, b_first = false, steps_per_read = 1, drain = false
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 2, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, b_first = false, type_a = bf16, type_b = bf16, type_c = f32, prefetch = true, steps_per_read = 1, drain = false
 // Instructions: 15
 // Instruction:  v_wmma_f32_16x16x32_bf16
 // Promises:     c += a * b, for m < 2, n < 2, step < 1, i < 16, j < 16, k < 32

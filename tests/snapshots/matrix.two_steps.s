@@ -5,7 +5,7 @@
 //
 // Target:       gfx942
 // Pattern:      tile: The whole tile for each step, so that two instructions on one accumulator stand far apart.
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, b_first = true, steps_per_read = 2, drain = true
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, b_first = true, type_a = fp8, type_b = bf8, type_c = f32, prefetch = false, steps_per_read = 2, drain = true
 // Instructions: 7
 // Instruction:  v_mfma_f32_16x16x32_bf8_fp8
 // fp8 and bf8:  the FNUZ kinds

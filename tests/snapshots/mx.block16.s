@@ -5,15 +5,15 @@
 //
 // Target:       gfx1250
 // Pattern:      scaled
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, format_a = fp4, format_b = bf6, scaled = true, scale_format_a = e4m3, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 16
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, b_first = false, format_a = fp4, format_b = bf6, scaled = true, scale_format_a = e4m3, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 16
 // Instructions: 4
 // Promises:     c += a * sa * b * sb, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 128
 //               a: fp4 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
 //               b: bf6 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
-//               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * order[i // run_c % groups]
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               sa: e4m3 at SA[m, step], slot scale_byte_a if mfma else k // scale_block, lane i + M * (k // 32) if mfma else i
 //               sb: e8m0 at SB[n, step], slot scale_byte_b if mfma else k // scale_block, lane j + M * (k // 32) if mfma else j
-//               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, mfma = false, run_a = 32, run_b = 32, run_c = 8, scale_block = 16, scale_byte_a = 0, scale_byte_b = 0
+//               where M = 16, b_first = false, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, mfma = false, run_a = 32, run_b = 32, run_c = 8, scale_block = 16, scale_byte_a = 0, scale_byte_b = 0
 // Waves a SIMD: 16
 // Registers:    50 v
 //   v0-v15     C[m, n]   2 x 1, 8 registers each

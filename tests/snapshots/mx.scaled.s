@@ -5,16 +5,16 @@
 //
 // Target:       gfx950
 // Pattern:      scaled
-// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, format_a = bf8, format_b = fp4, scaled = true, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 1, scale_byte_b = 2, scale_block = 32
+// Parameters:   shape = 16x16, tile_m = 2, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = agpr, b_first = false, format_a = bf8, format_b = fp4, scaled = true, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 1, scale_byte_b = 2, scale_block = 32
 // Instructions: 4
 // fp8 and bf8:  the OCP kinds
 // Promises:     c += a * sa * b * sb, for m < 2, n < 1, step < 1, i < 16, j < 16, k < 128
 //               a: bf8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
 //               b: fp4 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
-//               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * order[i // run_c % groups]
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
 //               sa: e8m0 at SA[m, step], slot scale_byte_a if mfma else k // scale_block, lane i + M * (k // 32) if mfma else i
 //               sb: e8m0 at SB[n, step], slot scale_byte_b if mfma else k // scale_block, lane j + M * (k // 32) if mfma else j
-//               where M = 16, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, mfma = true, run_a = 16, run_b = 32, run_c = 4, scale_block = 32, scale_byte_a = 1, scale_byte_b = 2
+//               where M = 16, b_first = false, c_bits = 32, c_type = f32, groups = 4, k_groups = 4, mfma = true, run_a = 16, run_b = 32, run_c = 4, scale_block = 32, scale_byte_a = 1, scale_byte_b = 2
 // Waves a SIMD: 8
 // Registers:    8 a + 23 v
 //   a0-a7      C[m, n]   2 x 1, 4 registers each

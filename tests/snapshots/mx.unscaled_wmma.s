@@ -5,14 +5,14 @@
 //
 // Target:       gfx1250
 // Pattern:      unscaled
-// Parameters:   shape = 16x16, tile_m = 1, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, format_a = bf8, format_b = fp8, scaled = false, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 32
+// Parameters:   shape = 16x16, tile_m = 1, tile_n = 1, unroll = 1, buffer = 0, priority = true, accumulators = vgpr, b_first = false, format_a = bf8, format_b = fp8, scaled = false, scale_format_a = e8m0, scale_format_b = e8m0, scale_byte_a = 0, scale_byte_b = 0, scale_block = 32
 // Instructions: 3
 // fp8 and bf8:  the OCP kinds
 // Promises:     c += a * b, for m < 1, n < 1, step < 1, i < 16, j < 16, k < 128
 //               a: bf8 at A[m, step], slot k // (run_a * k_groups) * run_a + k % run_a, lane i + M * (k // run_a % k_groups), copy range(M * k_groups, target.lanes, M)
 //               b: fp8 at B[n, step], slot k // (run_b * k_groups) * run_b + k % run_b, lane j + M * (k // run_b % k_groups), copy range(M * k_groups, target.lanes, M)
-//               c: f32 at C[m, n], slot (i // (run_c * groups) * run_c + i % run_c) * c_bits / bits[c_type], lane j + M * order[i // run_c % groups]
-//               where M = 16, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 16, run_b = 16, run_c = 8
+//               c: f32 at C[m, n], slot ((j if b_first else i) // (run_c * groups) * run_c + (j if b_first else i) % run_c) * c_bits / bits[c_type], lane i + M * order[j // run_c % groups] if b_first else j + M * order[i // run_c % groups]
+//               where M = 16, b_first = false, c_bits = 32, c_type = f32, groups = 2, k_groups = 2, run_a = 16, run_b = 16, run_c = 8
 // Waves a SIMD: 16
 // Registers:    40 v
 //   v0-v7      C[m, n]   1 x 1, 8 registers each

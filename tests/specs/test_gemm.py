@@ -85,7 +85,7 @@ SMALL = {"block_m": 32, "block_n": 32, "M": 37, "N": 41, "K": 136, "lda": 144}
         ("gfx942", "        - {when: is_last, use: barrier}\n", "", "race"),
         ("gfx1250", "pad_amount: pad / 4", "pad_amount: pad / 8", "wanted"),
         ("gfx1250", "tensor_dim1: Rows", "tensor_dim1: 99", "tensor_load_to_lds reaches"),
-        ("gfx1250", "Inside[2] * bytes - Next", "Inside[2] * bytes", "wanted|reaches"),
+        ("gfx1250", "// per_byte - Next", "// per_byte", "wanted|reaches"),
         (
             "gfx1250",
             "            - touches: buffer\n",
@@ -139,7 +139,7 @@ def test_they_stay_short():
     lines = {p: p.read_text().splitlines() for name in KERNELS for p in files_of(name)}
     assert max(map(len, lines.values())) <= 200
     assert max(len(line) for each in lines.values() for line in each) <= 110
-    assert sum(len(lines[p]) for p in {*files_of("gemm")} - {*files_of("gemm_vector")}) <= 280
+    assert sum(len(each) for p, each in lines.items() if p.stem in ("gemm", "gemm_fetch")) <= 280
 
 
 def test_release_2s_gemm_and_its_overlay_still_work():

@@ -84,6 +84,7 @@ features:
   dot2_bf16: false
   dual_dot2: false
   mix_bf16: false
+  cvt_pk: false           # v_cvt_pk_f16_f32 and v_cvt_pk_bf16_f32, which round to even
   vop3_literal: false     # v_perm_b32 can take its selector as a literal
   zeroes_high_half: false # most 16-bit results clear the rest of their register
   lshl_add_u64: false     # v_lshl_add_u64
@@ -91,6 +92,7 @@ features:
   split_waits: false      # s_wait_dscnt, in place of s_waitcnt lgkmcnt
   shared_vgprs: false     # AGPRs follow the VGPRs in one file
   wave_size_flag: false   # a kernel descriptor says which wave size
+  wide_lds: false         # reads of LDS have 64 banks
   tdm: false
   mx: false               # the f8f6f4 matrix instructions
   packed_hazard: false    # a packed result cannot be used by the next instruction
