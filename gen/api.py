@@ -3,11 +3,11 @@
 import os
 import warnings
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
-from gen.errors import SpecError, SpecWarning
+from gen.chooser import Chooser
+from gen.errors import SpecError, SpecWarning, require_known
 from gen.expand import Selection, choose_target
 from gen.model import Block, Spec, load_spec, load_target
 from gen.passes import expand
@@ -89,18 +89,17 @@ def emulate(
     """Run a kernel on the emulator with these numpy arrays, which stay as they are.
 
     The report's `arrays` are all of the kernel's, afterwards. Its `ok` covers bounds, races and
-    waits, and not the results. A number that is an extent of an array is taken from there.
+    waits, and not the results. A number that the arrays' shapes tell is taken from there.
     """
     from gen.verify.jobs import Job  # numpy is slow to import
-    from gen.verify.kernel.given import sizes_of
     from gen.verify.pipeline import Probe
 
     library, spec, selection = _open(spec, **choices)
-    given = {n: it.item() if hasattr(it, "item") else it for n, it in selection.params.items()}
-    own = choose_target(library, spec, replace(selection, params=given)).spec  # with its options
-    if not isinstance(own, Block) or not (kernel := own.body.kernel):
+    own = choose_target(library, spec, selection).spec  # with its options
+    if not isinstance(own, Block) or not own.body.kernel:
         raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
-    selection = replace(selection, params=sizes_of(kernel, arrays) | given)
+    for name in arrays:
+        require_known("array", name, [n for n, arg in own.body.kernel.args.items() if arg.shape])
     job = Job(spec, selection, Path(asm) if asm else None, probe=Probe(arrays=arrays))
     return _report(job, library, strict)
 
@@ -129,8 +128,8 @@ def run(
     from gen.gpu import Gpu, run_on  # numpy is slow to import
 
     library, spec, selection = _open(spec, **choices)
-    listing = expand(library, spec, selection)
-    report = run_on(Gpu, listing, Path(asm) if asm else None, rounds, beside)
+    chooser = Chooser(library, spec, selection, follows=not asm)
+    report = run_on(Gpu, chooser, Path(asm) if asm else None, rounds, beside)
     report.warnings, report.strict = list(library.warnings.values()), strict
     return report
 
@@ -151,7 +150,7 @@ def kernel(
         from gen.gpu import Kernel  # numpy is slow to import
 
         library, spec, selection = _open(spec, **choices)
-        made = Kernel(expand(library, spec, selection))
+        made = Kernel(Chooser(library, spec, selection))
         _warn(library, strict)
         _kernels[key] = made, {p: read for p, read in library.files.items() if not is_shipped(p)}
     return made
@@ -167,6 +166,8 @@ def _warn(library: Library, strict: bool) -> None:
 def _open(spec: Any, **choices: Any) -> tuple[Library, Spec, Selection]:
     library = Library(spec.path if isinstance(spec, Spec) else spec)
     given = {name: value for name, value in choices.items() if value is not None}
+    params = given.get("params", {}).items()  # some may be numpy's numbers
+    given["params"] = {name: it.item() if hasattr(it, "item") else it for name, it in params}
     if target := given.pop("target", None):
         given["target"] = load_target(library, Ref(str(target)))
     return library, spec if isinstance(spec, Spec) else load_spec(library, spec), Selection(**given)

@@ -6,17 +6,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from gen.chooser import Chooser
 from gen.cli.check import print_report
 from gen.cli.output import refuse_to_replace, write
 from gen.cli.sweep import Sweep, read_shapes, read_sweep
 from gen.cli.terminal import progress, say, tell
 from gen.cli.tune import refuse_untunable, tuned_spec
 from gen.errors import Refused, SpecError, plural
-from gen.expand import Listing, Selection
+from gen.expand import Selection
 from gen.gpu import Gpu, RunReport, run_on
 from gen.lang import assignments, show
 from gen.model import Spec, load_spec
-from gen.passes import expand
 from gen.render import escapes
 from gen.source import Library
 
@@ -38,10 +38,10 @@ def run(args: Namespace, library: Library) -> int:
     else:
         _print_ranking([(it.selection, report) for it, report in ran], sweep, [*shapes[0]])
     if args.csv:
-        rows = [_given(listing.selection) | _figures(report) for listing, report in ran] + left_out
+        rows = [_given(it.selection) | _figures(report) for it, report in ran] + left_out
         refuse_to_replace(Path(args.csv), library)
         write(Path(args.csv), escapes.csv_table([{"spec": spec.name} | row for row in rows]))
-    if args.tune and (passed := [pair for pair in ran if pair[1].ok]):
+    if args.tune and (passed := [(it.first, report) for it, report in ran if report.ok]):
         refuse_to_replace(tuned, library)
         write(tuned, tuned_spec(passed, sweep, tuned))
         say(f"wrote {tuned}")
@@ -50,19 +50,19 @@ def run(args: Namespace, library: Library) -> int:
 
 def _run_all(
     args: Namespace, library: Library, spec: Spec, sweep: Sweep, shapes: list[dict[str, Any]]
-) -> tuple[list[tuple[Listing, RunReport]], list[dict[str, Any]]]:
+) -> tuple[list[tuple[Chooser, RunReport]], list[dict[str, Any]]]:
     """Those that ran; and a row for each that is refused."""
     gpu, count, asm = cache(Gpu), sweep.size * len(shapes), args.asm and Path(args.asm)
-    ran: list[tuple[Listing, RunReport]] = []
+    ran: list[tuple[Chooser, RunReport]] = []
     left_out: list[dict[str, Any]] = []
     for number in progress(range(count), count, "ran"):
         selection, _ = sweep.variant(number % sweep.size)
         selection = replace(selection, params={**shapes[number // sweep.size], **selection.params})
         try:
-            listing = expand(library, spec, selection)
+            chooser = Chooser(library, spec, selection, follows=not (asm or args.tune))
             if args.tune:
-                refuse_untunable(listing, sweep, shapes[0])
-            ran.append((listing, run_on(gpu, listing, asm, args.rounds, tunes=args.tune)))
+                refuse_untunable(chooser.first, sweep, shapes[0])
+            ran.append((chooser, run_on(gpu, chooser, asm, args.rounds, is_cold=args.tune)))
         except Refused as refusal:
             if count == 1:
                 raise

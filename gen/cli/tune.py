@@ -8,6 +8,7 @@ from typing import Any
 from gen.cli.sweep import Sweep
 from gen.errors import SpecError
 from gen.expand import Listing
+from gen.expand.names import code_params
 from gen.gpu import RunReport
 from gen.render.escapes import printable
 from gen.source import is_shipped
@@ -27,21 +28,25 @@ def refuse_untunable(listing: Listing, sweep: Sweep, numbers: Iterable[str]) -> 
 
 
 def tuned_spec(ran: list[tuple[Listing, RunReport]], sweep: Sweep, path: Path) -> str:
-    """Each rule takes the sizes up to its shape's, so the smaller shapes come first."""
+    """Each rule takes the sizes up to its shape's, so the smaller shapes come first.
+
+    A parameter with one value is a default, unless the parent's rules set it for other shapes.
+    """
     first, kernel = ran[0][0], ran[0][0].body.kernel
     assert kernel
+    spec, tuned = first.block, {name for rule in first.block.choose for name in rule.params}
+    tuned = (tuned & first.selection.params.keys() | set(sweep.swept)) - set(kernel.numbers)
     timed: dict[tuple[tuple[str, Any], ...], list[tuple[float, dict[str, Any]]]] = {}
     for listing, report in ran:
         given = listing.selection.params
         shape = tuple((n, listing.launch.numbers[n]) for n in kernel.numbers if n in given)
-        params = {name: given[name] for name in sweep.swept if name not in kernel.numbers}
+        params = {name: value for name, value in given.items() if name in tuned}
         timed.setdefault(shape, []).append((report.time, params))
-    spec, names = first.spec, [name for name in sweep.params if name not in kernel.numbers]
     parent = spec.name if is_shipped(spec.path) else os.path.relpath(spec.path, path.parent)
     head: dict[str, Any] = {"version": 2, "kind": "block", "extends": parent}
     head |= {"target": target.name} if (target := sweep.targets[0]) else {}
     head |= {"default_pattern": sweep.patterns[0]} if sweep.patterns[0] else {}
-    if fixed := [name for name in names if name not in sweep.swept]:
+    if fixed := [name for name in code_params(first) if name not in tuned]:
         head["params"] = {name: {"default": first.params[name]} for name in fixed}
     lines = [f"# Tuned on {printable(ran[0][1].device)}, with L2 cold."]
     lines += [*(f"{key}: {flow(value)}" for key, value in head.items()), "choose:"]

@@ -20,24 +20,38 @@ class Launch(Record):
     tensor_maps: dict[str, dict[str, Any]]  # each one's array, bounds, strides, box and swizzle
 
 
-def choose_launch(memory: KernelMemory, given: dict[str, Any], is_check: bool = False) -> Launch:
-    """A launch with the numbers that are `given`, and the defaults of the others."""
-    scope, args, numbers = dict(memory.scope), memory.kernel.args, {}
+def launch_scope(memory: KernelMemory, given: dict[str, Any], is_check: bool = False) -> Scope:
+    """With the numbers that are `given`, the defaults of the others, and the kernel's `let`s."""
+    scope, args = dict(memory.scope), memory.kernel.args
     if "multiprocessors" in memory.target.facts:
         scope.setdefault("multiprocessors", memory.target.facts["multiprocessors"])
     for name in sorted(memory.kernel.numbers, key=lambda name: args[name].default is None):
         decl = args[name]
         usual = decl.auto(scope) if decl.auto and decl.default is None else decl.default
         usual = decl.checked(scope) if is_check and decl.checked else usual
-        scope[name] = numbers[name] = _fitting(memory, decl, given.get(name, usual))
+        scope[name] = _fitting(memory, decl, given.get(name, usual))
+    try:
+        for name, value in memory.kernel.lets.items():
+            scope[name] = value(scope)
+    except SpecError:
+        _enforce(memory, scope)  # a broken requirement is the better explanation
+        raise
+    return scope
+
+
+def _enforce(memory: KernelMemory, scope: Scope) -> None:
     for requirement in memory.kernel.require:
         requirement.enforce(scope)
-    for name, value in memory.kernel.lets.items():
-        scope[name] = value(scope)
+
+
+def choose_launch(memory: KernelMemory, given: dict[str, Any], is_check: bool = False) -> Launch:
+    """The launch for those numbers, unless the kernel or the target refuses it."""
+    scope, args = launch_scope(memory, given, is_check), memory.kernel.args
+    _enforce(memory, scope)
     arrays = {
         n: MemoryArray(arg, memory.format(arg), scope) for n, arg in args.items() if arg.shape
     }
-    numbers = {name: numbers[name] for name in memory.kernel.numbers}
+    numbers = {name: scope[name] for name in memory.kernel.numbers}
     grid = dimensions(memory.kernel.grid, scope, "'grid'")
     memory.within("grid", grid, memory.kernel.grid)
     if any(size % group for size, group in zip([*grid, 1, 1], memory.cluster, strict=False)):

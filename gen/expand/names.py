@@ -119,6 +119,16 @@ def bind_arrays(variant: Variant, body: Body, scope: Scope) -> list[Array]:
     return arrays
 
 
+def code_params(listing: Listing) -> dict[str, Any]:
+    """The given parameters without a kernel's numbers, and those that giving a number turned on."""
+    given, kernel = listing.selection.params, listing.body.kernel
+    params = {n: it for n, it in given.items() if not kernel or n not in kernel.numbers}
+    if len(params) == len(given):
+        return params
+    without = bind_parameters(listing, listing.body, params)
+    return params | {name: it for name, it in listing.params.items() if it != without[name]}
+
+
 def layout_params(spec: Spec, scope: Scope) -> dict[str, Any]:
     """The parameters that `params_from` gave, and that have a value."""
     names = spec.layout_params if isinstance(spec, Block) else ()

@@ -5,14 +5,14 @@ from numbers import Integral, Real
 from typing import Any
 
 from gen.chooser import Chooser
-from gen.errors import SpecError, require_known
+from gen.errors import SpecError, unknown
 from gen.expand import Listing
 from gen.expand.launch import Launch
 from gen.gpu.driver import Device, GpuFault, Start
-from gen.gpu.fitting import Fitting
-from gen.gpu.module import Module, on_card
-from gen.gpu.views import View, stream_of, view_of
+from gen.gpu.module import Module
+from gen.gpu.views import stream_of, view_of
 from gen.render import Renderer
+from gen.verify.kernel.fitting import Fitting, View
 
 ALIGN = 16  # of every array: a tensor map needs it, and `check` tries no less
 KEPT = 4096  # launches that are ready, and as many choices of a variant
@@ -22,12 +22,15 @@ Arguments = tuple[tuple[str, Any], ...]  # each name, with its view or its numbe
 class Kernel:
     """Call it with arrays and numbers by name, and if you wish a `stream`. It does not wait."""
 
-    def __init__(self, listing: Listing) -> None:
+    def __init__(self, chooser: Chooser) -> None:
+        listing = chooser.first
         if listing.target.assembler != "ptxas" or not listing.memory:
             what = f"is for {listing.target.name}" if listing.memory else "has no 'kernel'"
             message = f"only a PTX kernel can be called, and {listing.spec.name} {what}"
             raise SpecError(message, listing.spec.loc)
-        self._listing, self._fitting = listing, Fitting(listing)
+        if clash := listing.memory.kernel.args.get("stream"):
+            raise SpecError("a call takes its own 'stream', so rename this argument", clash.loc)
+        self._chooser, self._listing, self._fitting = chooser, listing, Fitting(listing)
         self._card, self._module = cache(self._open), cache(self._load)
         self._chosen = lru_cache(KEPT)(self._choose)
         self._ready = lru_cache(KEPT)(self._prepare)
@@ -71,11 +74,13 @@ class Kernel:
     def _require_known(self, name: str) -> None:
         if name in self._listing.body.params:
             raise SpecError(f"{name} is a parameter: give it to gen.kernel, in `params`")
-        require_known("argument", name, [*self._fitting.arrays, *self._fitting.kernel.numbers])
+        known = [*self._fitting.arrays, *self._fitting.kernel.numbers]
+        if name not in known:
+            raise SpecError(unknown("argument", name, known) + self._fitting.otherwise(name))
 
     def _open(self, number: int) -> tuple[Device, Chooser]:
-        device, listing = Device(number, "gen.kernel"), self._listing
-        return device, Chooser(listing.library, listing.block, on_card(listing, device))
+        device = Device(number, "gen.kernel")
+        return device, self._chooser.on_card(device.multiprocessors)
 
     def _load(self, device: Device, listing: Listing) -> Module:
         return Module(device, listing, Renderer(listing.library)(listing))
@@ -89,7 +94,7 @@ class Kernel:
         if len(cards := {view.device for view in views.values()} or {0}) > 1:
             raise SpecError("the arrays lie on different GPUs")
         fitting.refuse_wrong_types(views)
-        given = {name: value for name, value in arguments if name not in views}
+        given = {**self._chooser.selection.params, **dict(arguments)}
         device, chooser = self._card(min(cards))
         listing, launch = chooser.choose(fitting.numbers(views, given))
         own = Fitting(listing)  # a rule may change what the kernel takes

@@ -1,21 +1,12 @@
 """One variant of a kernel on a GPU, from which launches are made."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
-from gen.expand import Listing, Selection
+from gen.expand import Listing
 from gen.expand.launch import Launch
 from gen.gpu.driver import Device, Start
 from gen.render.kernel import signature, three
 from gen.verify.machine import numbers
-
-
-def on_card(listing: Listing, device: Device) -> Selection:
-    """A listing's selection, with the card's own number of multiprocessors."""
-    target, count = listing.target, device.multiprocessors
-    if target.facts.get("multiprocessors") != count:
-        target = replace(target, facts=target.facts | {"multiprocessors": count})
-    return replace(listing.selection, target=target)
 
 
 class Module:

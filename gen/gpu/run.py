@@ -14,9 +14,7 @@ from gen.expand import Listing
 from gen.gpu.block import BlockOnGpu
 from gen.gpu.driver import Gpu, GpuFault, Start, TooLong
 from gen.gpu.kernel import KernelOnGpu
-from gen.gpu.module import on_card
 from gen.model import Block
-from gen.passes import expand
 from gen.render import Renderer
 from gen.verify.assemblers import ptxas
 from gen.verify.contract import Contract
@@ -51,33 +49,30 @@ class RunReport(Report):
 
 def run_on(
     open_gpu: Callable[[], Gpu],
-    listing: Listing,
+    chooser: Chooser,
     asm: Path | None,
     rounds: int,
     beside: Rival | None = None,
-    tunes: bool = False,
+    is_cold: bool = False,
 ) -> RunReport:
-    """Launch a listing, or the module `asm` in its place. Bad input is named before the GPU.
+    """Launch the chosen variant, or the module `asm` in its place.
 
-    It follows `choose`, except with `asm`. One that `tunes` does not either, and keeps L2 cold.
+    Bad input is named before the GPU is opened.
     """
-    spec, target, library = listing.spec, listing.target, listing.library
+    spec, target, library = chooser.spec, chooser.first.target, chooser.library
     if target.assembler != "ptxas" or not isinstance(spec, Block):
         what = f"for {target.name}" if isinstance(spec, Block) else "a layout"
         raise Refused(f"run takes PTX blocks and kernels, and {spec.name} is {what}; try check")
     if rounds < 1:
         raise SpecError(f"rounds must be at least 1, not {rounds}")
-    numbers = listing.launch.numbers if listing.memory else {}
+    _chosen(chooser)
     source = asm and library.read(asm.absolute(), limits.ASSEMBLY_BYTES)
     gpu = open_gpu()
-    if spec.choose and not (asm or tunes):
-        listing = Chooser(library, spec, on_card(listing, gpu)).choose({})[0]
-    elif (selection := on_card(listing, gpu)).target is not target:
-        listing = expand(library, spec, selection)
+    listing = _chosen(chooser.on_card(gpu.multiprocessors))
     text, origins = rendered(listing, Renderer(library))
     if source:
         text, origins = source.text, origins_in(source)
-    params = listing.params | (listing.launch.numbers if numbers else {})
+    params = listing.params | (listing.launch.numbers if listing.memory else {})
     pattern = listing.pattern.name if listing.pattern else None
     report = RunReport(spec.name, target.name, pattern, params, device=gpu.name)
     try:
@@ -89,13 +84,17 @@ def run_on(
             if not work.contract:
                 report.caveats.append("results: the spec has no 'computes'")
             if not report.problems:
-                _time(gpu, work, report, rounds, beside, tunes)
+                _time(gpu, work, report, rounds, beside, is_cold)
     except TooLong as limit:
         report.stopped("results and time", [Problem(str(limit), spec.loc)])
     except GpuFault as fault:
         located = ptxas.problems_in(str(fault), origins)
         report.problems += located or [Problem(f"on the GPU: {fault}", spec.loc)]
     return report
+
+
+def _chosen(chooser: Chooser) -> Listing:
+    return chooser.choose({})[0] if chooser.first.memory else chooser.first
 
 
 def _time(

@@ -4,23 +4,15 @@ import ctypes
 import sys
 from itertools import accumulate
 from operator import mul
-from typing import Any, NamedTuple
+from typing import Any
 
 from gen.errors import SpecError
+from gen.verify.kernel.fitting import View
 
 ON_CUDA = 2, 13  # DLPack's kinds of device: its memory, and managed memory
 LEGACY_STREAM = 1  # what DLPack calls the default stream
 KINDS = {0: "int{}", 1: "uint{}", 2: "float{}", 4: "bfloat{}", 5: "complex{}", 6: "bool"}
 KINDS |= {10: "float8_e4m3fn", 12: "float8_e5m2"}
-
-
-class View(NamedTuple):
-    """All of an array but its address. The fastest index is last, and strides count elements."""
-
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-    dtype: Any  # its text ends with numpy's name
-    device: int
 
 
 class _Tensor(ctypes.Structure):
@@ -75,6 +67,6 @@ def stream_of(stream: Any, array: Any) -> int:
     if stream is None and (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
         stream = cupy.cuda.get_current_stream()
     handle = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream)) or 0
-    if not isinstance(handle, int):
+    if not isinstance(handle, int) or not 0 <= handle < 1 << 64:
         raise SpecError("'stream' takes a stream of PyTorch or CuPy, or its handle as an integer")
     return handle

@@ -36,6 +36,7 @@ class Param(Record):
     min: int | None = None
     max: int | None = None
     choices_loc: Loc | None = None
+    default_loc: Loc | None = None  # or that of `auto`
 
     @property
     def legal(self) -> str:
@@ -44,6 +45,10 @@ class Param(Record):
         if self.min is None:
             return WANTED[self.type] if self.max is None else f"at most {self.max}"
         return f"at least {self.min}" if self.max is None else f"{self.min} to {self.max}"
+
+    def allows(self, value: Any) -> bool:
+        is_listed = self.choices is None or value in self.choices
+        return is_listed and (type_of(value) != "integer" or within(value, self.min, self.max))
 
     def accept(self, value: Any, loc: Loc | None = None) -> Any:
         """`value` in this parameter's type, if it is legal."""
@@ -104,6 +109,7 @@ def _read_param(name: str, section: Map, tables: Map) -> Param:
     kind = data.get("type") or type_of(choices[0] if default is None and choices else default)
     auto = expr_at(data, "auto") if default is None else None
     locs = {"loc": section.key_locs[name], "choices_loc": data.locs.get("choices")}
+    locs["default_loc"] = data.locs.get("auto" if auto else "default")
     param = read(Param, data, name, name=name, type=kind, choices=plain(choices), auto=auto, **locs)
     if param.type != "integer" and (param.min, param.max) != (None, None):
         message = f"'{name}' has 'min' or 'max', so it must be an integer, not {describe(default)}"

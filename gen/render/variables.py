@@ -6,7 +6,8 @@ from typing import Any
 
 from gen import limits
 from gen.errors import SpecError
-from gen.expand import Array, Grid, Listing, Selection, as_register, calls_to, loop_values
+from gen.expand import Array, Grid, Listing, as_register, calls_to, loop_values
+from gen.expand.names import code_params
 from gen.lang import assignments, show
 from gen.model import Layout, Spec
 from gen.render.contract import contract_lines
@@ -37,7 +38,7 @@ def of_listing(listing: Listing, annotate: bool) -> dict[str, Any]:
         "pattern_doc": pattern.doc if pattern else "",
         "params": listing.params,
         "settings": assignments(listing.params),
-        "chosen": lambda: _chosen(listing.selection),
+        "chosen": lambda: _chosen(listing),
         "notes": [text for note in listing.body.notes if (text := note(listing.scope))],
         "promise": contract_lines(listing),
         "leaves": listing.leaves,
@@ -73,8 +74,9 @@ def _is_plain(value: Any) -> bool:
     return value is None or isinstance(value, int | str | range)
 
 
-def _chosen(selection: Selection) -> list[str]:
-    params = [f"{name}={show(value)}" for name, value in sorted(selection.params.items())]
+def _chosen(listing: Listing) -> list[str]:
+    selection = listing.selection
+    params = [f"{name}={show(value)}" for name, value in sorted(code_params(listing).items())]
     bases = [f"{name} at {number}" for name, number in sorted(selection.bases.items())]
     return [*filter(None, [selection.pattern]), *params, *bases]
 

@@ -65,9 +65,15 @@ options:
         - use: super
         - asm: "{{ adds[work] }} {{ x }}, {{ PartB[0, 0][first:last] }}, {{ x }}"
 
+  # v_max would turn a NaN into 0, so this tests the high word: is it between the two negative ends?
   relu:
+    tables: {last_negative: {f32: 0xff800000, f64: 0xfff00000, i32: 0xffffffff}}
     snippets:
-      change: [use: super, asm: "v_max_{{ work }} {{ x }}, 0, {{ x }}"]
+      change:
+        - use: super
+        - for: {word: sum_words}
+          let: {high: "x[sum_words - 1]", span: "last_negative[work] - f32_bits.sign"}
+          set: {"x[word]": "x[word] if high - f32_bits.sign > span else 0"}
 
   silu:
     require: &in_f32

@@ -19,7 +19,7 @@ options:
       lds:
         Partial:
           type: b128
-          shape: {lane: target.lanes, wave: threads / target.lanes, m: "tiles[0]", chunk: one.C.size / 4}
+          shape: {lane: target.lanes, m: "tiles[0]", chunk: one.C.size / 4, wave: threads / target.lanes}
           shares: TileA
     snippets:
       finish: [use: add_parts, use: super]
@@ -29,7 +29,7 @@ options:
           - set:
               Wave: first_lane(Thread) // target.lanes
               Part: Wave % split_k
-              Own: Partial[Thread % target.lanes, Wave, 0, 0]
+              Own: Partial[Thread % target.lanes, 0, 0, Wave]
           - {for: {n: "tiles[1]"}, use: exchange}
           - asm: |
               s_cmp_eq_u32 {{ Part }}, 0
@@ -41,7 +41,7 @@ options:
       exchange:
         - use: barrier
         - for: {chunk: one.C.size / 4, m: "tiles[0]"}
-          let: {further: "Partial[0, 0, m, chunk] - Partial.offset"}
+          let: {further: "Partial[0, m, chunk, 0] - Partial.offset"}
           asm: ds_write_b128 {{ Own }}, {{ Sum[m, n][4 * chunk:4 * chunk + 4] }} offset:{{ further }}
         - use: barrier
         - asm: |
@@ -52,10 +52,12 @@ options:
 
       add_chunk:   # PartA is free, and holds the total and the next part.
         - for: {part: split_k}
+          registers: {Theirs: {file: v, doc: An offset reaches only 64 KiB}}
           steps:
+            - set: {Theirs: "Own + (Partial[0, 0, chunk, part] - Partial.offset)"}
             - for: {m: "tiles[0]"}
-              let: {further: "Partial[0, part, m, chunk] - Partial.offset"}
-              asm: ds_read_b128 {{ PartA[m, part > 0][0:4] }}, {{ Own }} offset:{{ further }}
+              let: {further: "Partial[0, m, 0, 0] - Partial.offset"}
+              asm: ds_read_b128 {{ PartA[m, part > 0][0:4] }}, {{ Theirs }} offset:{{ further }}
             - for: {m: "tiles[0]", first: "range(0, 4, sum_words)"}
               let: {last: first + sum_words, total: "PartA[m, 0][first:last]"}
               when: part > 0

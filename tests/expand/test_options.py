@@ -117,6 +117,32 @@ def test_a_childs_rules_and_defaults_come_first():
     assert [chosen(write("c.yaml", child), size) for size in (4, 8)] == [(1, 7), (4, 1)]
 
 
+@pytest.mark.parametrize(
+    ("change", "wanted"),
+    [
+        ("{doc: Just a remark}", (4, 2)),
+        ("{max: 4}", (4, 2)),
+        ("{max: 3}", (2, 2)),  # the second rule, beside the child's b
+        ("{choices: [1]}", (1, 2)),
+        ("{default: 2}", (2, 2)),
+    ],
+)
+def test_only_a_childs_value_or_limit_overrules(change, wanted):
+    write("k.yaml", KERNEL)
+    child = f"extends: k.yaml\nparams: {{a: {change}, b: {{default: 2}}}}"
+    assert chosen(write("c.yaml", child), 8) == wanted
+
+
+def test_a_rule_serves_where_the_defaults_are_refused():
+    spec = write("k.yaml", KERNEL.replace("a: {default: 1}", "a: {default: 8}"))
+    assert chosen(spec, 4) == (4, 2)  # 4 is no multiple of 8
+    assert chosen(spec, 20, b=3) == (2, 3)  # 8 * 3 is too large
+    with pytest.raises(gen.SpecError, match="ragged"):
+        chosen(spec, 5)
+    with pytest.raises(gen.SpecError, match="too large"):
+        chosen(spec, 800, b=3)
+
+
 def test_the_code_and_its_launch_stay_the_same_for_all_numbers():
     spec = write("k.yaml", KERNEL)
     assert "a = 1, b = 1" in gen.generate(spec, params={"N": 8})

@@ -83,6 +83,19 @@ def test_a_given_size_may_be_less_than_the_array_has(gpu):
     np.testing.assert_array_equal(c, a[:, :20] @ b[:, :20].T)
 
 
+def test_a_size_in_params_counts_as_given(gpu):
+    a, b, c = matrix(9, 32), matrix(8, 32), matrix(9, 8)
+    gen.kernel("ptx_gemm", params=F16 | {"K": np.int64(20)})(**on_gpu(A=a, B=b, C=c))
+    np.testing.assert_array_equal(c, a[:, :20] @ b[:, :20].T)
+
+
+def test_parameters_that_suit_only_a_rule(gpu):
+    a, b, c = matrix(9, 32), matrix(8, 32), matrix(9, 8)
+    call = gen.kernel("ptx_gemm", params={"type": "f16", "stages": 9})  # too many for 128 x 256
+    call(**on_gpu(A=a, B=b, C=c))
+    np.testing.assert_array_equal(c, a @ b.T)
+
+
 def test_a_fraction_is_passed_as_its_bits(gpu):
     arrays = on_gpu(A=matrix(9, 8), B=matrix(8, 8), C=matrix(9, 8))
     gen.kernel("ptx_gemm", params=F16 | {"scaled": True})(**arrays, alpha=0.3)
@@ -127,6 +140,9 @@ def test_a_repeated_call_loads_and_encodes_nothing(gpu):
         (on_gpu(D=matrix(8)), "unknown argument 'D'"),
         ({"block_m": 64}, "block_m is a parameter"),
         ({"stream": "mine"}, "'stream' takes"),
+        ({"stream": -1}, "'stream' takes"),
+        ({"alpha": 2}, "alpha depends on scaled, in `params`"),
+        (on_gpu(C=matrix(2, 9, 8)), "C depends on batched"),
     ],
 )
 def test_what_does_not_suit_is_not_launched(gpu, change, message):
@@ -175,3 +191,44 @@ def test_a_spec_of_ones_own(gpu):
     write("own.yaml", OWN.replace("width: 64", "width: 128"))
     gen.kernel(spec)(X=OnGpu(np.zeros(256, np.int32)))
     assert gpu.config.blockDimX == 128
+
+
+SHAPED = """
+target: sm_90
+kernel:
+  args:
+    X: {type: %s}
+    M: {type: u32, default: 3}
+    N: {type: u32, default: 20}
+    ld: {type: u32, default: 64}
+  threads: 32
+computes: {for: {j: N, i: M}, formula: x = 2 * x, values: {x: {at: "X[%s]"}}}
+patterns: {p: {steps: [asm: "ret;"]}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("declared", "at", "shape", "wanted"),
+    [
+        ("u8, shape: {j: ld, i: M}", "j, i", (5, 24), (5, 24, 24)),
+        ("i4, shape: {j: ld, i: M}", "j, i", (5, 24), (5, 48, 48)),
+        ("u8, shape: {j: N + 8, i: M}", "j, i", (5, 24), (5, 16, 64)),
+        ("u8, shape: {j: N, i: M + 2}", "j, i", (5, 24), (3, 24, 64)),
+        ("u8, shape: {j: ld}", "j", (24,), (3, 20, 24)),
+        ("u8, shape: {j: ld, i: M}, clobbered: true", "j, i", (1, 24), (1, 20, 24)),
+        ('u8, shape: {j: "16 * ceil_div(N, 16)", i: M}', "j, i", (5, 32), (5, 20, 64)),
+        ('u8, shape: {j: "16 * ceil_div(N, 16)", i: M}', "j, i", (5, 16), None),
+    ],
+)
+def test_an_array_holds_all_that_its_shape_declares(gpu, declared, at, shape, wanted):
+    call, array = gen.kernel(write("k.yaml", SHAPED % (declared, at))), np.zeros(shape, np.uint8)
+    if wanted is None:
+        with pytest.raises(gen.SpecError, match=r"N = 20.* needs the shape \(5, 32\)"):
+            call(X=OnGpu(array))
+    else:
+        assert tuple(call.params(X=OnGpu(array))[n] for n in ("M", "N", "ld")) == wanted
+
+
+def test_no_argument_is_named_stream():
+    with pytest.raises(gen.SpecError, match="rename this argument"):
+        gen.kernel(write("k.yaml", OWN.replace("step:", "stream:")))

@@ -130,17 +130,17 @@ def test_a_sweep_is_ranked(gpu, cli):
     gemm(gpu, lambda a, b, c: "in 2 stages" in gpu.ptx and c.fill(0.5))
     gpu.milliseconds = lambda: 50 if "in 4 stages" in gpu.ptx else 100
     sizes = [f"-D{name}={size}" for name, size in RAGGED.items()]
-    result = cli("run", "ptx_gemm", *sizes, "-D", "stages=2..5", "--csv", "t.csv")
+    result = cli("run", "ptx_gemm", *sizes, "-D", "stages=2..4,40", "--csv", "t.csv")
     assert result.status == 1
     assert [line.split()[:2] for line in result.out.splitlines()[1:3]] == [["1", "4"], ["2", "3"]]
     assert "3 runs on Stand-in: 2 passed, 1 failed" in result.out
-    assert "skipped stages = 5: the kernel needs" in result.err
+    assert "skipped stages = 40: the kernel needs" in result.err
     rows = list(csv.DictReader(Path("t.csv").read_text().splitlines()))
     assert [(r["stages"], r["verdict"], r["microseconds"]) for r in rows] == [
         ("4", "ok", "50000.0"),
         ("3", "ok", "100000.0"),
         ("2", "FAILED", ""),
-        ("5", "refused", ""),
+        ("40", "refused", ""),
     ]
 
 
@@ -276,6 +276,17 @@ def test_tuning_writes_the_fastest_as_rules(gpu, cli):
         report = gen.run("out/t.yaml", params=sizes, rounds=1)
         assert (report.params["width"], report.params["other"]) == (width, 5)
     assert "would overwrite a spec" in cli("run", "k.yaml", *options).err
+
+
+def test_a_tuned_spec_keeps_what_a_number_turned_on_and_its_parents_rules(gpu, cli):
+    more = "choose: [{when: M > 8, params: {other: 9}}]\n"
+    more += "options: {b: {when: batched, kernel: {args: {batch: {type: u32, default: 1}}}}}\n"
+    spec = TUNED.replace("{width:", "{batched: {type: flag, auto: given('batch')}, width:") + more
+    gpu.kernel, options = lambda _: None, ["-Dwidth=64..64", "-Dother=5", "--shape", "M=8,batch=3"]
+    assert cli("run", write("k.yaml", spec), "--tune", "--rounds", "1", *options).status == 0
+    for size, wanted in (8, (64, 5)), (9, (32, 9)):
+        params = gen.run("k_tuned.yaml", params={"M": size}, rounds=1).params
+        assert (params["batched"], params["width"], params["other"]) == (True, *wanted)
 
 
 @pytest.mark.parametrize(

@@ -231,6 +231,19 @@ def test_the_shipped_gemm_launches_as_in_python(cuda):
     assert all(isinstance(outcome, int) for outcome in outcomes)
 
 
+def test_a_rule_serves_numbers_that_the_defaults_refuse(cuda):
+    rules = "  require: [{that: N % w == 0, message: ragged}]\nparams: {w: {default: 8}}\n"
+    spec = kernel("N // w", rules + "choose: [{when: N < 8, params: {w: 2}}]")
+    Path("host.h").write_text(gen.generate(spec, template="host"))
+    seen = launched("t", cuda, [(1, [n, 0]) for n in (6, 24, 7, 10)])
+    assert [it["why"] or it["grid"][0] for it in seen] == [3, 3, "ragged", "ragged"]
+
+
+def test_a_batch_has_a_function_of_its_own():
+    header = gen.generate("gemm", template="host", params={"batch": 2, "M": 5})
+    assert " gemm_batched_true_launch(" in header
+
+
 def kernel(grid, more="", target="sm_90a"):
     args = "{N: {type: u64, default: 1}, x: {type: f32, default: 1}}"
     head = f"target: {target}\nkernel:\n  args: {args}\n  threads: 64\n  grid: {grid}\n"

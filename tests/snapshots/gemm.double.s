@@ -7,7 +7,7 @@
 // Target:       gfx942
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   layout = nt, batched = false, scaled = true, bias = false, activation = none, split_k = 2, type = f64, type_c = f64, block_m = 16, block_n = 16, shape = 16x16, accumulators = agpr
-// Instructions: 349
+// Instructions: 353
 // Block:        16 x 16 x 16, by 1 x 1 waves, with v_mfma_f64_16x16x4_f64
 // Promises:     c += a * b; c = alpha * c + beta * old, for i < M, j < N, k < K
 //               a: as it is at A[k, i]
@@ -22,7 +22,7 @@
 // LDS bytes:    8192
 //   0          TileA[chunk, row, buffer] 8 x 16 x 2 b128, swizzle of 16 bytes, 8 rows, shift 0
 //   4096       TileB[chunk, row, buffer] 8 x 16 x 2 b128, swizzle of 16 bytes, 8 rows, shift 0
-//   0          Partial[lane, wave, m, chunk] 64 x 2 x 1 x 2 b128
+//   0          Partial[lane, m, chunk, wave] 64 x 1 x 2 x 2 b128
 // Waves a SIMD: 4
 // Registers:    42 s + 41 v + 8 a
 //   s0-s4      Launch
@@ -262,18 +262,20 @@ s_nop 10  // 18 wait states before a matrix result is stored
 v_readfirstlane_b32 s40, v0  // Wave = first_lane(Thread) // target.lanes
 s_lshr_b32 s40, s40, 6  // Wave = first_lane(Thread) // target.lanes
 s_and_b32 s41, s40, 1  // Part = Wave % split_k
-v_and_b32 v38, 63, v0  // Own = Partial[Thread % target.lanes, Wave, 0, 0]
-v_lshlrev_b32 v39, 10, s40  // Own = Partial[Thread % target.lanes, Wave, 0, 0]
-v_lshl_add_u32 v38, v38, 4, v39  // Own = Partial[Thread % target.lanes, Wave, 0, 0]
+v_and_b32 v38, 63, v0  // Own = Partial[Thread % target.lanes, 0, 0, Wave]
+v_lshlrev_b32 v39, 11, s40  // Own = Partial[Thread % target.lanes, 0, 0, Wave]
+v_lshl_add_u32 v38, v38, 4, v39  // Own = Partial[Thread % target.lanes, 0, 0, Wave]
 s_barrier
 ds_write_b128 v38, a[0:3] offset:0
-ds_write_b128 v38, a[4:7] offset:2048
+ds_write_b128 v38, a[4:7] offset:1024
 s_waitcnt lgkmcnt(0)  // a barrier waits for no memory, and other waves may then meet an unfinished LDS access
 s_barrier
 s_cmp_eq_u32 s41, 0
 s_cbranch_scc0 added
-ds_read_b128 v[8:11], v38 offset:0
-ds_read_b128 v[12:15], v38 offset:1024
+v_mov_b32 v39, v38  // Theirs = Own + (Partial[0, 0, chunk, part] - Partial.offset)
+ds_read_b128 v[8:11], v39 offset:0
+v_add_u32 v39, 2048, v38  // Theirs = Own + (Partial[0, 0, chunk, part] - Partial.offset)
+ds_read_b128 v[12:15], v39 offset:0
 s_waitcnt lgkmcnt(0)  // v[12:13] is still in use by an unfinished LDS access
 v_add_f64 v[8:9], v[12:13], v[8:9]
 v_add_f64 v[10:11], v[14:15], v[10:11]
@@ -281,8 +283,10 @@ v_accvgpr_write_b32 a0, v8  // Sum[0,0][0] = PartA[m, 0][word]
 v_accvgpr_write_b32 a1, v9  // Sum[0,0][1] = PartA[m, 0][word]
 v_accvgpr_write_b32 a2, v10  // Sum[0,0][2] = PartA[m, 0][word]
 v_accvgpr_write_b32 a3, v11  // Sum[0,0][3] = PartA[m, 0][word]
-ds_read_b128 v[8:11], v38 offset:2048
-ds_read_b128 v[12:15], v38 offset:3072
+v_add_u32 v39, 1024, v38  // Theirs = Own + (Partial[0, 0, chunk, part] - Partial.offset)
+ds_read_b128 v[8:11], v39 offset:0
+v_add_u32 v39, 3072, v38  // Theirs = Own + (Partial[0, 0, chunk, part] - Partial.offset)
+ds_read_b128 v[12:15], v39 offset:0
 s_waitcnt lgkmcnt(0)  // v[12:13] is still in use by an unfinished LDS access
 v_add_f64 v[8:9], v[12:13], v[8:9]
 v_add_f64 v[10:11], v[14:15], v[10:11]

@@ -7,7 +7,7 @@
 // Target:       gfx950
 // Pattern:      staged: Each thread loads chunks into registers, and a pass later writes them to LDS, swizzled.
 // Parameters:   layout = nt, batched = true, scaled = true, bias = false, activation = relu, split_k = 1, type = mxfp4, type_c = f16, block_m = 32, block_n = 16, waves_m = 1, shape = 16x16, accumulators = agpr
-// Instructions: 613
+// Instructions: 677
 // Block:        32 x 16 x 128, by 1 x 1 waves, with v_mfma_scale_f32_16x16x128_f8f6f4
 // Promises:     c += a * sa * b * sb; c = alpha * c + beta * old; c = max(c, 0), for i < M, j < N, k < K, n < batch
 //               a: as it is at A[k, i, n]
@@ -549,16 +549,32 @@ v_accvgpr_read_b32 v10, a2  // PartA[0,0][2] = Sum[m, n][e * sum_words + word]
 v_accvgpr_read_b32 v11, a3  // PartA[0,0][3] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v8, s36, v8
 v_fma_f32 v8, s37, v16, v8
-v_max_f32 v8, 0, v8
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v8  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v8, 0, v8, s[50:51]  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v9, s36, v9
 v_fma_f32 v9, s37, v17, v9
-v_max_f32 v9, 0, v9
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v9  // PartA[0,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v9, 0, v9, s[50:51]  // PartA[0,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v10, s36, v10
 v_fma_f32 v10, s37, v18, v10
-v_max_f32 v10, 0, v10
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v10  // PartA[0,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v10, 0, v10, s[50:51]  // PartA[0,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v11, s36, v11
 v_fma_f32 v11, s37, v19, v11
-v_max_f32 v11, 0, v11
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v11  // PartA[0,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v11, 0, v11, s[50:51]  // PartA[0,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v8, v8, v9
 v_cvt_pk_f16_f32 v9, v10, v11
 buffer_store_dwordx2 v[8:9], v71, s[20:23], 0 offen
@@ -568,16 +584,32 @@ v_accvgpr_read_b32 v14, a6  // PartA[1,0][2] = Sum[m, n][e * sum_words + word]
 v_accvgpr_read_b32 v15, a7  // PartA[1,0][3] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v12, s36, v12
 v_fma_f32 v12, s37, v20, v12
-v_max_f32 v12, 0, v12
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v12  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v12, 0, v12, s[50:51]  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v13, s36, v13
 v_fma_f32 v13, s37, v21, v13
-v_max_f32 v13, 0, v13
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v13  // PartA[1,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v13, 0, v13, s[50:51]  // PartA[1,0][1:2][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v14, s36, v14
 v_fma_f32 v14, s37, v22, v14
-v_max_f32 v14, 0, v14
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v14  // PartA[1,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v14, 0, v14, s[50:51]  // PartA[1,0][2:3][0] = x[word] if high - f32_bits.sign > span else 0
 v_mul_f32 v15, s36, v15
 v_fma_f32 v15, s37, v23, v15
-v_max_f32 v15, 0, v15
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v15  // PartA[1,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v15, 0, v15, s[50:51]  // PartA[1,0][3:4][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v12, v12, v13
 v_cvt_pk_f16_f32 v13, v14, v15
 v_add_u32 v71, s48, v71  // Offset = Offset + Apart
@@ -599,13 +631,21 @@ v_cvt_f32_f16 v20, v20
 v_accvgpr_read_b32 v8, a0  // PartA[0,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v8, s36, v8
 v_fma_f32 v8, s37, v16, v8
-v_max_f32 v8, 0, v8
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v8  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v8, 0, v8, s[50:51]  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v8, v8, v8
 buffer_store_short v8, v71, s[20:23], 0 offen
 v_accvgpr_read_b32 v12, a4  // PartA[1,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v12, s36, v12
 v_fma_f32 v12, s37, v20, v12
-v_max_f32 v12, 0, v12
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v12  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v12, 0, v12, s[50:51]  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v12, v12, v12
 v_add_u32 v71, s48, v71  // Offset = Offset + Apart
 buffer_store_short v12, v71, s[20:23], 0 offen
@@ -625,13 +665,21 @@ v_cvt_f32_f16 v20, v20
 v_accvgpr_read_b32 v8, a1  // PartA[0,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v8, s36, v8
 v_fma_f32 v8, s37, v16, v8
-v_max_f32 v8, 0, v8
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v8  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v8, 0, v8, s[50:51]  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v8, v8, v8
 buffer_store_short v8, v71, s[20:23], 0 offen
 v_accvgpr_read_b32 v12, a5  // PartA[1,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v12, s36, v12
 v_fma_f32 v12, s37, v20, v12
-v_max_f32 v12, 0, v12
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v12  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v12, 0, v12, s[50:51]  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v12, v12, v12
 v_add_u32 v71, s48, v71  // Offset = Offset + Apart
 buffer_store_short v12, v71, s[20:23], 0 offen
@@ -651,13 +699,21 @@ v_cvt_f32_f16 v20, v20
 v_accvgpr_read_b32 v8, a2  // PartA[0,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v8, s36, v8
 v_fma_f32 v8, s37, v16, v8
-v_max_f32 v8, 0, v8
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v8  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v8, 0, v8, s[50:51]  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v8, v8, v8
 buffer_store_short v8, v71, s[20:23], 0 offen
 v_accvgpr_read_b32 v12, a6  // PartA[1,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v12, s36, v12
 v_fma_f32 v12, s37, v20, v12
-v_max_f32 v12, 0, v12
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v12  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v12, 0, v12, s[50:51]  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v12, v12, v12
 v_add_u32 v71, s48, v71  // Offset = Offset + Apart
 buffer_store_short v12, v71, s[20:23], 0 offen
@@ -677,13 +733,21 @@ v_cvt_f32_f16 v20, v20
 v_accvgpr_read_b32 v8, a3  // PartA[0,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v8, s36, v8
 v_fma_f32 v8, s37, v16, v8
-v_max_f32 v8, 0, v8
+v_mov_b32 v72, 0x7f800000  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v8  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v8, 0, v8, s[50:51]  // PartA[0,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v8, v8, v8
 buffer_store_short v8, v71, s[20:23], 0 offen
 v_accvgpr_read_b32 v12, a7  // PartA[1,0][0] = Sum[m, n][e * sum_words + word]
 v_mul_f32 v12, s36, v12
 v_fma_f32 v12, s37, v20, v12
-v_max_f32 v12, 0, v12
+v_mov_b32 v72, 0x7f800000  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_add_u32 v73, 0x80000000, v12  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+v_cmp_lt_u32 s[50:51], v72, v73  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
+s_nop 1  // 2 wait states before a vector instruction reads an SGPR that another wrote
+v_cndmask_b32 v12, 0, v12, s[50:51]  // PartA[1,0][0:1][0] = x[word] if high - f32_bits.sign > span else 0
 v_cvt_pk_f16_f32 v12, v12, v12
 v_add_u32 v71, s48, v71  // Offset = Offset + Apart
 buffer_store_short v12, v71, s[20:23], 0 offen

@@ -117,6 +117,24 @@ def test_an_activation_over_its_range(name, function):
     np.testing.assert_allclose(got, [function(float(it)) for it in x], rtol=1e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize(("kind", "dtype"), [("f32", np.float32), ("f64", np.float64)])
+def test_relu_keeps_a_nan(kind, dtype):
+    x = dtype([-np.inf, -3.3, -1e-30, 0, 1e-30, 3.3, np.inf, np.nan, -np.nan])
+    got = result("gfx942", {"Bias": x}, type=kind, bias=True, activation="relu", M=1, K=8)[0]
+    np.testing.assert_array_equal(got, np.maximum(x, 0))
+
+
+def test_the_sizes_come_from_the_arrays_and_the_factors_are_plain():
+    a, b = whole_numbers(1, 1, 40), whole_numbers(2, 19, 40)
+    np.testing.assert_array_equal(result("gfx942", {"A": a, "B": b}, scaled=True), a @ b.T)
+
+
+@pytest.mark.slow
+def test_parts_that_lie_past_64_kib():
+    params = {"shape": "32x32", "block_m": 96, "block_n": 32, "split_k": 8}
+    assert_ok("gfx950", params | {"M": 90, "N": 9, "K": 256})
+
+
 @pytest.mark.parametrize("layout", ["nn", "tn", "tt"])
 def test_a_layout_is_numpys_and_its_padding_is_ignored(layout):
     a, b = whole_numbers(3, 13, 40), whole_numbers(4, 40, 21)
@@ -151,7 +169,7 @@ def test_block_scales_are_numpys(target, kind):
         arrays[name] = packed if kind == "mxfp4" else values.astype(float8_e4m3fn)
         arrays[f"Scale{name}"] = (127 + powers).astype(np.uint8)
         factors.append(values * 2.0 ** powers.repeat(32, axis=1))
-    got = result(target, arrays, type=kind, K=160, lda=160, ldb=160)
+    got = result(target, arrays, type=kind)
     np.testing.assert_array_equal(got, factors[0] @ factors[1].T)
 
 
@@ -224,7 +242,7 @@ def test_a_planted_fault(params, right, wrong, finding):
         ("gfx950", {"type": "mxfp4", "layout": "nn"}, "a byte holds two steps of k"),
         ("gfx950", {"shape": "32x32"}, "multiples of 32"),
         ("gfx1201", {"shape": "32x32"}, "has no 32x32 instruction"),
-        ("gfx1250", {"type": "fp8", "split_k": 16}, "the TDM pads rows of at most 1,024 bytes"),
+        ("gfx1250", {"type": "fp8", "split_k": 16}, "the TDM pads rows of up to 1 KiB"),
     ],
 )
 def test_a_refusal_gives_its_reason(target, params, message):

@@ -8,9 +8,9 @@ import numpy as np
 
 from gen import limits
 from gen.errors import SpecError, require_known
-from gen.expand import MemoryArray
-from gen.model import Kernel
+from gen.expand import Listing, MemoryArray
 from gen.verify.kernel.buffers import Buffers
+from gen.verify.kernel.fitting import Fitting, View
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.run import report_memory, report_run
 from gen.verify.kernel.trial import Trial, Watch
@@ -18,16 +18,17 @@ from gen.verify.machine import Numbers, numbers
 from gen.verify.report import Report
 
 
-def sizes_of(kernel: Kernel, arrays: Mapping[str, Any]) -> dict[str, int]:
-    """The numbers that are an extent of one of the arrays. numpy has the fastest index last."""
-    sizes: dict[str, int] = {}
-    for name, values in arrays.items():
-        shapes = {n: list(arg.shape.values()) for n, arg in kernel.args.items() if arg.shape}
-        extents = shapes[require_known("array", name, shapes)]
-        if np.ndim(values) == len(extents):
-            pairs = zip(extents, reversed(np.shape(values)), strict=True)
-            sizes = {it.source: n for it, n in pairs if it.source in kernel.numbers} | sizes
-    return sizes
+def sizes_of(listing: Listing, arrays: Mapping[str, Any]) -> dict[str, Any]:
+    """The numbers that the arrays tell. One that is given flat, as its bytes, tells none."""
+    fitting, views = Fitting(listing, is_whole=True), {}
+    for name, given in arrays.items():
+        array = fitting.arrays[
+            require_known("array", name, fitting.arrays)
+        ]  # a pattern may drop it
+        if (values := np.ascontiguousarray(given)).ndim == len(array.shape):
+            strides = tuple(prod(values.shape[axis + 1 :]) for axis in range(values.ndim))
+            views[name] = View(values.shape, strides, values.dtype)
+    return fitting.numbers(views, listing.selection.params)
 
 
 def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watches: Watch) -> None:
