@@ -17,6 +17,7 @@ MODELS = {  # N and K
     "Qwen2.5 7B": [(4608, 3584), (3584, 3584), (37888, 3584), (3584, 18944)],
 }
 TOKENS = 1, 16, 128, 512, 2048, 8192
+LONG_K = (128, 512, 4096), (256, 256, 8192), (128, 128, 16384), (256, 256, 65536)
 COLD_BYTES, ROUNDS, ROUND_SECONDS = 200e6, 12, 0.015
 Arrays = dict[str, torch.Tensor]
 
@@ -83,9 +84,12 @@ def summary(name: str, ratios: list[float]) -> None:
     print(f"{name}: geometric mean {mean:.3f}, worst {min(ratios):.2f}")
 
 
+def matmul(**arrays: torch.Tensor) -> None:
+    torch.matmul(arrays["A"], arrays["B"].T, out=arrays["C"])
+
+
 def bf16(layers: list[tuple[int, int]], most_bytes: float) -> dict[tuple[int, int, int], float]:
-    calls = [lambda A, B, C: torch.matmul(A, B.T, out=C)]
-    calls += [gen.kernel("ptx_gemm"), gen.kernel("ptx_gemm", params={"early": False})]
+    calls = [matmul, gen.kernel("ptx_gemm"), gen.kernel("ptx_gemm", params={"early": False})]
     early, late = {}, {}
     print("| M | N × K | PyTorch, µs | Ratio | Without the early start | Of the bandwidth |")
     for m, n, k in ((m, n, k) for m in TOKENS for n, k in layers):
@@ -147,6 +151,9 @@ def main() -> None:
         fp8(layers)
         for path in sys.argv[1:] if not number else ():
             draw(ratios, f"The layers of {name} in bf16, on an {card}", path)
+    for shape in LONG_K:
+        rounds = compare([matmul, gen.kernel("ptx_gemm")], shape, torch.bfloat16)
+        print(f"{' × '.join(map(str, shape))}: {ratio(rounds, 0, 1):.2f}")
 
 
 if __name__ == "__main__":

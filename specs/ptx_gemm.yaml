@@ -113,6 +113,10 @@ choose:
     params: {block_m: 32, block_n: 64, prefetch: 4, stages: 8, split_k: 2}
   - when: M <= 32
     params: {block_m: 32, block_n: 64, prefetch: 4, stages: 8}
+  - when: K >= 4096 and 16 * squares <= multiprocessors
+    params: {block_m: 64, block_n: 64, prefetch: 4, split_k: 8}
+  - when: K >= 4096 and 8 * squares <= multiprocessors
+    params: {block_m: 64, block_n: 64, prefetch: 4, split_k: 6}
   - when: K >= 1024 and 4 * squares <= multiprocessors
     params: {block_m: 64, block_n: 64, prefetch: 4, stages: 5, split_k: 4}
   - when: K >= 1024 and 2 * squares <= multiprocessors

@@ -77,9 +77,9 @@ def test_seeded_options(seed):
 def test_every_rule_is_chosen_for_some_shape():
     chooser, chance, chosen = Chooser(*_open("ptx_gemm")), random.Random(0), set()
     for _ in range(1500):
-        sizes = {"M": round(2 ** chance.uniform(0, 11)), "N": round(2 ** chance.uniform(9, 15))}
+        sizes = {"M": round(2 ** chance.uniform(0, 11)), "N": round(2 ** chance.uniform(8, 15))}
         chosen.add(repr(chooser.choose(sizes | {"K": 4096})[0].selection.params))
-    assert chosen == {"{}", *(repr(dict(rule.params)) for rule in chooser.block.choose)}
+    assert chosen == {"{}", *(repr(dict(rule.params)) for rule in chooser.rules)}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -92,7 +92,7 @@ def test_a_seeded_rule(seed):
 def test_with_a_beta_of_0_c_is_not_read():
     a, b = (np.arange(8 * n, dtype=np.float16).reshape(n, 8) % 5 for n in (3, 8))
     arrays = {"A": a, "B": b, "C": np.full((3, 8), np.nan, np.float16)}
-    params = {"type": "f16", "block_m": 8, "block_n": 64, "K": 8, "scaled": True}
+    params = {"type": "f16", "block_m": 8, "block_n": 64, "scaled": True}
     report = gen.emulate("ptx_gemm", arrays=arrays, params=params | {"alpha": 2, "beta": 0})
     np.testing.assert_array_equal(report.arrays["C"], 2 * a @ b.T)
 
