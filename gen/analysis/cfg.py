@@ -47,13 +47,16 @@ class ControlFlowGraph:
             at += 1
         return list(range(start, at + 1))
 
-    def reached_from(self, starts: list[int], stops: Callable[[Op], object]) -> set[int]:
+    def reached_from(
+        self, starts: list[int], stops: Callable[[Op], object] = lambda _: False, back: bool = False
+    ) -> set[int]:
         """The places that follow some instructions, up to and with those that it `stops` at."""
-        found, waiting = set[int](), [to for at in starts for to in self.successors[at]]
+        edges = self.predecessors if back else self.successors
+        found, waiting = set[int](), [to for at in starts for to in edges.get(at, ())]
         while waiting:
             if (at := waiting.pop()) not in found:
                 found.add(at)
-                waiting += self.successors[at] if at in self.ops and not stops(self.ops[at]) else []
+                waiting += edges.get(at, []) if at in self.ops and not stops(self.ops[at]) else []
         return found
 
     def solve(self, first: S, transfer: Transfer[S], join: Callable[[S, S], S]) -> dict[int, S]:

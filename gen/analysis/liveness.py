@@ -38,18 +38,15 @@ def lost_launch_registers(listing: Listing, cfg: ControlFlowGraph) -> Iterator[P
     """Lines that overwrite what a launch set, before one of the target's snippets reads that."""
     files = listing.target.files.values() if listing.memory else ()
     presets = {file.name: file.preset.integer(listing.scope, "'preset'") for file in files}
-    for at, op in cfg.ops.items():
-        for role, written, _ in op.uses:
-            if role == "write" and written.number < presets.get(written.file or "", 0):
-                later = filter(None, map(cfg.ops.get, sorted(cfg.reached_from([at], lambda _: 0))))
-                for reader in (other for other in later if _is_in(other, "launch")):
-                    if any(
-                        it.role == "read" and it.operand.overlaps(written) for it in reader.uses
-                    ):
-                        yield _lost(
-                            op, written.text, reader, presets[file := written.file or ""], file
-                        )
-                        return
+    readers = {at for at, op in cfg.ops.items() if _is_in(op, "launch")}
+    for at in sorted(cfg.reached_from([*readers], back=True) & cfg.ops.keys()):
+        for role, written, _ in cfg.ops[at].uses:
+            if role != "write" or written.number >= presets.get(file := written.file or "", 0):
+                continue
+            for reader in (cfg.ops[place] for place in sorted(cfg.reached_from([at]) & readers)):
+                if any(it.role == "read" and it.operand.overlaps(written) for it in reader.uses):
+                    yield _lost(cfg.ops[at], written.text, reader, presets[file], file)
+                    return
 
 
 def _lost(op: Op, text: str, reader: Op, count: int, file: str) -> Problem:

@@ -33,7 +33,7 @@ def cells_of(op: Op, writes: bool) -> set[Cell]:
 
 def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]) -> Loop:
     """A write to a file that is not shared may leave some lanes as they were."""
-    body = cfg.reached_from([branch], lambda _: False) & _leading_to(cfg, branch, set())
+    body = cfg.reached_from([branch]) & _leading_to(cfg, branch, set())
     enables = {(cfg.isa.enables, n) for n in range(2)} if cfg.isa.enables else set()
     needed: dict[int, set[Cell]] = {at: set() for at in body}  # before each instruction
     waiting, loads = sorted(body), set()

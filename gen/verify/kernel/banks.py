@@ -47,8 +47,11 @@ def bank_use(request: Request, writes: bool) -> BankUse | None:
         return None
     phase = access * where.shape[2] + compiled(rules.phase, frozenset({"lane"}))(scope)
     word = request.addresses // rules.bytes
-    distinct = np.unique(np.stack([wave, phase, word]), axis=1)
-    in_bank = np.zeros((where.shape[3], phase.max() + 1, banks), np.int64)
+    extents = where.shape[3], phase.max() + 1, word.max() + 1
+    distinct = np.unravel_index(
+        np.unique(np.ravel_multi_index((wave, phase, word), extents)), extents
+    )
+    in_bank = np.zeros((*extents[:2], banks), np.int64)
     np.add.at(in_bank, (distinct[0], distinct[1], distinct[2] % banks), 1)
     by_wave = np.maximum(in_bank.max(axis=2) - 1, 0).sum(axis=1)
     worst = wave == wave[by_wave[wave].argmax()]
