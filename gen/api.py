@@ -167,7 +167,9 @@ def _open(spec: Any, **choices: Any) -> tuple[Library, Spec, Selection]:
     library = Library(spec.path if isinstance(spec, Spec) else spec)
     given = {name: value for name, value in choices.items() if value is not None}
     params = given.get("params", {}).items()  # some may be numpy's numbers
-    given["params"] = {name: it.item() if hasattr(it, "item") else it for name, it in params}
+    given["params"] = {
+        name: it.item() if getattr(it, "ndim", 1) == 0 else it for name, it in params
+    }
     if target := given.pop("target", None):
         given["target"] = load_target(library, Ref(str(target)))
     return library, spec if isinstance(spec, Spec) else load_spec(library, spec), Selection(**given)

@@ -29,6 +29,8 @@ def run(args: Namespace, library: Library) -> int:
     shapes, tuned = read_shapes(args.shape, sweep), Path(args.output or f"{spec.name}_tuned.yaml")
     if (args.tune and args.asm) or (args.output and not args.tune):
         raise SpecError("-o is for the spec that --tune writes, and --tune takes no --asm")
+    if tuned.suffix not in (".yaml", ".yml"):
+        raise SpecError(f"--tune writes a spec, so -o takes a name that ends in .yaml, not {tuned}")
     for path in filter(None, [args.csv, args.tune and tuned]):
         refuse_to_replace(Path(path), library)
     ran, left_out = _run_all(args, library, spec, sweep, shapes)

@@ -1,18 +1,23 @@
 """A PTX kernel as a function of a caller's own arrays."""
 
+import math
 from functools import cache, lru_cache
 from numbers import Integral, Real
 from typing import Any
 
+import numpy as np
+
 from gen.chooser import Chooser
 from gen.errors import SpecError, unknown
 from gen.expand import Listing
-from gen.expand.launch import Launch
+from gen.expand.launch import Launch, choose_launch
 from gen.gpu.driver import Device, GpuFault, Start
 from gen.gpu.module import Module
 from gen.gpu.views import stream_of, view_of
 from gen.render import Renderer
+from gen.verify.kernel.contract import refuse_strays
 from gen.verify.kernel.fitting import Fitting, View
+from gen.verify.machine import numbers
 
 ALIGN = 16  # of every array: a tensor map needs it, and `check` tries no less
 KEPT = 4096  # launches that are ready, and as many choices of a variant
@@ -71,6 +76,18 @@ class Kernel:
             raise SpecError(f"{name} takes {kind}, not {type(value).__name__}")
         return int(value) if isinstance(value, Integral) else float(value)
 
+    def _rounded(self, name: str, value: Any) -> Any:
+        """As the kernel gets it, so that a rule sees the same."""
+        assert self._listing.memory
+        form = self._listing.memory.format(self._fitting.kernel.args[name])
+        if not form.dtype or not isinstance(value, float):
+            return value
+        with np.errstate(over="ignore"):
+            rounded = float(numbers.decode(form, numbers.encode(form, value)))
+        if math.isfinite(value) and not math.isfinite(rounded):
+            raise SpecError(f"{name} is {form.name}, which cannot hold {value}")
+        return rounded
+
     def _require_known(self, name: str) -> None:
         if name in self._listing.body.params:
             raise SpecError(f"{name} is a parameter: give it to gen.kernel, in `params`")
@@ -95,13 +112,18 @@ class Kernel:
             raise SpecError("the arrays lie on different GPUs")
         fitting.refuse_wrong_types(views)
         given = {**self._chooser.selection.params, **dict(arguments)}
+        given |= {n: self._rounded(n, given[n]) for n in fitting.kernel.numbers if n in given}
         device, chooser = self._card(min(cards))
-        listing, launch = chooser.choose(fitting.numbers(views, given))
+        fitting.refuse_untold(found := fitting.numbers(views, given))
+        listing = chooser.choose(found)[0]
         own = Fitting(listing)  # a rule may change what the kernel takes
         if own.arrays.keys() != views.keys():
             raise SpecError("a rule of 'choose' changes the kernel's arrays", listing.spec.loc)
         own.refuse_wrong_types(views)
+        assert listing.memory
+        launch = choose_launch(listing.memory, own.numbers(views, given))
         own.refuse_misfits(views, launch, given)
+        refuse_strays(listing, launch)
         return device, listing, launch
 
     def _prepare(

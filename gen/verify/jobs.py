@@ -1,12 +1,15 @@
 """Decides which variants of a spec to check."""
 
+import random
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from gen.chooser import Chooser
-from gen.errors import Problem
+from gen.errors import Problem, Refused, SpecError, require_known
 from gen.expand import Listing, Selection, every_target, makes_code
+from gen.expand.launch import choose_launch, launch_scope
 from gen.model import Block, Case, Choice, Layout, Spec
 from gen.model.reading import exprs_in, facts_read
 from gen.passes import expand, expand_case, expand_suitably
@@ -18,6 +21,8 @@ from gen.verify.foreign import check_foreign
 from gen.verify.pipeline import Part, Probe, check_listing
 from gen.verify.report import Report
 from gen.verify.words import check_words
+
+SMALL_SIZES, SIZES_TRIED = (2, 4, 8, 16, 32, 64, 128, 256), 200  # for the variant of a rule
 
 
 class Job(Record):
@@ -81,13 +86,44 @@ def every_job(library: Library, spec: Spec) -> Iterator[Job]:
 def _chosen(library: Library, block: Block, rules: list[Choice]) -> Iterator[Job]:
     """The variant of each rule, once."""
     chooser, seen = Chooser(library, block, Selection()), set[Listing]()
+    assert chooser.first.memory
+    scope = launch_scope(chooser.first.memory, {}, is_check=True)
     for rule in rules:
+        for name in sorted(rule.when.names):
+            require_known("name", name, [n for n in scope if n[0] != "_"], rule.when.loc.find(name))
+        rule.when.holds(scope)  # for its mistakes
         if not (listing := chooser.variant(rule)):
             message = "with its other parameters at their defaults, the spec refuses this rule"
             library.warn(Problem(message, rule.loc))
         elif listing is not chooser.plain and listing not in seen:
             seen.add(listing)
-            yield Job(block, listing.selection)
+            params = listing.selection.params
+            if (sizes := _sizes_for(listing, rule)) is not None:
+                yield Job(block, replace(listing.selection, params={**params, **sizes}))
+            elif not any(params.items() <= it.params.items() for it in block.cases.values()):
+                message = "check finds no sizes that this rule's variant takes"
+                raise SpecError(f"{message}; add a case with its parameters and sizes", rule.loc)
+
+
+def _sizes_for(listing: Listing, rule: Choice) -> dict[str, int] | None:
+    """The usual ones. If it refuses those, the largest that it takes, with the fewest changed."""
+    memory, chance = listing.memory, random.Random(0)
+    assert memory
+
+    def takes(sizes: dict[str, int]) -> bool:
+        with suppress(SpecError if sizes else Refused):
+            return bool(choose_launch(memory, sizes, is_check=True))
+        return False
+
+    values = {*SMALL_SIZES, *(it.value for it in rule.when.nodes if type(it.value) is int)}
+    near = sorted({value + step for value in values for step in (-1, 0, 1) if value + step > 0})
+    names = [n for n in memory.kernel.numbers if type(memory.kernel.args[n].default) is int]
+    for count in range(len(names) + 1):
+        chosen = (chance.sample(names, count) for _ in range(SIZES_TRIED if count else 1))
+        trials = [{name: chance.choice(near) for name in some} for some in chosen]
+        if taken := list(filter(takes, trials)):
+            return max(taken, key=lambda sizes: sum(sizes.values()))
+    return None
 
 
 def _all_that_counts(listing: Listing) -> object:

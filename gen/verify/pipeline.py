@@ -20,7 +20,7 @@ from gen.source import is_shipped
 from gen.verify.assemblers import assemble
 from gen.verify.block import check_block
 from gen.verify.kernel import Dispatch, check_kernel, find_kernel
-from gen.verify.kernel.given import run_on, sizes_of
+from gen.verify.kernel.given import launch_for, run_on
 from gen.verify.kernel.metadata import fewer_threads
 from gen.verify.machine import Fault, Program, Unmodelled
 from gen.verify.report import Report
@@ -78,8 +78,12 @@ def check_assembly(
         return report
     listing.library.warn(*assembly.remarks)
     if listing.memory and not part:
-        given = {**sizes_of(listing, probe.arrays or {}), **listing.selection.params}
-        listing.launch = choose_launch(listing.memory, given, is_check=probe.arrays is None)
+        if probe.arrays is None:
+            listing.launch = choose_launch(
+                listing.memory, {**listing.selection.params}, is_check=True
+            )
+        else:
+            listing.launch = launch_for(listing, probe.arrays)
         report.params = report.params | listing.launch.numbers  # which enforces its rules
     report.problems += () if part else narrowed(listing)
     if assembly.instructions is None or not _has_whole_words(listing):

@@ -165,6 +165,22 @@ def test_check_tries_each_rule(cli, rule, status, message):
     assert (result.status, message in result.out + result.err) == (status, True), result
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "status", "message"),
+    [
+        ("N < 10", "N < 0 and NN < 10", 2, "unknown name 'NN'"),
+        ("N < 10", "N < 'a'", 2, "cannot work out"),
+        ("N < 10", "N < 10", 0, "5 passed"),  # at sizes other than the default of 1
+        ("N % a == 0", "a == 1 or N == 7777", 2, "add a case"),
+    ],
+)
+def test_check_reads_each_when_and_finds_sizes(cli, old, new, status, message):
+    tool("ptxas")
+    text = KERNEL.replace(old, new).replace("sm_90", "sm_120") + "cases: {one: {}, two: {}}"
+    result = cli("check", write("k.yaml", text))
+    assert (result.status, message in result.out + result.err) == (status, True), result
+
+
 def test_a_stride_and_shared_room():
     head = "target: sm_90\npatterns: {p: {steps: [asm: '// {{ Late[0] }} {{ Last[0] }}']}}\n"
     text = """kernel:

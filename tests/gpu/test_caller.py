@@ -214,19 +214,51 @@ patterns: {p: {steps: [asm: "ret;"]}}
         ("i4, shape: {j: ld, i: M}", "j, i", (5, 24), (5, 48, 48)),
         ("u8, shape: {j: N + 8, i: M}", "j, i", (5, 24), (5, 16, 64)),
         ("u8, shape: {j: N, i: M + 2}", "j, i", (5, 24), (3, 24, 64)),
-        ("u8, shape: {j: ld}", "j", (24,), (3, 20, 24)),
-        ("u8, shape: {j: ld, i: M}, clobbered: true", "j, i", (1, 24), (1, 20, 24)),
-        ('u8, shape: {j: "16 * ceil_div(N, 16)", i: M}', "j, i", (5, 32), (5, 20, 64)),
-        ('u8, shape: {j: "16 * ceil_div(N, 16)", i: M}', "j, i", (5, 16), None),
+        ("u8, shape: {j: ld, i: M}", "j, i", (1, 100), (1, 100, 100)),
+        ("u8, shape: {j: ld}", "j", (24,), "tells M"),
+        ("u8, shape: {j: ld, i: M}", "N - 1 - j, i", (5, 24), "tells N"),
+        ("u8, shape: {j: ld, i: M}, clobbered: true", "j, i", (5, 24), "tells N"),
+        ('u8, shape: {j: "16 * ceil_div(N, 16)", i: M}', "j, i", (5, 32), "tells N"),
     ],
 )
 def test_an_array_holds_all_that_its_shape_declares(gpu, declared, at, shape, wanted):
     call, array = gen.kernel(write("k.yaml", SHAPED % (declared, at))), np.zeros(shape, np.uint8)
-    if wanted is None:
-        with pytest.raises(gen.SpecError, match=r"N = 20.* needs the shape \(5, 32\)"):
+    if isinstance(wanted, str):
+        with pytest.raises(gen.SpecError, match=wanted):
             call(X=OnGpu(array))
     else:
         assert tuple(call.params(X=OnGpu(array))[n] for n in ("M", "N", "ld")) == wanted
+
+
+@pytest.mark.parametrize(
+    ("extent", "at", "message"),
+    [
+        ("ld", "N - 1 - j, i", r"X: j = 32 is out of range \(0 to 31\)"),
+        ('"16 * ceil_div(N, 16)"', "j, i", r"needs the shape \(5, 48\)"),
+    ],
+)
+def test_a_given_size_must_stay_inside(gpu, extent, at, message):
+    call = gen.kernel(write("k.yaml", SHAPED % (f"u8, shape: {{j: {extent}, i: M}}", at)))
+    x = OnGpu(np.zeros((5, 32), np.uint8))
+    assert call.params(X=x, N=32)["N"] == 32
+    with pytest.raises(gen.SpecError, match=message):
+        call(X=x, N=33)
+
+
+def test_a_number_is_found_for_the_chosen_variant(gpu):
+    call = gen.kernel(write("own.yaml", OWN.replace("256 * N", "width * N")))
+    params = call.params(X=OnGpu(np.zeros(1024, np.int32)))
+    assert (params["width"], params["N"]) == (64, 16)
+
+
+def test_a_rule_sees_a_fraction_as_the_kernel_does(gpu):
+    text = OWN.replace("i32, default: 1}", "f32, default: 1}").replace(
+        "2 * N < multiprocessors", "step > 1"
+    )
+    call, x = gen.kernel(write("own.yaml", text)), OnGpu(np.zeros(256, np.int32))
+    assert [call.params(X=x, step=it)["width"] for it in (1 + 2**-25, 1 + 2**-23)] == [256, 64]
+    with pytest.raises(gen.SpecError, match="step is f32, which cannot hold 1e"):
+        call(X=x, step=1e60)
 
 
 def test_no_argument_is_named_stream():

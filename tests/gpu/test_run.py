@@ -295,6 +295,7 @@ def test_a_tuned_spec_keeps_what_a_number_turned_on_and_its_parents_rules(gpu, c
         (["--tune", "-D", "M=1,2"], "needs a parameter to sweep"),
         (["--tune", "-D", "width=32,64", "--shape", "other=1"], "--shape takes M, N"),
         (["--shape", "M=1", "--shape", "N=1"], "must give the same numbers"),
+        (["--tune", "-D", "width=32,64", "-o", "notes.txt"], "ends in .yaml"),
         (["-o", "t.yaml"], "-o is for the spec that --tune writes"),
     ],
 )

@@ -127,6 +127,8 @@ def test_relu_keeps_a_nan(kind, dtype):
 def test_the_sizes_come_from_the_arrays_and_the_factors_are_plain():
     a, b = whole_numbers(1, 1, 40), whole_numbers(2, 19, 40)
     np.testing.assert_array_equal(result("gfx942", {"A": a, "B": b}, scaled=True), a @ b.T)
+    with pytest.raises(gen.SpecError, match=r"B\[N, K\] needs the shape \(19, 32\)"):
+        result("gfx942", {"A": a[:, :32], "B": b})
 
 
 @pytest.mark.slow

@@ -9,7 +9,8 @@ import numpy as np
 
 from gen.errors import SpecError, plural
 from gen.expand import Listing, MemoryArray
-from gen.lang import Expr, Value, describe
+from gen.expand.launch import Launch
+from gen.lang import Expr, Value, describe, loop_items
 from gen.model import Formula, Meaning, ValueDecl
 from gen.model.reading import ZERO
 from gen.record import Record
@@ -55,10 +56,11 @@ class KernelContract(Contract):
         meaning: Meaning,
         part: Mapping[str, Sequence[int]] | None = None,
         is_compact: bool = False,
+        launch: Launch | None = None,
     ) -> None:
         """`part` narrows some indices. If it `is_compact`, a file has only the words it names."""
-        self.arrays, loops = listing.launch.arrays, dict(meaning.loops)
-        scope = dict(listing.launch.scope)
+        launch = launch or listing.launch
+        self.arrays, loops, scope = launch.arrays, dict(meaning.loops), dict(launch.scope)
         for name, items in (part or {}).items():
             scope[f"part_of_{name}"], loops[name] = items, Expr(f"part_of_{name}", loops[name].loc)
         super().__init__(listing, replace(meaning, loops=loops) if part else meaning, scope)
@@ -166,6 +168,15 @@ class KernelContract(Contract):
             at[axis] = slice(None)
             own[key] = scope[key][tuple(at)]
         return np.broadcast_to(np.ravel(formula(scope | own)), self.grid.shape[axis])
+
+
+def refuse_strays(listing: Listing, launch: Launch) -> None:
+    """At the two ends of each of its indices, the contract must lie inside the arrays."""
+    if meaning := listing.body.computes:
+        axes = {n: over.converted(launch.scope, loop_items) for n, over in meaning.loops.items()}
+        if all(axes.values()):
+            ends = {name: sorted({items[0], items[-1]}) for name, items in axes.items()}
+            KernelContract(listing, meaning, ends, launch=launch)
 
 
 def _units(place: Place, bits: int) -> Numbers:

@@ -87,6 +87,23 @@ class Fitting:
                 yield array.stride, strides[-1]
             elif shape[axis + 1] > 1 and below and strides[axis + 1] // below >= shape[axis]:
                 yield extent, strides[axis + 1] // below
+            elif shape[axis + 1] == 1 and not any(self._has_auto(it) for it in extent.names):
+                yield extent, shape[axis]  # one row has no stride
+
+    def _has_auto(self, name: str) -> bool:
+        return name in self.kernel.numbers and self.kernel.args[name].default is None
+
+    def refuse_untold(self, found: Mapping[str, Any]) -> None:
+        """The default of a size has nothing to do with the caller's arrays."""
+        computes = self.listing.body.computes
+        sizes = [extent for array in self.arrays.values() for extent in array.shape.values()]
+        names = {
+            n for it in [*sizes, *(computes.loops.values() if computes else ())] for n in it.names
+        }
+        for name in self.kernel.numbers:
+            if name in names and name not in found and not self._has_auto(name):
+                message = f"no extent or stride of the arrays tells {name}, so give it in the call"
+                raise SpecError(message, self.kernel.args[name].loc)
 
     def refuse_wrong_types(self, views: Mapping[str, View]) -> None:
         """An unsigned integer also takes the signed one, which every library has."""
@@ -101,10 +118,11 @@ class Fitting:
         self, views: Mapping[str, View], launch: Launch, given: Mapping[str, Any]
     ) -> None:
         """An array may be larger than the part that is used only where the caller says so."""
-        for name, array in launch.arrays.items():
+        for name, array in ((n, it) for n, it in launch.arrays.items() if n in views):
             shape, strides = self._axes(name, views[name])
             used = [expr.integer(launch.scope, "an extent") for expr in self.used[name]]
-            is_given = [bool(it.names) and it.names <= given.keys() for it in self.used[name]]
+            pairs = zip(self.used[name], array.decl.shape.values(), strict=True)
+            is_given = [any(it.names and it.names <= given.keys() for it in two) for two in pairs]
             sizes = zip(shape, used, is_given, strict=True)
             steps = zip(strides, array.strides, used, strict=True)
             if any(have < need or (have > need and not may) for have, need, may in sizes):

@@ -9,6 +9,7 @@ import numpy as np
 from gen import limits
 from gen.errors import SpecError, require_known
 from gen.expand import Listing, MemoryArray
+from gen.expand.launch import Launch, choose_launch
 from gen.verify.kernel.buffers import Buffers
 from gen.verify.kernel.fitting import Fitting, View
 from gen.verify.kernel.launch import Dispatch
@@ -18,17 +19,20 @@ from gen.verify.machine import Numbers, numbers
 from gen.verify.report import Report
 
 
-def sizes_of(listing: Listing, arrays: Mapping[str, Any]) -> dict[str, Any]:
-    """The numbers that the arrays tell. One that is given flat, as its bytes, tells none."""
-    fitting, views = Fitting(listing, is_whole=True), {}
+def launch_for(listing: Listing, arrays: Mapping[str, Any]) -> Launch:
+    """With the numbers that the arrays tell. One that is given flat, as its bytes, tells none."""
+    fitting, views, params = Fitting(listing, is_whole=True), {}, listing.selection.params
     for name, given in arrays.items():
-        array = fitting.arrays[
-            require_known("array", name, fitting.arrays)
-        ]  # a pattern may drop it
+        array = fitting.arrays[require_known("array", name, fitting.arrays)]
         if (values := np.ascontiguousarray(given)).ndim == len(array.shape):
             strides = tuple(prod(values.shape[axis + 1 :]) for axis in range(values.ndim))
             views[name] = View(values.shape, strides, values.dtype)
-    return fitting.numbers(views, listing.selection.params)
+    assert listing.memory
+    launch = choose_launch(listing.memory, fitting.numbers(views, params))
+    for name in views:  # a wrong type or size is the better explanation
+        _checked(launch.arrays[name], arrays[name], numbers.array_dtype(fitting.formats[name]))
+    fitting.refuse_misfits(views, launch, params)
+    return launch
 
 
 def run_on(dispatch: Dispatch, given: Mapping[str, Any], report: Report, *watches: Watch) -> None:
@@ -67,6 +71,9 @@ def _checked(array: MemoryArray, given: Any, dtype: Any) -> Numbers:
         raise SpecError(f"{message}, and the array given is {values.dtype}")
     shape = tuple(array.shape[::-1])
     is_shaped = values.ndim == len(shape) and 8 * values.itemsize == array.format.width
+    if values.nbytes != array.bytes and values.shape == shape:
+        message = f"with its stride of {array.strides[-1]}, {array.name} has {array.bytes:,} bytes"
+        raise SpecError(f"{message}; give it flat, and its sizes in `params`")
     if values.nbytes != array.bytes or (is_shaped and values.shape != shape):
         message = f"{array.name} has the shape {shape} in numpy"
         raise SpecError(f"{message}, and the array given {values.shape}")
