@@ -36,15 +36,16 @@ def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]
     body = cfg.reached_from([branch]) & _leading_to(cfg, branch, set())
     enables = {(cfg.isa.enables, n) for n in range(2)} if cfg.isa.enables else set()
     needed: dict[int, set[Cell]] = {at: set() for at in body}  # before each instruction
+    reads, writes = ({at: cells_of(cfg.ops[at], it) for at in body} for it in (False, True))
     waiting, loads = sorted(body), set()
     while waiting:
         op = cfg.ops[at := waiting.pop()]
         after = enables.union(*(needed.get(to, ()) for to in cfg.successors[at]))
-        before, written = after, cells_of(op, writes=True)
+        before, written = after, writes[at]
         if op.row.branch or after & written:
             is_whole = cfg.isa.independent_threads and not op.instruction.guard
             replaced = {it for it in written if is_whole or is_shared(it[0])}
-            before = (after - replaced) | cells_of(op, writes=False)
+            before = (after - replaced) | reads[at]
             loads |= {at} if op.memory or op.row.effects.keys() - {"gather"} else set()
         if before != needed[at]:
             needed[at] = before
@@ -55,7 +56,7 @@ def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]
     has_barrier = any(_is_barrier(cfg.ops[at]) for at in body)
     deciding, guesses = needed.get(head, set()), set[int]()
     if any("atomic" in cfg.ops[at].tags for at in polls):
-        carried = deciding & set().union(*(cells_of(cfg.ops[at], True) for at in inner))
+        carried = deciding & set().union(*(writes[at] for at in inner))
         guesses = _loads_of(cfg, head, {it for it in carried if not is_shared(it[0])}, inner)
     waits = any(cfg.ops[at].row.effects.keys() & {"test", "clock"} for at in loads & inner)
     return Loop(inner, sorted(deciding), loads, polls, waits, guesses, has_barrier)

@@ -67,6 +67,9 @@ class ArrayFormula:
         if not function or (node.value == () and len(args) != 1 + (node.op in TAKE_TWO)):
             message = f"in '{self.text}', '{node.op}' cannot be applied element by element"
             raise SpecError(message, self.loc)
+        if len(args) == 2:  # most
+            left, right = args
+            return lambda scope: function(left(scope), right(scope))
         return lambda scope: function(*[argument(scope) for argument in args])
 
     def __call__(self, scope: Scope, grid: Axes = (), summed: Axes = (), start: Any = None) -> Any:

@@ -43,11 +43,12 @@ def mantissa(form: Format) -> int:
 def decode(form: Format, bits: Numbers) -> Numbers:
     """The values that some bits stand for: doubles, or 64-bit integers."""
     if not form.dtype:
-        spare = 64 - form.bits if form.signed else 0
-        return bits.view(np.int64) << spare >> spare
+        spare = 64 - form.bits
+        return bits.view(np.int64) << spare >> spare if form.signed else bits.astype(np.int64)
     dtype = dtype_of(form.dtype)
-    wide = bits >> np.uint64(form.ignored) << np.uint64(form.ignored + form.shift)
-    values: Numbers = wide.astype(f"u{dtype.itemsize}").view(dtype)
+    if form.ignored or form.shift:
+        bits = bits >> np.uint64(form.ignored) << np.uint64(form.ignored + form.shift)
+    values: Numbers = bits.astype(f"u{dtype.itemsize}").view(dtype)
     return values.astype(np.float64)
 
 

@@ -79,6 +79,10 @@ class State:
             if lane is not None:
                 new, lane = new[:, 0], lane % words.shape[1]
                 allowed = None if where is None else where[lane % len(where)]
+            if place.format.bits == WORD and not shift:  # a matrix instruction's sums
+                index = word, slice(None) if lane is None else lane
+                words[index] = new if allowed is None else np.where(allowed, new, words[index])
+                continue
             pieces = [(new << shift, mask << shift)]
             if shift + place.format.bits > WORD:
                 pieces.append((new >> (WORD - shift), mask >> (WORD - shift)))
