@@ -71,6 +71,9 @@ kernel:
   let:
     products: 1
     blocks: products * ceil_div(M, block_m * cluster_m) * ceil_div(N, block_n * cluster_n)   # of clusters
+    # Clusters of over two leave one multiprocessor in eleven idle.
+    most_groups: groups or (multiprocessors * 10 // 11 if members > 2 else multiprocessors)
+    rounds: ceil_div(blocks, max(most_groups // members, 1))
     # For `choose`. Blocks of 128 rows go in pairs, unless that leaves one of a few half empty.
     squares: products * ceil_div(M, 64) * ceil_div(N, 64)
     is_paired: M <= 128 or M > 1408 or ceil_div(M, 128) % 2 == 0
@@ -80,6 +83,7 @@ kernel:
     narrowest: ceil_div(N, fewest_rounds * at_once // down)   # of the blocks that need no more rounds
   threads: 128 * (warpgroups + 1)
   cluster: members
+  grid: members * ceil_div(blocks, rounds)   # more would end no sooner, and draw more power
   starts_early: early
 
 options:

@@ -27,10 +27,6 @@ patterns:
       - that: (groups or members) >= members and groups != 0
         message: groups must be at least the {{ members }} of one cluster
     kernel:
-      let:   # Clusters of over two leave one multiprocessor in eleven idle.
-        most_groups: groups or (multiprocessors * 10 // 11 if members > 2 else multiprocessors)
-        rounds: ceil_div(blocks, max(most_groups // members, 1))
-      grid: members * ceil_div(blocks, rounds)   # more would end no sooner, and draw more power
       lds:
         Outbox:
           type: u{{ 8 * c_bytes }}

@@ -118,7 +118,8 @@ def test_ptxas_neither_spills_the_gemm_nor_serialises_it(params):
 def test_the_launch_of_the_gemm():
     launch = json.loads(gen.generate("ptx_gemm", params={"N": 4001}, template="launch"))
     assert (launch["grid"], launch["cluster"]) == ([128, 1, 1], [2, 1, 1])
-    assert launch["lds_bytes"] == 4 * (128 + 256) * 128 + 8 * 2 * 2048 + 8 * 8
+    stages, barriers, outboxes = 4 * (128 + 256) * 128, 1024, 8 * 2 * 2048  # aligned to 1,024
+    assert launch["lds_bytes"] == stages + barriers + outboxes
     assert launch["args"][-1] == {
         **{"name": "MapC", "kind": "tensor_map", "type": "bf16", "offset": 320, "size": 128},
         **{"align": 64, "of": "C", "bounds": [4001, 4096], "strides": [8016], "box": [64, 16]},
@@ -164,7 +165,7 @@ def test_what_an_amd_kernel_cannot_have(kernel, message):
 
 def test_the_kernel_of_the_docs():
     tool("ptxas")
-    (text,) = re.findall(r"(?s)```yaml\n(.*?)```", (ROOT / "docs/nvidia.md").read_text())[:1]
+    (text,) = re.findall(r"(?s)```yaml\n(version.*?)```", (ROOT / "docs/nvidia.md").read_text())[:1]
     Path("double.yaml").write_text(text)
     assert messages(gen.check("double.yaml")) == ""
 
