@@ -99,7 +99,7 @@ def emulate(
     if not isinstance(own, Block) or not own.body.kernel:
         raise SpecError(f"emulate needs a spec with 'kernel', and {spec.name} has none", spec.loc)
     for name in arrays:
-        require_known("array", name, [n for n, arg in own.body.kernel.args.items() if arg.shape])
+        require_known("array", name, own.body.kernel.arrays)
     job = Job(spec, selection, Path(asm) if asm else None, probe=Probe(arrays=arrays))
     return _report(job, library, strict)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from gen.errors import Refused, SpecError
@@ -25,6 +26,7 @@ class Chooser:
         self.library, self.spec, self.selection = library, spec, selection
         self.rules = spec.choose if follows and isinstance(spec, Block) else []
         self._variants: dict[str, Listing | Refused] = {}
+        self.variant = cache(self._variant)
         accepted = self._accepted({}) or next((it for _, it in self.variants()), None)
         self.first = accepted or self.plain
         if self.rules and not self.first.memory:
@@ -54,7 +56,7 @@ class Chooser:
                 self._variants[key] = refusal
         return None if isinstance(found := self._variants[key], Refused) else found
 
-    def variant(self, rule: Choice) -> Listing | None:
+    def _variant(self, rule: Choice) -> Listing | None:
         """None if it is refused. The caller's parameters win, and so do a child's defaults."""
         block = self.spec
         assert isinstance(block, Block)

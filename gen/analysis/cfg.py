@@ -1,6 +1,6 @@
 """The control-flow graph: the instructions that can be reached, and which can follow which."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import heappop, heappush
@@ -48,15 +48,23 @@ class ControlFlowGraph:
         return list(range(start, at + 1))
 
     def reached_from(
-        self, starts: list[int], stops: Callable[[Op], object] = lambda _: False, back: bool = False
+        self, starts: list[int], stops: Callable[[Op], object] = lambda _: False
     ) -> set[int]:
         """The places that follow some instructions, up to and with those that it `stops` at."""
-        edges = self.predecessors if back else self.successors
-        found, waiting = set[int](), [to for at in starts for to in edges.get(at, ())]
+        found, waiting = set[int](), [to for at in starts for to in self.successors[at]]
         while waiting:
             if (at := waiting.pop()) not in found:
                 found.add(at)
-                waiting += edges.get(at, []) if at in self.ops and not stops(self.ops[at]) else []
+                waiting += self.successors[at] if at in self.ops and not stops(self.ops[at]) else []
+        return found
+
+    def leading_to(self, ends: Iterable[int], start: int | None = None) -> set[int]:
+        """Some instructions and those that lead to them, back as far as `start`."""
+        found, waiting = set[int](), list(ends)
+        while waiting:
+            if (at := waiting.pop()) not in found:
+                found.add(at)
+                waiting += [] if at == start else self.predecessors.get(at, [])
         return found
 
     def solve(self, first: S, transfer: Transfer[S], join: Callable[[S, S], S]) -> dict[int, S]:

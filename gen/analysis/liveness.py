@@ -39,7 +39,7 @@ def lost_launch_registers(listing: Listing, cfg: ControlFlowGraph) -> Iterator[P
     files = listing.target.files.values() if listing.memory else ()
     presets = {file.name: file.preset.integer(listing.scope, "'preset'") for file in files}
     readers = {at for at, op in cfg.ops.items() if _is_in(op, "launch")}
-    for at in sorted(cfg.reached_from([*readers], back=True) & cfg.ops.keys()):
+    for at in sorted(cfg.leading_to(readers)):
         for role, written, _ in cfg.ops[at].uses:
             if role != "write" or written.number >= presets.get(file := written.file or "", 0):
                 continue

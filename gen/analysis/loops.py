@@ -33,7 +33,7 @@ def cells_of(op: Op, writes: bool) -> set[Cell]:
 
 def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]) -> Loop:
     """A write to a file that is not shared may leave some lanes as they were."""
-    body = cfg.reached_from([branch]) & _leading_to(cfg, branch, set())
+    body = cfg.reached_from([branch]) & cfg.leading_to([branch])
     enables = {(cfg.isa.enables, n) for n in range(2)} if cfg.isa.enables else set()
     needed: dict[int, set[Cell]] = {at: set() for at in body}  # before each instruction
     reads, writes = ({at: cells_of(cfg.ops[at], it) for at in body} for it in (False, True))
@@ -51,7 +51,7 @@ def loop_at(cfg: ControlFlowGraph, branch: int, is_shared: Callable[[str], bool]
             needed[at] = before
             waiting += [other for other in cfg.predecessors.get(at, ()) if other in body]
     head = min(to for to in cfg.successors[branch] if 0 <= to <= branch)
-    inner = _leading_to(cfg, branch, {head}) & body
+    inner = cfg.leading_to([branch], head) & body
     polls = _polls({at: cfg.ops[at] for at in inner}, loads & inner)
     has_barrier = any(_is_barrier(cfg.ops[at]) for at in body)
     deciding, guesses = needed.get(head, set()), set[int]()
@@ -112,12 +112,3 @@ def _polls(ops: dict[int, Op], loads: set[int]) -> set[int]:
     elif any(map(_is_barrier, ops.values())):
         loads = {at for at in loads if ("global", "read") in ops[at].memory}
     return {at for at in loads if "coherent" in ops[at].tags and not stored}
-
-
-def _leading_to(cfg: ControlFlowGraph, end: int, starts: set[int]) -> set[int]:
-    found, waiting = set(), [end]
-    while waiting:
-        if (at := waiting.pop()) not in found:
-            found.add(at)
-            waiting += [] if at in starts else cfg.predecessors.get(at, [])
-    return found

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from gen.analysis.instruction import Instruction, Operand
+from gen.analysis.instruction import Instruction, Operand, Origin
 from gen.errors import require_known
 from gen.expand import Grid, Spread, Table
 from gen.lang import Expr, Scope, Value, index
@@ -59,6 +59,11 @@ class Op(Value):
     written: int = 0  # the same, for those that it writes
     memory: list[tuple[str, Role]] = field(default_factory=list)
     plan: Plan | None = None  # None for a row without a formula
+
+    @property
+    def note(self) -> tuple[str, Origin]:
+        """Points at it, from a message about another instruction."""
+        return f"that is this {self.label}", self.instruction.origin
 
     @property
     def label(self) -> str:  # type: ignore[override]

@@ -44,7 +44,7 @@ class MissingWait(Record):
         message, fix = self.words()
         if op.isa.queues[self.key[0]].counted:
             message += f": the count may be at most {self.leave}"
-        note = f"that is this {self.pending.label}", self.pending.instruction.origin
+        note = self.pending.note
         message += f"; wait with `{fix}`"
         if not self.is_sure and self.pending.memory and op.instruction.origin.line:
             message += ", or show with `touches` that the two never meet"

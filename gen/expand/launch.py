@@ -48,17 +48,16 @@ def choose_launch(memory: KernelMemory, given: dict[str, Any], is_check: bool = 
     """The launch for those numbers, unless the kernel or the target refuses it."""
     scope, args = launch_scope(memory, given, is_check), memory.kernel.args
     _enforce(memory, scope)
-    arrays = {
-        n: MemoryArray(arg, memory.format(arg), scope) for n, arg in args.items() if arg.shape
-    }
+    declared = memory.kernel.arrays.items()
+    arrays = {name: MemoryArray(arg, memory.format(arg), scope) for name, arg in declared}
     numbers = {name: scope[name] for name in memory.kernel.numbers}
     grid = dimensions(memory.kernel.grid, scope, "'grid'")
     memory.within("grid", grid, memory.kernel.grid)
     if any(size % group for size, group in zip([*grid, 1, 1], memory.cluster, strict=False)):
         message = f"a grid of {grid} is not made of whole clusters of {memory.cluster}"
         raise Refused(message, memory.kernel.grid.loc)
-    declared = {name: arg.tensor_map for name, arg in args.items() if arg.tensor_map}
-    maps = {name: _tensor_map(memory, decl, arrays, scope) for name, decl in declared.items()}
+    mapped = {name: arg.tensor_map for name, arg in args.items() if arg.tensor_map}
+    maps = {name: _tensor_map(memory, decl, arrays, scope) for name, decl in mapped.items()}
     return Launch(scope | arrays, numbers, arrays, grid, maps)
 
 

@@ -112,6 +112,11 @@ class Array(Value):
             raise SpecError(f"{self.name} is not one run of registers; give an index")
         return Register(self, (), "", run, offset, self.length)
 
+    def singles(self) -> list[Register]:
+        """Each of its registers alone."""
+        places = (divmod(position, self.run_length) for position in range(self.length))
+        return [Register(self, (), "", run, offset, 1) for run, offset in places]
+
     @property
     def base(self) -> int:
         run, offset = divmod(self.origin, self.run_length or 1)

@@ -35,7 +35,8 @@ class Kernel:
             raise SpecError(message, listing.spec.loc)
         if clash := listing.memory.kernel.args.get("stream"):
             raise SpecError("a call takes its own 'stream', so rename this argument", clash.loc)
-        self._chooser, self._listing, self._fitting = chooser, listing, Fitting(listing)
+        self._fitted = cache(Fitting)
+        self._chooser, self._listing, self._fitting = chooser, listing, self._fitted(listing)
         self._card, self._module = cache(self._open), cache(self._load)
         self._chosen = lru_cache(KEPT)(self._choose)
         self._ready = lru_cache(KEPT)(self._prepare)
@@ -116,7 +117,7 @@ class Kernel:
         device, chooser = self._card(min(cards))
         fitting.refuse_untold(found := fitting.numbers(views, given))
         listing = chooser.choose(found)[0]
-        own = Fitting(listing)  # a rule may change what the kernel takes
+        own = self._fitted(listing)  # a rule may change what the kernel takes
         if own.arrays.keys() != views.keys():
             raise SpecError("a rule of 'choose' changes the kernel's arrays", listing.spec.loc)
         own.refuse_wrong_types(views)

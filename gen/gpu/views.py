@@ -2,12 +2,10 @@
 
 import ctypes
 import sys
-from itertools import accumulate
-from operator import mul
 from typing import Any
 
 from gen.errors import SpecError
-from gen.verify.kernel.fitting import View
+from gen.verify.kernel.fitting import View, compact_strides
 
 ON_CUDA = 2, 13  # DLPack's kinds of device: its memory, and managed memory
 LEGACY_STREAM = 1  # what DLPack calls the default stream
@@ -51,8 +49,7 @@ def view_of(name: str, array: Any, stream: int) -> tuple[View, int]:
         capsule = array.__dlpack__(stream=stream or LEGACY_STREAM)
         it = _opened(capsule, b"dltensor").contents
         shape = tuple(it.shape[: it.rank])
-        compact = list(accumulate(shape[:0:-1], mul, initial=1))[::-1]
-        strides = tuple(it.strides[: it.rank] if it.strides else compact[: it.rank])
+        strides = tuple(it.strides[: it.rank]) if it.strides else compact_strides(shape)
         dtype = KINDS.get(it.kind, f"DLPack's type {it.kind}").format(it.bits)
         dtype += f" x {it.lanes}" if it.lanes > 1 else ""
         return View(shape, strides, dtype, it.device[1]), it.data + it.byte_offset

@@ -69,6 +69,10 @@ class Kernel(Record, kw_only=True):
         return len(self.grid.tree.args) if self.grid.tree.op == "list" else 1
 
     @property
+    def arrays(self) -> dict[str, MemoryDecl]:
+        return {name: arg for name, arg in self.args.items() if arg.shape}
+
+    @property
     def numbers(self) -> list[str]:
         return [name for name, arg in self.args.items() if not (arg.shape or arg.tensor_map)]
 

@@ -11,7 +11,7 @@ from gen.analysis import Binder, Op, build_cfg
 from gen.analysis.hazards import Shortfall
 from gen.analysis.insert_waits import insert_waits
 from gen.analysis.syntax import read_listing
-from gen.expand import Array, Line, Listing, Register
+from gen.expand import Line, Listing, Register
 from gen.model import Drain, Mark, Step, read_head
 from gen.model.reading import TRUE
 from gen.render.layout import Data
@@ -26,7 +26,7 @@ def for_inline(listing: Listing, outputs: list[str]) -> Data:
     written = {cell for operand in results for cell in operand.cells}
     parameters, operands = [], list[Register]()
     for array in listing.arrays:
-        cells = [(array.file.name, register.number) for register in _registers(array)]
+        cells = [(array.file.name, register.number) for register in array.singles()]
         if array.clobbered and not array.decl.is_input:
             written.update(cells)
             continue
@@ -34,7 +34,7 @@ def for_inline(listing: Listing, outputs: list[str]) -> Data:
         written -= set(cells)
         parameter = {"name": array.name, "file": array.file.name, "changes": changes}
         parameters.append(parameter | {"numbers": [number for _, number in cells]})
-        operands += _registers(array)
+        operands += array.singles()
     if listing.target.has_numbered_registers:
         code = "\n".join([*_entry(ops, listing), _drained(listing).code])
         names = {symbol: str(number) for symbol, number in listing.symbols.items()}
@@ -48,11 +48,6 @@ def for_inline(listing: Listing, outputs: list[str]) -> Data:
         "uses_memory": bool(cfg.unknown) or any(map(_uses_memory, ops)),
         "code": re.sub(r"[\w.$%]+", lambda w: names.get(w[0], w[0]), code.replace("%", "%%")),
     }
-
-
-def _registers(array: Array) -> list[Register]:
-    places = (divmod(position, array.run_length) for position in range(array.length))
-    return [Register(array, (), "", run, offset, 1) for run, offset in places]
 
 
 def _uses_memory(op: Op) -> bool:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gen import limits
 from gen.analysis.instruction import Assembly, Instruction, Operand, Origin
 from gen.analysis.syntax.protocol import Syntax
-from gen.expand import Listing, Register
+from gen.expand import Listing
 from gen.model import WORD
 
 NAME = r"[A-Za-z_$%][\w$]*"
@@ -47,8 +47,7 @@ class Ptx(Syntax):
         self.own: dict[str, Operand] = {}
         for array in listing.arrays:
             file = array.file
-            for position in range(array.length):
-                one = Register(array, (), "", *divmod(position, array.run_length), 1)
+            for one in array.singles():
                 width = max(WORD, file.bits)
                 self.own[one.text] = Operand(one.text, file.name, one.number, 1, width=width)
                 self.taken[file.name] = max(self.taken[file.name], one.number + 1)

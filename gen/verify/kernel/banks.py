@@ -8,7 +8,7 @@ import numpy as np
 from gen.errors import Loc
 from gen.lang import new_scope
 from gen.record import Record
-from gen.verify.machine import Numbers, Request, compiled
+from gen.verify.machine import Numbers, Request, compiled, distinct
 
 
 class BankUse(Record):
@@ -48,11 +48,9 @@ def bank_use(request: Request, writes: bool) -> BankUse | None:
     phase = access * where.shape[2] + compiled(rules.phase, frozenset({"lane"}))(scope)
     word = request.addresses // rules.bytes
     extents = where.shape[3], phase.max() + 1, word.max() + 1
-    distinct = np.unravel_index(
-        np.unique(np.ravel_multi_index((wave, phase, word), extents)), extents
-    )
+    used = np.unravel_index(distinct(np.ravel_multi_index((wave, phase, word), extents)), extents)
     in_bank = np.zeros((*extents[:2], banks), np.int64)
-    np.add.at(in_bank, (distinct[0], distinct[1], distinct[2] % banks), 1)
+    np.add.at(in_bank, (used[0], used[1], used[2] % banks), 1)
     by_wave = np.maximum(in_bank.max(axis=2) - 1, 0).sum(axis=1)
     worst = wave == wave[by_wave[wave].argmax()]
     meetings = np.stack([phase, word, lane], axis=1)[worst]

@@ -1,6 +1,6 @@
 """Takes a kernel's numbers from a caller's arrays, and holds the arrays to the launch."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from math import prod
 from typing import Any, NamedTuple
@@ -23,13 +23,18 @@ class View(NamedTuple):
     device: int = 0
 
 
+def compact_strides(shape: Sequence[int]) -> tuple[int, ...]:
+    """Those of a view with no gaps."""
+    return tuple(prod(shape[axis + 1 :]) for axis in range(len(shape)))
+
+
 class Fitting:
     """In here the fastest index is first. Unless it `is_whole`, an array may lack rows' padding."""
 
     def __init__(self, listing: Listing, is_whole: bool = False) -> None:
         assert listing.memory
         self.listing, self.kernel, self.is_whole = listing, listing.memory.kernel, is_whole
-        self.arrays = {name: arg for name, arg in self.kernel.args.items() if arg.shape}
+        self.arrays = self.kernel.arrays
         self.used = {name: self._used_extents(arg) for name, arg in self.arrays.items()}
         formats = {name: listing.memory.format(arg).name for name, arg in self.arrays.items()}
         self.formats = {name: listing.isa.format(it) for name, it in formats.items()}

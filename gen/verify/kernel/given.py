@@ -11,7 +11,7 @@ from gen.errors import SpecError, require_known
 from gen.expand import Listing, MemoryArray
 from gen.expand.launch import Launch, choose_launch
 from gen.verify.kernel.buffers import Buffers
-from gen.verify.kernel.fitting import Fitting, View
+from gen.verify.kernel.fitting import Fitting, View, compact_strides
 from gen.verify.kernel.launch import Dispatch
 from gen.verify.kernel.run import report_memory, report_run
 from gen.verify.kernel.trial import Trial, Watch
@@ -25,8 +25,7 @@ def launch_for(listing: Listing, arrays: Mapping[str, Any]) -> Launch:
     for name, given in arrays.items():
         array = fitting.arrays[require_known("array", name, fitting.arrays)]
         if (values := np.ascontiguousarray(given)).ndim == len(array.shape):
-            strides = tuple(prod(values.shape[axis + 1 :]) for axis in range(values.ndim))
-            views[name] = View(values.shape, strides, values.dtype)
+            views[name] = View(values.shape, compact_strides(values.shape), values.dtype)
     assert listing.memory
     launch = choose_launch(listing.memory, fitting.numbers(views, params))
     for name in views:  # a wrong type or size is the better explanation

@@ -31,13 +31,13 @@ class Trial:
 
     def __init__(self, dispatch: Dispatch, buffers: Buffers, *watches: Watch) -> None:
         self.dispatch, self.buffers, self.watches = dispatch, buffers, watches
-        self.by_thread = dispatch.program.cfg.isa.independent_threads
-        kind = Ledger if self.by_thread else Shadow
+        by_thread = dispatch.program.cfg.isa.independent_threads
+        kind = Ledger if by_thread else Shadow
         self.shadow = kind(buffers.size, dispatch.slots, buffers.is_paged)
         self.times, self.bank_uses = Counter[int](), dict[int, BankUse]()
         self.done, self.finds_races = 0, True  # workgroups
         self.fingerprints: list[int] = []  # of each batch
-        if self.by_thread:
+        if by_thread:
             waves = BATCH_WAVES * (RESIDENT // 2 if dispatch.polls or has_flags(dispatch) else 1)
         else:
             waves = min(BATCH_WAVES, BATCH_LDS // max(1, dispatch.lds_bytes))

@@ -1,5 +1,6 @@
 """Why a run stops."""
 
+from gen.analysis import Op
 from gen.errors import Problem
 
 
@@ -12,3 +13,8 @@ class Fault(Exception):
 
 class Unmodelled(Fault):
     """The code may be right, but the run cannot go on: a row says too little, or a limit."""
+
+
+def fault_at(op: Op, message: str, other: Op | None = None) -> Fault:
+    """Of one instruction, with a note at the other one that the message names."""
+    return Fault(op.instruction.origin.problem(message, *([other.note] if other else [])))

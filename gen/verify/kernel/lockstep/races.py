@@ -154,7 +154,7 @@ class Races(RaceFinder):
             fix = "no barrier lies between" + f": put `{wait}` and a barrier there" * bool(wait)
         who = self.who(wave, request.lane(index))
         message = f"race: in {who}, {op.label} {verbs[0]} {where}, which {whose} {verbs[1]}"
-        note = f"that is this {first.label}", first.instruction.origin
+        note = first.note
         return Fault(
             op.instruction.origin.problem(f"{message}; {fix if lack == NO_FLAG else lack}", note),
             at,

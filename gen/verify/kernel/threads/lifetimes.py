@@ -7,6 +7,7 @@ from gen.verify.kernel.batch import RaceFinder
 from gen.verify.kernel.threads.clocks import RAN, Clocks, column_of, stamp_of
 from gen.verify.kernel.threads.rows import is_asynchronous, wait_for
 from gen.verify.machine import Fault, Numbers, distinct
+from gen.verify.machine.faults import fault_at
 
 
 class Lifetimes:
@@ -23,7 +24,7 @@ class Lifetimes:
         if (is_early := self.clocks.known(threads, self.clocks.started) == 0).any():
             who, fix = self.batch.thread(threads[is_early][0]), op.isa.advice["start"]
             what = "touches global memory while the kernel before this one may still run"
-            raise _fault(op, f"race: in {who}, {op.label} {what}; put `{fix}` before it")
+            raise fault_at(op, f"race: in {who}, {op.label} {what}; put `{fix}` before it")
 
     def reach(self, op: Op, threads: Numbers, groups: Numbers, tickets: Numbers) -> None:
         """Some accesses to the LDS of these workgroups, which may come late."""
@@ -49,7 +50,7 @@ class Lifetimes:
         if not self.clocks.of(visitors)[hosts].any():
             what = f"reaches the shared memory of {self._name(group)}, which may not have started"
             who, fix = self.batch.thread(visitors[0]), op.isa.advice["cluster"]
-            raise _fault(op, f"race: in {who}, {op.label} {what}; put `{fix}` before it")
+            raise fault_at(op, f"race: in {who}, {op.label} {what}; put `{fix}` before it")
         if group in self.ended:
             raise self._outlived(group, op)
 
@@ -62,7 +63,3 @@ class Lifetimes:
         message += f"memory; before it ends, wait with `{fix}`"
         note = "it ends here", self.ended[group].instruction.origin
         return Fault(op.instruction.origin.problem(message, note))
-
-
-def _fault(op: Op, message: str) -> Fault:
-    return Fault(op.instruction.origin.problem(message))

@@ -7,6 +7,7 @@ import numpy as np
 from gen.analysis import Op
 from gen.verify.kernel.threads.rows import queue_of, wait_for
 from gen.verify.machine import Action, Fault, Numbers, Program
+from gen.verify.machine.faults import fault_at
 from gen.verify.machine.values import Waves
 
 NONE = -1  # for a position
@@ -74,8 +75,7 @@ class HeldRegisters:
             raise self._fault(op, what, self.ops[user])
 
     def _fault(self, op: Op, what: str, other: Op | None = None) -> Fault:
-        notes = [(f"that is this {other.label}", other.instruction.origin)] if other else []
-        return Fault(op.instruction.origin.problem(f"{op.label} {what}", *notes))
+        return fault_at(op, f"{op.label} {what}", other)
 
 
 def _shape(op: Op) -> object:

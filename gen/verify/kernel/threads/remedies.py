@@ -11,6 +11,7 @@ from gen.verify.kernel.threads.flags import Flags
 from gen.verify.kernel.threads.ledger import Entry
 from gen.verify.kernel.threads.rows import is_asynchronous, queue_of, wait_for
 from gen.verify.machine import Fault, Request, Unmodelled
+from gen.verify.machine.faults import fault_at
 
 
 class ClockedBatch(RaceFinder):
@@ -35,15 +36,13 @@ def race(races: ClockedBatch, request: Request, thread: int, earlier: Entry, whe
     verbs = [("reads", "writes")[writes] for writes in (request.is_stored, earlier.is_write)]
     message = f"race: in {races.thread(thread)}, {op.label} {verbs[0]} {where}, "
     message += f"which {whose} {verbs[1]}; {_lack(races, thread, first, wave, earlier)}"
-    note = f"that is this {first.label}", first.instruction.origin
-    return Fault(origin.problem(message, note), at)
+    return Fault(origin.problem(message, first.note), at)
 
 
 def stale(op: Op, store: Op, where: str) -> Fault:
     """Of a load through a cache that does not see the kernel's own stores."""
     message = f"{op.label} reads {where} as a constant, and the kernel has written it"
-    note = f"that is this {store.label}", store.instruction.origin
-    return Fault(op.instruction.origin.problem(message, note))
+    return fault_at(op, message, store)
 
 
 def _lack(races: ClockedBatch, thread: int, first: Op, wave: int, earlier: Entry) -> str:

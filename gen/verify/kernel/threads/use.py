@@ -8,6 +8,7 @@ import numpy as np
 
 from gen.analysis import Op
 from gen.verify.machine import Fault, Numbers, Values
+from gen.verify.machine.faults import fault_at
 
 
 class Use:
@@ -39,5 +40,4 @@ class Use:
             yield np.array(threads), *values
 
     def fault(self, message: str, other: Op | None = None) -> Fault:
-        notes = [(f"that is this {other.label}", other.instruction.origin)] if other else []
-        return Fault(self.op.instruction.origin.problem(message, *notes))
+        return fault_at(self.op, message, other)
